@@ -1,0 +1,1 @@
+"""Records, options and errors. Only the standard library is imported here."""

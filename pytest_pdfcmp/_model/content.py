@@ -1,0 +1,83 @@
+"""What is read from a PDF, before any text is rebuilt."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from pytest_pdfcmp._model.geometry import Box
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+# A glyph that maps to no character gets one from this private-use plane, chosen by its shape.
+UNMAPPED = range(0xF0000, 0xFFFFE)
+
+
+class Style(NamedTuple):
+    font: str
+    size: float
+    color: tuple[int, int, int, int]
+    paint: str = "filled"
+    slant: int = 0
+
+
+class Glyph(NamedTuple):
+    """A drawn character, in a frame turned so that its line runs along x."""
+
+    x: float
+    y: float
+    end: float
+    text: str
+    size: float
+    style: Style
+
+
+class Item(NamedTuple):
+    """A link, form field, annotation, bookmark, attachment or metadata entry."""
+
+    check: str
+    name: str
+    value: str
+    box: Box | None = None
+    target: tuple[int, float | None] | None = None
+    """For links within the document: the page, and the height on it when one is given."""
+
+    @property
+    def shown_value(self) -> str:
+        return f"page {self.target[0]} {self.value}".rstrip() if self.target else self.value
+
+
+def describe_bytes(content: bytes) -> str:
+    """An item's value for content that cannot be shown."""
+    return f"{len(content)} bytes, SHA-256 {hashlib.sha256(content).hexdigest()[:32]}"
+
+
+class Picture(NamedTuple):
+    """Where a raster image lies, and whether lossy compression stores it."""
+
+    box: Box
+    lossy: bool
+
+
+class Layers(NamedTuple):
+    """A page's pixels, at `scale` to the point."""
+
+    scale: float
+    size: tuple[int, int]
+    graphics: "Image | None"
+    """In colour, without the page's text. None when nothing else is drawn."""
+    ink: "Image | None"
+    """How far the text changes each pixel's grey level. None when there is no text."""
+
+
+@dataclass(frozen=True)
+class PageContent:
+    width: float
+    height: float
+    glyphs: Mapping[float, Sequence[Glyph]]
+    """Keyed by writing direction, in degrees clockwise."""
+    rules: Sequence[Box] = ()
+    """Thin horizontal and vertical lines."""
+    shapes: Sequence[Box] = ()
+    """Images and other drawings, which text may flow around."""

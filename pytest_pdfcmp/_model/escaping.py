@@ -1,0 +1,22 @@
+"""Prepares text for people to read, and keeps a PDF's text from acting on what shows it."""
+
+import re
+
+# Fixed ranges, not Unicode categories, so that every Python version writes the same snapshot:
+# controls, invisible and bidi formatting, line separators, surrogates and private use.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x1f\x7f-\xa0\xad\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f"
+    "\ud800-\uf8ff\ufeff\ufff9-\uffff\U000e0000-\U0010ffff]"
+)
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: f"\\u{{{ord(match[0]):x}}}", text)
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 3].rstrip()}..."
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

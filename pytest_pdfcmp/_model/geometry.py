@@ -1,0 +1,94 @@
+"""Rectangles in points, measured from the top left of the page as displayed."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+Point = tuple[float, float]
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def around(cls, points: Iterable[Point]) -> "Box":
+        xs, ys = zip(*points, strict=True)
+        return cls(min(xs), min(ys), max(xs), max(ys))
+
+    @classmethod
+    def union(cls, boxes: Iterable["Box"]) -> "Box":
+        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+        return cls(min(lefts), min(tops), max(rights), max(bottoms))
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def corners(self) -> list[Point]:
+        left, top, right, bottom = self
+        return [(left, top), (right, top), (right, bottom), (left, bottom)]
+
+    def grown(self, margin: float) -> "Box":
+        return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
+
+    def holds(self, x: float, y: float) -> bool:
+        return self.left <= x <= self.right and self.top <= y <= self.bottom
+
+    def encloses(self, other: "Box") -> bool:
+        return self.holds(other.left, other.top) and self.holds(other.right, other.bottom)
+
+    def overlaps(self, other: "Box") -> bool:
+        return (
+            self.left < other.right
+            and other.left < self.right
+            and self.top < other.bottom
+            and other.top < self.bottom
+        )
+
+    def distance(self, other: "Box") -> float:
+        """The furthest that any one edge lies from its counterpart."""
+        return max(abs(mine - theirs) for mine, theirs in zip(self, other, strict=True))
+
+    def turned(self, degrees: float) -> "Box":
+        return Box.around(turn(x, y, degrees) for x, y in self.corners) if degrees else self
+
+
+def turn(x: float, y: float, degrees: float) -> Point:
+    """Rotate a point clockwise about the origin."""
+    if not degrees:
+        return x, y
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return x * cos - y * sin, x * sin + y * cos
+
+
+@dataclass(frozen=True)
+class Region:
+    """A rectangle in points (1/72 inch) from the top left of the page as displayed.
+
+    `page` is 1-based; `None` means every page and `-1` the last.
+    """
+
+    x: float
+    y: float
+    width: float
+    height: float
+    page: int | None = None
+
+
+def box_of(region: Region) -> Box:
+    return Box(region.x, region.y, region.x + region.width, region.y + region.height)
+
+
+def region_of(box: Box, page: int | None) -> Region:
+    """The smallest region in whole points that covers the box."""
+    x, y = math.floor(box.left), math.floor(box.top)
+    return Region(x, y, max(1, math.ceil(box.right) - x), max(1, math.ceil(box.bottom) - y), page)

@@ -1,0 +1,7 @@
+"""Input past these limits is refused. Each lies well above real use."""
+
+MAX_FILE_BYTES = 1_000_000_000
+MAX_PAGES = 10_000
+MAX_SECONDS_PER_PAGE = 60
+MAX_WORKER_BYTES = 4_000_000_000
+MAX_GLYPHS_PER_PAGE = 500_000

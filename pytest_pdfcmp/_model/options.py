@@ -1,0 +1,185 @@
+"""The options of a comparison, checked once and frozen."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Integral, Real
+from typing import Any, TypedDict
+
+from pytest_pdfcmp._model.errors import OptionError
+from pytest_pdfcmp._model.geometry import Box, Region, box_of
+from pytest_pdfcmp._model.limits import MAX_PAGES
+
+DATA_CHECKS = ("links", "fields", "annotations", "bookmarks", "attachments", "metadata")
+CHECKS = ("text", "style", "layout", "graphics", *DATA_CHECKS)
+DEFAULT_CHECKS = frozenset(CHECKS) - {"metadata"}
+
+
+class OptionArguments(TypedDict, total=False):
+    ignore_text: str | re.Pattern[str] | Iterable[str | re.Pattern[str]] | None
+    ignore_regions: Region | Iterable[Region] | None
+    pages: int | Iterable[int] | None
+    checks: str | Iterable[str] | None
+    text_tolerant: bool | None
+    threshold: float | None
+    password: str | None
+
+
+@dataclass(frozen=True)
+class Options:
+    ignore_text: tuple[re.Pattern[str], ...] = ()
+    ignore_regions: tuple[Region, ...] = ()
+    pages: tuple[int, ...] | None = None
+    checks: frozenset[str] = DEFAULT_CHECKS
+    text_tolerant: bool = False
+    threshold: float = 0.95
+    password: str | None = field(default=None, repr=False)
+
+    def updated(self, arguments: OptionArguments) -> "Options":
+        """Apply a call's arguments: masks add to the present ones, and the rest replace them."""
+        if unknown := sorted(arguments.keys() - _READERS.keys()):
+            raise OptionError(f"There is no option {unknown[0]!r}; choose from {', '.join(_READERS)}.")
+        given = {name: _READERS[name](value) for name, value in arguments.items() if value is not None}
+        for mask in given.keys() & {"ignore_text", "ignore_regions"}:
+            given[mask] = tuple(dict.fromkeys(getattr(self, mask) + given[mask]))
+        return replace(self, **given)
+
+    def kept_pages(self, page_count: int) -> Sequence[int]:
+        named = [("pages", page) for page in self.pages or ()]
+        named += [("ignore_regions", region.page or 1) for region in self.ignore_regions]
+        for option, page in named:
+            if abs(page) > page_count:
+                raise OptionError(f"{option} names page {page}, but the PDF ends at page {page_count}.")
+        return self.pages or range(1, page_count + 1)
+
+    def masked_boxes(self, page: int, page_count: int) -> list[Box]:
+        here = (None, page, page - page_count - 1)
+        return [box_of(region) for region in self.ignore_regions if region.page in here]
+
+    def recorded(self) -> dict[str, list[str]]:
+        """The options that shape a snapshot, in the words that it stores. Defaults are left out."""
+        recorded = {
+            "ignore_text": sorted(map(_pattern_text, self.ignore_text)),
+            "ignore_regions": sorted(map(_region_text, self.ignore_regions)),
+            "pages": [str(page) for page in self.pages or ()],
+            "checks": [] if self.checks == DEFAULT_CHECKS else sorted(self.checks),
+        }
+        return {name: values for name, values in recorded.items() if values}
+
+
+def parse_region(text: str) -> Region:
+    """Read `x,y,width,height[,page]`, the form used in ini files and on the command line."""
+    try:
+        x, y, width, height, *rest = re.split(r"\s*,\s*|\s+", text.strip())
+        (page,) = map(int, rest) if rest else (None,)
+        return Region(float(x), float(y), float(width), float(height), page)
+    except ValueError:
+        raise OptionError(f"ignore_regions takes x,y,width,height[,page], not {text!r}.") from None
+
+
+def parse_pages(text: str) -> list[int]:
+    """Read a list such as `1,3-5`."""
+    pages: list[int] = []
+    for part in text.replace(",", " ").split():
+        match = re.fullmatch(r"(\d{1,5})(?:-(\d{1,5}))?", part)
+        if not match or not (span := range(int(match[1]), int(match[2] or match[1]) + 1)):
+            raise OptionError(f"pages takes numbers and ranges such as 1,3-5, not {part!r}.")
+        pages += span
+    return pages
+
+
+def _pattern_text(pattern: re.Pattern[str]) -> str:
+    letters = {re.ASCII: "a", re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBOSE: "x"}
+    flags = "".join(letter for flag, letter in letters.items() if pattern.flags & flag)
+    prefix = f"(?{flags})" if flags else ""
+    return prefix + pattern.pattern.removeprefix(prefix)
+
+
+def _region_text(region: Region) -> str:
+    numbers = (region.x, region.y, region.width, region.height, region.page)
+    return ",".join(f"{float(number):g}" for number in numbers if number is not None)
+
+
+def _listed(value: object) -> list[object]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str | bytes) else [value]
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def _is_finite(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _pattern(value: object) -> re.Pattern[str]:
+    if isinstance(value, re.Pattern) and isinstance(value.pattern, str):
+        return value
+    if not isinstance(value, str):
+        raise OptionError(f"ignore_text takes strings or compiled text regexes, not {value!r}.")
+    try:
+        return re.compile(value)
+    except re.error as error:
+        raise OptionError(f"ignore_text has a bad regex, {value!r}: {error}.") from None
+
+
+def _region(value: object) -> Region:
+    if not isinstance(value, Region):
+        raise OptionError(f"ignore_regions takes Region(x, y, width, height, page), not {value!r}.")
+    if not all(map(_is_finite, (value.x, value.y, value.width, value.height))):
+        raise OptionError(f"ignore_regions needs finite numbers in {value!r}.")
+    if value.width <= 0 or value.height <= 0:
+        raise OptionError(f"ignore_regions needs a width and a height above 0 in {value!r}.")
+    if value.page is not None and (not _is_whole(value.page) or value.page == 0):
+        raise OptionError(f"ignore_regions counts pages from 1, or back from -1, unlike {value!r}.")
+    return value
+
+
+def _pages(value: object) -> tuple[int, ...]:
+    pages: list[Any] = _listed(value)
+    if not pages:
+        raise OptionError("pages is empty, so nothing would be compared.")
+    for page in pages:
+        if not _is_whole(page) or not 1 <= page <= MAX_PAGES:
+            raise OptionError(f"pages takes page numbers from 1 to {MAX_PAGES:,}, not {page!r}.")
+    return tuple(sorted(set(map(int, pages))))
+
+
+def _checks(value: object) -> frozenset[str]:
+    checks = _listed(value)
+    if not checks:
+        raise OptionError("checks is empty, so nothing would be compared.")
+    for check in checks:
+        if check not in CHECKS:
+            raise OptionError(f"checks has no check named {check!r}; choose from {', '.join(CHECKS)}.")
+    return frozenset(map(str, checks))
+
+
+def _text_tolerant(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise OptionError(f"text_tolerant takes True or False, not {value!r}.")
+    return value
+
+
+def _threshold(value: Any) -> float:
+    if not _is_finite(value) or not 0 <= value <= 1:
+        raise OptionError(f"threshold takes a number from 0 to 1, not {value!r}.")
+    return float(value)
+
+
+def _password(value: object) -> str:
+    if not isinstance(value, str):
+        raise OptionError(f"password takes a str, not {type(value).__name__}.")
+    return value
+
+
+_READERS: dict[str, Any] = {
+    "ignore_text": lambda value: tuple(map(_pattern, _listed(value))),
+    "ignore_regions": lambda value: tuple(map(_region, _listed(value))),
+    "pages": _pages,
+    "checks": _checks,
+    "text_tolerant": _text_tolerant,
+    "threshold": _threshold,
+    "password": _password,
+}

@@ -1,0 +1,1 @@
+"""The only code that opens PDFs. It runs in worker processes."""

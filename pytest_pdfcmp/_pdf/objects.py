@@ -1,0 +1,121 @@
+"""Walks a page's objects, those inside form objects too."""
+
+from collections.abc import Iterator
+from ctypes import c_float, c_int
+from dataclasses import dataclass, field
+from typing import Any
+
+import pypdfium2.raw as c
+
+from pytest_pdfcmp._model.content import Picture
+from pytest_pdfcmp._model.geometry import Box, Point
+from pytest_pdfcmp._pdf.calls import Handle, read_utf8
+from pytest_pdfcmp._pdf.document import Matrix, OpenPage
+
+# Table borders are at most this thick, in points, and longer than this.
+MAX_RULE_THICKNESS = 3
+# A path with more segments is a drawing, not a table's grid.
+MAX_GRID_SEGMENTS = 2000
+# A rectangle, allowing for repeated corners.
+MAX_RECTANGLE_SEGMENTS = 8
+LOSSY_FILTERS = {"DCTDecode", "DCT", "JPXDecode"}
+
+
+@dataclass
+class PageObjects:
+    texts: list[Handle] = field(default_factory=list)
+    blank_texts: list[Handle] = field(default_factory=list)
+    """Lone glyphs with no outline: spaces, and characters of a font that is not at hand."""
+    small_fills: list[tuple[Handle, Any]] = field(default_factory=list)
+    """Paths that may be filled rectangles, each with the matrix from its bounds to the display."""
+    rules: list[Box] = field(default_factory=list)
+    shapes: list[Box] = field(default_factory=list)
+    pictures: list[Picture] = field(default_factory=list)
+    has_graphics: bool = False
+
+
+def read_objects(page: OpenPage) -> PageObjects:
+    found = PageObjects()
+    raw = page.page.raw
+    children = (c.FPDFPage_GetObject(raw, index) for index in range(c.FPDFPage_CountObjects(raw)))
+    _collect(children, page.to_display, found)
+    return found
+
+
+def bounds(handle: Handle) -> tuple[float, float, float, float]:
+    left, bottom, right, top = c_float(), c_float(), c_float(), c_float()
+    c.FPDFPageObj_GetBounds(handle, left, bottom, right, top)
+    return left.value, bottom.value, right.value, top.value
+
+
+def _matrix(handle: Handle) -> Any:
+    matrix = c.FS_MATRIX()
+    c.FPDFPageObj_GetMatrix(handle, matrix)
+    return Matrix.from_raw(matrix)
+
+
+def _collect(handles: Iterator[Handle], to_display: Any, found: PageObjects) -> None:
+    for handle in handles:
+        kind = c.FPDFPageObj_GetType(handle)
+        edges = bounds(handle)
+        if kind == c.FPDF_PAGEOBJ_TEXT:
+            found.texts.append(handle)
+            if edges[2] - edges[0] < 0.01:
+                found.blank_texts.append(handle)
+        elif kind == c.FPDF_PAGEOBJ_FORM:
+            count = c.FPDFFormObj_CountObjects(handle)
+            children = (c.FPDFFormObj_GetObject(handle, index) for index in range(count))
+            _collect(children, _matrix(handle).multiply(to_display), found)
+        else:
+            found.has_graphics = True
+            box = Box(*to_display.on_rect(*edges))
+            if kind == c.FPDF_PAGEOBJ_PATH:
+                _collect_path(handle, box, to_display, found)
+            else:
+                found.shapes.append(box)
+            if kind == c.FPDF_PAGEOBJ_IMAGE:
+                found.pictures.append(Picture(box, _is_lossy(handle)))
+
+
+def _is_lossy(image: Handle) -> bool:
+    count = c.FPDFImageObj_GetImageFilterCount(image)
+    return any(read_utf8(c.FPDFImageObj_GetImageFilter, image, i) in LOSSY_FILTERS for i in range(count))
+
+
+def _is_rule(box: Box) -> bool:
+    return min(box.width, box.height) <= MAX_RULE_THICKNESS and max(box.width, box.height) > max(
+        MAX_RULE_THICKNESS, 2 * min(box.width, box.height)
+    )
+
+
+def _collect_path(path: Handle, box: Box, to_display: Any, found: PageObjects) -> None:
+    filled, stroked = c_int(), c_int()
+    c.FPDFPath_GetDrawMode(path, filled, stroked)
+    segments = c.FPDFPath_CountSegments(path)
+    is_simple = segments <= MAX_RECTANGLE_SEGMENTS
+    if filled.value and is_simple:
+        found.small_fills.append((path, to_display))
+    if _is_rule(box):
+        found.rules.append(box)
+        return
+    found.shapes.append(box)
+    if segments > MAX_GRID_SEGMENTS or (is_simple and not stroked.value):
+        return
+    for points in _straight_runs(path, segments, _matrix(path).multiply(to_display)):
+        parts = [points[i : i + 2] for i in range(len(points) - 1)] if stroked.value else [points]
+        found.rules += filter(_is_rule, map(Box.around, parts))
+
+
+def _straight_runs(path: Handle, segments: int, to_display: Any) -> Iterator[list[Point]]:
+    x, y = c_float(), c_float()
+    run: list[Point] = []
+    for index in range(segments):
+        segment = c.FPDFPath_GetPathSegment(path, index)
+        c.FPDFPathSegment_GetPoint(segment, x, y)
+        if c.FPDFPathSegment_GetType(segment) != c.FPDF_SEGMENT_LINETO:
+            if len(run) > 1:
+                yield run
+            run = []
+        run.append(to_display.on_point(x.value, y.value))
+    if len(run) > 1:
+        yield run
