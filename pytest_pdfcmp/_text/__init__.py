@@ -1,0 +1,1 @@
+"""Rebuilds words, lines, tables and paragraphs from glyph positions."""

@@ -1,0 +1,88 @@
+"""Puts a line with Arabic or Hebrew in it into logical order."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import groupby
+
+from pytest_pdfcmp._model.content import Glyph
+from pytest_pdfcmp._text.records import Word
+
+_OPENING, _CLOSING = "([{«‹", ")]}»›"
+_TO_OPENING, _TO_CLOSING = str.maketrans(_CLOSING, _OPENING), str.maketrans(_OPENING, _CLOSING)
+# Unicode's bidi classes, reduced to: right to left, left to right, number, separator, unit and neutral.
+_KINDS = {"R": "R", "AL": "R", "L": "L", "EN": "N", "AN": "N", "CS": "S", "ES": "S", "ET": "U"}
+
+
+@lru_cache(maxsize=4096)
+def _kind(text: str) -> str:
+    return _KINDS.get(unicodedata.bidirectional((text.lstrip("^_") or text)[0]), " ")
+
+
+def has_right_to_left(texts: Iterable[str]) -> bool:
+    return any(_kind(text) == "R" for text in texts if text)
+
+
+def reads_right_to_left(texts: Iterable[str]) -> bool:
+    kinds = [_kind(text) for text in texts if text]
+    return kinds.count("R") > kinds.count("L")
+
+
+def in_logical_order(words: Sequence[Word], right_to_left: bool) -> Sequence[Word]:
+    """`words` run from the left as displayed; `right_to_left` is their paragraph's direction."""
+    units: list[Glyph | None] = [unit for word in words for unit in (None, *word)][1:]
+    kinds = [_kind(unit.text) if unit else " " for unit in units]
+    if "R" not in kinds and not right_to_left:
+        return words
+    levels = _levels(_with_whole_numbers(kinds), right_to_left)
+    order = list(range(len(units)))
+    # Reordering for display reverses nested stretches, so the same steps undo it.
+    for level in (2, 1):
+        stretches = groupby(order, key=lambda at: levels[at] >= level)  # noqa: B023
+        order = [at for deep, stretch in stretches for at in list(stretch)[:: -1 if deep else 1]]
+    return [
+        _with_brackets_facing_in([(unit, levels[at] == 1) for at in word if (unit := units[at])])
+        for is_word, word in groupby(order, key=lambda at: units[at] is not None)
+        if is_word
+    ]
+
+
+def _with_whole_numbers(kinds: list[str]) -> list[str]:
+    """A separator between digits, and a unit beside them, are part of the number."""
+    padded = [" ", *kinds, " "]
+    whole = []
+    for before, kind, after in zip(padded, kinds, padded[2:], strict=False):
+        joins = (kind == "S" and before == after == "N") or (kind == "U" and "N" in (before, after))
+        whole.append("N" if joins else kind if kind in "RLN" else " ")
+    return whole
+
+
+def _levels(kinds: list[str], right_to_left: bool) -> list[int]:
+    base, other = ("R", "L") if right_to_left else ("L", "R")
+    embedded = [False] * len(kinds)
+    # An embedded stretch runs from its first letter to its last, or to the last number after that.
+    start = None
+    for at in range(len(kinds)) if right_to_left else reversed(range(len(kinds))):
+        if kinds[at] == base:
+            start = None
+        elif kinds[at] == other or (kinds[at] == "N" and start is not None):
+            first = at if start is None else start
+            for inside in range(min(first, at), max(first, at) + 1):
+                embedded[inside] = True
+            start = at
+    if right_to_left:
+        return [2 if inside or kind == "N" else 1 for kind, inside in zip(kinds, embedded, strict=True)]
+    return [(2 if kind == "N" else 1) if inside else 0 for kind, inside in zip(kinds, embedded, strict=True)]
+
+
+def _with_brackets_facing_in(word: list[tuple[Glyph, bool]]) -> Word:
+    """Producers and PDFium disagree on which way a mirrored bracket maps, so its place decides."""
+    letters = [at for at, (glyph, _) in enumerate(word) if glyph.text[-1].isalnum()]
+    glyphs = []
+    is_open = False
+    for at, (glyph, is_mirrored) in enumerate(word):
+        if is_mirrored and letters and glyph.text in _OPENING + _CLOSING:
+            is_open = at < letters[0] or (at < letters[-1] and not is_open)
+            glyph = glyph._replace(text=glyph.text.translate(_TO_OPENING if is_open else _TO_CLOSING))
+        glyphs.append(glyph)
+    return glyphs

@@ -1,0 +1,138 @@
+"""Finds the gutters that part columns of running text."""
+
+import statistics
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from pytest_pdfcmp._text.characters import continues_sentence, is_number
+from pytest_pdfcmp._text.records import MIN_GUTTER, Fragment, Piece, Surroundings, columns_of, lines_of
+
+MIN_GUTTER_LINES = 4
+# All in em. Text this wide on each side makes a gutter; narrower text must also read as prose.
+MIN_COLUMN_WIDTH, MIN_PROSE_COLUMN_WIDTH = 12, 7
+# A line or two set this far apart from the columns is a header or footer.
+MIN_HEADER_GAP = 1.4
+
+Band = Sequence[Piece]
+
+
+class Gutter(NamedTuple):
+    """A strip that is empty in the bands from `first` up to, but not including, `stop`."""
+
+    left: float
+    right: float
+    first: int
+    stop: int
+
+
+def find_gutters(bands: Sequence[Band], em: float, room: Surroundings) -> list[Gutter]:
+    """Gutters between columns of text, from the top down. No two share a band."""
+    width = MIN_GUTTER * em
+    openings = [_openings(band, width) for band in bands]
+    tallest = {_grown_upward(strip, openings, width) for strip in _strips(openings, width)}
+    strips = {_trimmed(part, bands, em) for strip in tallest for part in _cut_at_rules(strip, bands, room)}
+    chosen: list[Gutter] = []
+    verdicts: dict[tuple[int, int], list[tuple[float, float]]] = {}
+    for strip in sorted(strips, key=lambda strip: (strip.first - strip.stop, strip)):
+        if any(strip.first < other.stop and other.first < strip.stop for other in chosen):
+            continue
+        if strip[2:] not in verdicts:
+            pieces = [piece for band in bands[strip.first : strip.stop] for piece in band]
+            verdicts[strip[2:]] = _gaps_between_text_columns(pieces, em)
+        if any(left <= strip.left and strip.right <= right for left, right in verdicts[strip[2:]]):
+            chosen.append(strip)
+    return sorted(chosen, key=lambda gutter: gutter.first)
+
+
+def _openings(band: Band, width: float) -> list[tuple[float, float]]:
+    """The empty stretches across a band, both margins included."""
+    columns = columns_of(band, width)
+    ends = [float("-inf"), *(max(piece.right for piece in column) for column in columns)]
+    return list(zip(ends, [*(column[0].left for column in columns), float("inf")], strict=True))
+
+
+def _narrowed(strip: Gutter, openings: list[tuple[float, float]], width: float) -> list[Gutter]:
+    return [
+        strip._replace(left=max(left, strip.left), right=min(right, strip.right))
+        for left, right in openings
+        if min(right, strip.right) - max(left, strip.left) >= width
+    ]
+
+
+def _strips(openings: list[list[tuple[float, float]]], width: float) -> Iterator[Gutter]:
+    active: list[Gutter] = []
+    for index, here in enumerate(openings):
+        surviving = []
+        for strip in active:
+            if parts := _narrowed(strip, here, width):
+                surviving += parts
+            else:
+                yield strip._replace(stop=index)
+        active = surviving + [
+            Gutter(left, right, index, len(openings))
+            for left, right in here[1:-1]
+            if not any(left <= strip.left < right for strip in surviving)
+        ]
+    yield from active
+
+
+def _grown_upward(strip: Gutter, openings: list[list[tuple[float, float]]], width: float) -> Gutter:
+    while strip.first and (parts := _narrowed(strip, openings[strip.first - 1], width)):
+        strip = max(parts, key=lambda part: part.right - part.left)._replace(first=strip.first - 1)
+    return strip
+
+
+def _cut_at_rules(strip: Gutter, bands: Sequence[Band], room: Surroundings) -> Iterator[Gutter]:
+    """A rule across a gutter ends it, as under a masthead or between the rows of a table."""
+    across = (rule for rule in room.rules if rule.left < strip.left and strip.right < rule.right)
+    cuts = {bisect_left(bands, rule.top, strip.first, strip.stop, key=lambda b: b[0].top) for rule in across}
+    for first, stop in pairwise(sorted(cuts | {strip.first, strip.stop})):
+        yield strip._replace(first=first, stop=stop)
+
+
+def _trimmed(strip: Gutter, bands: Sequence[Band], em: float) -> Gutter:
+    def gap_above(index: int) -> float:
+        return bands[index][0].top - max(piece.bottom for piece in bands[index - 1])
+
+    # The short last line of a heading or paragraph across the columns stays with the rest of it.
+    top = strip.first
+    if 0 < top < strip.stop - 1 and len(bands[top]) == 1 and gap_above(top) < 0.8 * gap_above(top + 1):
+        strip = strip._replace(first=top + 1)
+    cuts = [index for index in range(strip.first + 1, strip.stop) if gap_above(index) > MIN_HEADER_GAP * em]
+    chunks = list(pairwise([strip.first, *cuts, strip.stop]))
+    body = [chunk for chunk in chunks if _holds_paragraphs(bands[chunk[0] : chunk[1]], strip)] or chunks
+    return strip._replace(first=body[0][0], stop=body[-1][1])
+
+
+def _holds_paragraphs(bands: Sequence[Band], strip: Gutter) -> bool:
+    pieces = [piece for band in bands for piece in band if isinstance(piece, Fragment)]
+    sides = [[piece for piece in pieces if (piece.left < strip.left) == side] for side in (True, False)]
+    return any(len({round(piece.y) for piece in side}) > 2 for side in sides)
+
+
+def _gaps_between_text_columns(pieces: list[Piece], em: float) -> list[tuple[float, float]]:
+    columns = columns_of(pieces, MIN_GUTTER * em)
+    # A lone piece, such as a page number, is no column.
+    columns = [column for column in columns if len(column) > 1 or not isinstance(column[0], Fragment)]
+    if len(columns) < 2 or not all(_is_text_column(column, em) for column in columns):
+        return []
+    if max(map(len, columns)) < MIN_GUTTER_LINES:
+        return []
+    return [(max(piece.right for piece in a), b[0].left) for a, b in pairwise(columns)]
+
+
+def _is_text_column(column: list[Piece], em: float) -> bool:
+    fragments = [piece for piece in column if isinstance(piece, Fragment)]
+    if len(fragments) < len(column):
+        return True
+    lines = lines_of(fragments)
+    size = min(em, statistics.median_low(line.size for line in lines))
+    widths = sorted(fragment.width / size for fragment in fragments)
+    run_ons = sum(continues_sentence(a.text, b.text) and len(a.words) > 1 for a, b in pairwise(lines))
+    if 2 * sum(is_number(line.text) for line in lines) > len(lines):
+        return False
+    if 3 * run_ons >= len(lines) and widths[-1] >= MIN_PROSE_COLUMN_WIDTH:
+        return True
+    return sum(width >= MIN_COLUMN_WIDTH for width in widths) >= max(2, min(len(lines) / 2, 8))

@@ -1,0 +1,154 @@
+"""Chains glyphs into runs: stretches of one line with no wide gap in them."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from operator import attrgetter, itemgetter
+from typing import NamedTuple
+
+from pytest_pdfcmp._model.content import Glyph
+from pytest_pdfcmp._text.records import MIN_GUTTER
+from pytest_pdfcmp._text.scripts import MAX_RAISE, MAX_SCRIPT_SIZE_RATIO, is_script
+
+# All in em. Glyphs this close share a baseline, and a glyph printed twice for bold stays this close.
+SAME_PLACE = 0.15
+# OCR gives each word a baseline of its own.
+MAX_WOBBLE = 0.3
+MAX_SCRIPT_GAP = 0.4
+# Two strings are printed over each other when this many of their glyphs collide.
+MIN_OVERPRINTED_GLYPHS = 4
+
+
+class _Run(NamedTuple):
+    left: float
+    right: float
+    y: float
+    size: float
+    glyphs: list[Glyph]
+
+
+def find_runs(glyphs: Sequence[Glyph]) -> list[list[Glyph]]:
+    """Each run's glyphs from the left, real spaces included."""
+    baselines = [
+        [_measured(run) for chain in _chains(baseline) for run in _untangled(chain)]
+        for baseline in _baselines(glyphs)
+    ]
+    runs = [run for baseline in baselines for run in baseline]
+    leaders = {id(run): id(run) for run in runs}
+
+    def leader(key: int) -> int:
+        while leaders[key] != key:
+            leaders[key] = key = leaders[leaders[key]]
+        return key
+
+    for upper, lower in _neighbours(baselines):
+        if _belong_together(upper, lower):
+            leaders[leader(id(lower))] = leader(id(upper))
+    groups: dict[int, list[_Run]] = defaultdict(list)
+    for run in runs:
+        groups[leader(id(run))].append(run)
+    return [_interleaved(group) for group in groups.values()]
+
+
+def _baselines(glyphs: Sequence[Glyph]) -> Iterator[list[Glyph]]:
+    ordered = sorted(glyphs, key=itemgetter(1))
+    start = 0
+    while start < len(ordered):
+        y = ordered[start].y
+        level_end = bisect_right(ordered, y, start, key=itemgetter(1))
+        size = min(glyph.size for glyph in ordered[start:level_end])
+        end = bisect_right(ordered, y + SAME_PLACE * size, start, key=itemgetter(1))
+        yield sorted(ordered[start:end])
+        start = end
+
+
+def _chains(baseline: list[Glyph]) -> Iterator[list[Glyph]]:
+    last = baseline[0]
+    chain, reached = [last], last.end
+    for glyph in baseline[1:]:
+        x, _, end, text, size, _ = glyph
+        if text == last.text and x - last.x <= min(SAME_PLACE * size, (last.end - last.x) / 2):
+            continue
+        if x - reached >= MIN_GUTTER * (size if size < last.size else last.size):
+            yield chain
+            chain, reached = [], end
+        chain.append(glyph)
+        if text != " ":
+            last = glyph
+            if end > reached:
+                reached = end
+    yield chain
+
+
+def _untangled(chain: list[Glyph]) -> list[list[Glyph]]:
+    """Part strings that are printed over each other, as when a cell overflows."""
+    collisions = sum([a.end - b.x > 0.3 * a.size and a.text != " " != b.text for a, b in pairwise(chain)])
+    if collisions < MIN_OVERPRINTED_GLYPHS:
+        return [chain]
+    strands: list[list[Glyph]] = []
+    for glyph in chain:
+        gaps = [(abs(glyph.x - s[-1].end), -at) for at, s in enumerate(reversed(strands[-4:]), 1)]
+        fits = [(gap, at) for gap, at in gaps if glyph.x - strands[at][-1].end > -0.15 * glyph.size]
+        if fits and min(fits)[0] < MIN_GUTTER * glyph.size:
+            strands[min(fits)[1]].append(glyph)
+        else:
+            strands.append([glyph])
+    # Scripts that stack their letters collide too, but give many short strands.
+    return strands if len(chain) >= MIN_OVERPRINTED_GLYPHS * len(strands) else [chain]
+
+
+def _measured(glyphs: list[Glyph]) -> _Run:
+    middle = glyphs[len(glyphs) // 2]
+    return _Run(glyphs[0].x, glyphs[-1].end, middle.y, middle.size, glyphs)
+
+
+def _neighbours(baselines: list[list[_Run]]) -> Iterator[tuple[_Run, _Run]]:
+    """Pairs of runs on different baselines that come close enough to be one line."""
+    sizes = [max(run.size for run in baseline) for baseline in baselines]
+    for index, baseline in enumerate(baselines):
+        for step in (-1, 1):
+            other = index + step
+            while 0 <= other < len(baselines):
+                if abs(baselines[other][0].y - baseline[0].y) > MAX_RAISE * sizes[index]:
+                    break
+                for run in baseline:
+                    first = bisect_left(baselines[other], run.left - run.size, key=attrgetter("right"))
+                    last = bisect_right(baselines[other], run.right + run.size, key=attrgetter("left"))
+                    yield from ((run, near) for near in baselines[other][first:last] if near.size <= run.size)
+                other += step
+
+
+def _belong_together(large: _Run, small: _Run) -> bool:
+    gap = max(large.left - small.right, small.left - large.right)
+    shift = small.y - large.y
+    wobbles = abs(shift) <= MAX_WOBBLE * small.size and gap < MIN_GUTTER * small.size
+    em = large.size
+    attaches = gap < MAX_SCRIPT_GAP * em and is_script(
+        small.size / em, (small.right - small.left) / em, shift / em
+    )
+    return (wobbles or attaches) and not (gap < 0 and _collide(large.glyphs, small.glyphs))
+
+
+def _collide(line: list[Glyph], others: list[Glyph]) -> bool:
+    for glyph in others:
+        middle = (glyph.x + glyph.end) / 2
+        under = line[max(0, bisect_right(line, middle, key=itemgetter(0)) - 1)]
+        if glyph.text != " " != under.text and under.x < middle < under.end - 0.1 * under.size:
+            return True
+    return False
+
+
+def _interleaved(runs: list[_Run]) -> list[Glyph]:
+    """Merge runs from the left, keeping a stacked subscript and superscript each in one piece."""
+    if len(runs) == 1:
+        return runs[0].glyphs
+    size = max(run.size for run in runs)
+    keyed = []
+    for run in runs:
+        start = run.left
+        for before, glyph in pairwise([run.glyphs[0], *run.glyphs]):
+            if glyph.size > MAX_SCRIPT_SIZE_RATIO * size or glyph.x - before.end > 0.1 * glyph.size:
+                start = glyph.x
+            keyed.append((round(start, 1), -run.y, glyph))
+    return [glyph for *_, glyph in sorted(keyed)]

@@ -1,0 +1,81 @@
+"""Closes the wide gaps that part neither columns nor cells."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from operator import attrgetter
+
+from pytest_pdfcmp._text.characters import LIST_MARKER, is_number
+from pytest_pdfcmp._text.records import MIN_GUTTER, Fragment, baselines_of
+
+# All in em.
+MAX_MARKER_GAP = 3
+MAX_LINE_STEP = 2.5
+# A justified line's spaces are equal, but for kerning.
+MAX_STRETCH_SPREAD = 0.08
+
+
+def close_gaps(fragments: Sequence[Fragment]) -> list[Fragment]:
+    """Join a list marker to its item, and the words of a justified line to each other."""
+    lines = baselines_of(fragments)
+    closed = []
+    for index, line in enumerate(lines):
+        if len(line) > 1:
+            nearby = lines[max(0, index - 3) : index] + lines[index + 1 : index + 4]
+            nearby = [other for other in nearby if abs(other[0].y - line[0].y) < MAX_LINE_STEP * line[0].size]
+            line = list(_with_markers(list(_justified(line, nearby))))
+        closed += line
+    return closed
+
+
+def _with_markers(line: list[Fragment]) -> Iterator[Fragment]:
+    at = 0
+    while at < len(line):
+        marker, item = line[at], line[min(at + 1, len(line) - 1)]
+        is_marker = (
+            item is not marker
+            and LIST_MARKER.fullmatch(marker.text)
+            and item.left - marker.right <= MAX_MARKER_GAP * item.size
+            and not is_number(item.text)
+            and not LIST_MARKER.fullmatch(item.text)
+        )
+        yield Fragment.joining([marker, item]) if is_marker else marker
+        at += 2 if is_marker else 1
+
+
+def _justified(line: list[Fragment], nearby: list[list[Fragment]]) -> Iterator[Fragment]:
+    start = 0
+    while start < len(line):
+        stretch = _evenly_spaced_words(line, start)
+        if len(stretch) == 1 or not any(_bridges(other, stretch) for other in nearby):
+            stretch = stretch[:1]
+        yield Fragment.joining(stretch)
+        start += len(stretch)
+
+
+def _evenly_spaced_words(line: list[Fragment], start: int) -> list[Fragment]:
+    stretch = [line[start]]
+    for at in range(start + 1, min(len(line), start + 20)):
+        before, after = line[at - 1], line[at]
+        spread = (after.left - before.right) - (line[start + 1].left - line[start].right)
+        if len(before.words) > 1 or len(after.words) > 1 or abs(spread) > MAX_STRETCH_SPREAD * after.size:
+            break
+        stretch.append(after)
+    return stretch if 2 * sum(is_number(word.text) for word in stretch) < len(stretch) else stretch[:1]
+
+
+def _bridges(other: list[Fragment], stretch: list[Fragment]) -> bool:
+    """Whether a line nearby ends where these words end, and runs across one of their gaps."""
+    size = stretch[0].size
+    first = bisect_left(other, stretch[0].left, key=attrgetter("right"))
+    beside = other[first : bisect_left(other, stretch[-1].right, key=attrgetter("left"))]
+    if not beside or abs(beside[-1].right - stretch[-1].right) > 0.4 * size:
+        return False
+    their_gaps = [(a.right, b.left) for a, b in pairwise(beside)]
+    return any(
+        beside[0].left < a.right
+        and not any(
+            min(b.left, right) - max(a.right, left) >= MIN_GUTTER * size for left, right in their_gaps
+        )
+        for a, b in pairwise(stretch)
+    )

@@ -1,0 +1,209 @@
+"""Reads text that lines up without rules: tables, and addresses set side by side."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from pytest_pdfcmp._text.characters import continues_sentence, is_number
+from pytest_pdfcmp._text.paragraphs import ALIGNED, first_word_width, is_bold, starts_item
+from pytest_pdfcmp._text.records import (
+    MIN_GUTTER,
+    Fragment,
+    Row,
+    Surroundings,
+    baselines_of,
+    by_left,
+    columns_of,
+    lines_of,
+    typical_size,
+)
+
+# All in em.
+MAX_ROW_GAP = 2.4
+MAX_WRAP_STEP = 1.75
+# Where nothing lines up with it, a smaller gap is a wide space.
+MIN_LONE_CELL_GAP = 2.5
+MIN_ADDRESS_GAP = 2
+MAX_ADDRESS_LINES = 9
+
+Band = Sequence[Fragment]
+
+
+def find_section(bands: Sequence[Band], start: int) -> int:
+    """Where the bands that keep to the columns of `bands[start]` stop. It is `start` for a plain line."""
+    size = typical_size(bands[start])
+    gutter = MIN_GUTTER * size
+    outline = _outline([], bands[start], gutter)
+    if len(outline) < 2:
+        return start
+    seen = list(bands[start])
+    shortest = float("inf")
+    stop = start + 1
+    while stop < len(bands):
+        band, above = bands[stop], bands[stop - 1]
+        gap = band[0].top - max(fragment.bottom for fragment in above)
+        step = gap + 0.8 * size
+        grown = _outline(outline, band, gutter)
+        bridges = any(sum(left <= old <= right for old, _ in outline) > 1 for left, right in grown)
+        is_far = step > 1.3 * shortest or (len(band) == 1 and step > MAX_WRAP_STEP * size)
+        is_row = len(band) > 1 and all(_lines_up(fragment, seen[-60:]) for fragment in band)
+        if bridges or gap > MAX_ROW_GAP * size or (is_far and not is_row):
+            break
+        outline, shortest = grown, min(shortest, step)
+        seen += band
+        stop += 1
+    return stop if _has_real_gutter(seen, outline, size) else start
+
+
+def _outline(known: list[tuple[float, float]], band: Band, gutter: float) -> list[tuple[float, float]]:
+    merged: list[tuple[float, float]] = []
+    for left, right in sorted(known + [(fragment.left, fragment.right) for fragment in band]):
+        if merged and left - merged[-1][1] < gutter:
+            merged[-1] = (merged[-1][0], max(right, merged[-1][1]))
+        else:
+            merged.append((left, right))
+    return merged
+
+
+def _lines_up(fragment: Fragment, others: Sequence[Fragment]) -> bool:
+    near = ALIGNED * fragment.size
+    return any(
+        abs(other.left - fragment.left) < near
+        or abs(other.right - fragment.right) < near
+        or abs(other.left + other.right - fragment.left - fragment.right) < near
+        for other in others
+    )
+
+
+def _has_real_gutter(fragments: list[Fragment], outline: list[tuple[float, float]], size: float) -> bool:
+    """Two wide spaces can fall under each other by chance, but then what follows them does not line up."""
+    if any(b[0] - a[1] >= MIN_LONE_CELL_GAP * size for a, b in pairwise(outline)):
+        return True
+    later = [fragment for fragment in fragments if fragment.left >= outline[1][0]]
+    if len(outline) > 2 and 2 * sum(is_number(fragment.text) for fragment in later) > len(later):
+        return True
+    first_column = len(fragments) - len(later)
+    aligned = sum(_lines_up(fragment, later[max(0, at - 60) : at]) for at, fragment in enumerate(later))
+    return first_column > 1 and aligned > 0 and 3 * aligned >= len(later)
+
+
+def split_side_by_side(fragments: Sequence[Fragment]) -> tuple[list[Fragment], list[Fragment]] | None:
+    """Part a section that holds two separate things, such as two addresses. None for a table."""
+    size = typical_size(fragments)
+    columns = columns_of(fragments, MIN_GUTTER * size)
+    if len(columns) > 4:
+        return None
+    for at in range(1, len(columns)):
+        gap = columns[at][0].left - max(fragment.right for fragment in columns[at - 1])
+        if gap >= MIN_ADDRESS_GAP * size and _are_separate(columns[:at], columns[at:]):
+            return [f for column in columns[:at] for f in column], [
+                f for column in columns[at:] for f in column
+            ]
+    return None
+
+
+def _are_separate(left: list[list[Fragment]], right: list[list[Fragment]]) -> bool:
+    sides = [lines_of([fragment for column in side for fragment in column]) for side in (left, right)]
+    if min(map(len, sides)) < 2 or max(map(len, sides)) > MAX_ADDRESS_LINES:
+        return False
+    if any(_is_numeric(side[0]) for side in (left, right)) or _is_labels(left[-1]):
+        return False
+    level = sum(any(abs(a.y - b.y) < 0.2 * a.size for b in sides[1]) for a in sides[0])
+    if 2 * level < min(map(len, sides)) and not any(map(_is_numeric, left[1:] + right[2:])):
+        return True
+    uneven = len(sides[0]) != len(sides[1])
+    kinds = {_kind(side, uneven) for side in (left, right)}
+    return None not in kinds and (kinds != {"pairs"} or (_is_labels(left[0]) and _is_labels(right[0])))
+
+
+def _kind(columns: list[list[Fragment]], uneven: bool) -> str | None:
+    if all(map(_is_address, columns)):
+        return "addresses"
+    if len(columns) == 2 and len(columns[0]) == len(columns[1]):
+        has_digits = any(char.isdigit() for fragment in columns[0] for char in fragment.text)
+        if _is_labels(columns[0]) or (uneven and not has_digits):
+            return "pairs"
+    return None
+
+
+def _is_numeric(column: Sequence[Fragment]) -> bool:
+    return 2 * sum(is_number(fragment.text) for fragment in column) >= len(column)
+
+
+def _is_labels(column: Sequence[Fragment]) -> bool:
+    return 2 * sum(fragment.text.endswith(":") for fragment in column) > len(column)
+
+
+def _is_address(column: Sequence[Fragment]) -> bool:
+    lines = lines_of(column)
+    with_digits = sum(any(map(str.isdigit, line.text)) for line in lines)
+    steps = sorted((b.y - a.y) / b.size for a, b in pairwise(lines))
+    is_tight = bool(steps) and steps[len(steps) // 2] <= MAX_WRAP_STEP
+    has_phrases = 2 * sum(len(line.words) > 1 for line in lines) > len(lines)
+    return is_tight and has_phrases and 0 < with_digits < len(lines) and not _is_numeric(lines)
+
+
+def read_rows(bands: Sequence[Band], room: Surroundings) -> Iterator[Row]:
+    """Read a table row by row. A cell's wrapped lines stay with it."""
+    fragments = [fragment for band in bands for fragment in band]
+    columns = columns_of(fragments, MIN_GUTTER * typical_size(fragments))
+    starts = [column[0].left for column in columns]
+    ends = [max(fragment.right for fragment in column) for column in columns]
+    cells_by_line = []
+    for band in (part for band in bands for part in _split_if_several_rows(band)):
+        cells: dict[int, list[Fragment]] = {}
+        for fragment in sorted(band, key=by_left):
+            cells.setdefault(bisect_right(starts, fragment.left) - 1, []).append(fragment)
+        cells_by_line.append({column: lines_of(cell) for column, cell in cells.items()})
+    rules = sorted((rule for rule in room.rules if rule.width > rule.height), key=lambda rule: rule.top)
+    heights = [rule.top for rule in rules]
+    rows: list[dict[int, list[Fragment]]] = []
+    pending: dict[int, list[Fragment]] = {}
+    for cells, following in zip(cells_by_line, [*cells_by_line[1:], {}], strict=True):
+        cells = {column: pending.get(column, []) + lines for column, lines in cells.items()}
+        pending = {}
+        up = _wrap_step(rows[-1], cells, ends, heights) if rows and len(cells) < len(rows[-1]) else None
+        down = _wrap_step(cells, following, ends, heights) if len(cells) < len(following) else None
+        # A vertically centred cell starts above the rest of its row.
+        if down and cells.keys() < following.keys() and down < 0.9 * _step(rows[-1] if rows else {}, cells):
+            pending = cells
+        elif up:
+            for column, lines in cells.items():
+                rows[-1][column] += lines
+        else:
+            rows.append(cells)
+    for row in rows:
+        yield [row[column] for column in sorted(row)]
+
+
+def _split_if_several_rows(band: Band) -> list[list[Fragment]]:
+    lines = baselines_of(band)
+    with_numbers = sum(any(is_number(fragment.text) for fragment in line) for line in lines)
+    return lines if with_numbers > 1 and len(lines) > 3 else [list(band)]
+
+
+def _step(above: dict[int, list[Fragment]], below: dict[int, list[Fragment]]) -> float:
+    shared = above.keys() & below.keys()
+    return min((below[column][0].y - above[column][-1].y for column in shared), default=0)
+
+
+def _wrap_step(
+    above: dict[int, list[Fragment]], below: dict[int, list[Fragment]], ends: list[float], rules: list[float]
+) -> float | None:
+    """The step between two lines, when the lower one only continues cells of the upper one."""
+    shared = above.keys() & below.keys()
+    if not shared or len(shared) < min(len(above), len(below)):
+        return None
+    for column in shared:
+        last, line = above[column][-1], below[column][0]
+        is_ruled_off = bisect_right(rules, last.y + 0.25 * last.size) < bisect_right(rules, line.top)
+        if is_ruled_off or line.y - last.y > MAX_WRAP_STEP * last.size or starts_item(line):
+            return None
+        if is_number(line.text) and (is_number(last.text) or len(last.words) == 1):
+            return None
+        was_full = last.right + first_word_width(line) > ends[column] and len(last.words) > 2
+        runs_on = continues_sentence(last.text, line.text) or (was_full and is_bold(last) == is_bold(line))
+        # With its first column empty, a line can only belong to the row above.
+        if not runs_on and (column == 0 or 0 in below):
+            return None
+    return _step(above, below)

@@ -1,0 +1,90 @@
+"""Turns glyphs into fragments of words."""
+
+import statistics
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+from pytest_pdfcmp._model.content import Glyph
+from pytest_pdfcmp._text.accents import attach_accents
+from pytest_pdfcmp._text.characters import UNSPACED, plain_form, script_form
+from pytest_pdfcmp._text.records import Fragment, Word
+from pytest_pdfcmp._text.runs import find_runs
+from pytest_pdfcmp._text.scripts import mark_scripts
+
+# All in em. A gap of a quarter em parts words; a hair less, since that is Times's exact space.
+WORD_GAP = 0.245
+# TeX writes no spaces, and shrinks its gaps to about 0.17.
+WORD_GAP_WITHOUT_SPACES = 0.15
+# Justified CJK text spreads its characters, and adds a quarter em beside Latin ones.
+UNSPACED_SCRIPT_GAP = 0.6
+# Evenly spaced glyphs are tracked text, up to these gaps. Digits further apart are table cells.
+MIN_TRACKING, MAX_TRACKING, MAX_DIGIT_TRACKING = 0.06, 0.7, 0.45
+MIN_TRACKED_GLYPHS = 4
+
+
+def find_fragments(glyphs: Sequence[Glyph]) -> list[Fragment]:
+    texts = {glyph.text for glyph in glyphs}
+    if odd := {text for text in texts if plain_form(text) != text}:
+        glyphs = [g._replace(text=plain_form(g.text)) if g.text in odd else g for g in glyphs]
+        glyphs = [glyph for glyph in glyphs if glyph.text]
+    script_texts = {text for text in texts if script_form(text)[0]}
+    has_unspaced = UNSPACED.search("".join(map(plain_form, texts))) is not None
+    writes_spaces = len(glyphs) < 20 or sum([glyph.text == " " for glyph in glyphs]) > len(glyphs) / 50
+    fragments = []
+    for run in find_runs(attach_accents(glyphs)):
+        words: Sequence[Word] = list(_words(run, writes_spaces, has_unspaced))
+        if len({glyph.size for glyph in run}) > 1 or (script_texts and script_texts & {g.text for g in run}):
+            words = mark_scripts(words)
+        if words:
+            fragments.append(Fragment.of(words))
+    return fragments
+
+
+def _words(run: list[Glyph], writes_spaces: bool, has_unspaced: bool) -> Iterator[Word]:
+    glyphs = [glyph for glyph in run if glyph.text != " "]
+    if not glyphs:
+        return
+    gaps = [(b.x - a.end) / (a.size if a.size > b.size else b.size) for a, b in pairwise(glyphs)]
+    limit = WORD_GAP if writes_spaces or len(glyphs) < len(run) else WORD_GAP_WITHOUT_SPACES
+    breaks = {at for at, gap in enumerate(gaps, 1) if gap > limit}
+    if has_unspaced:
+        breaks -= {at for at in breaks if _within_unspaced_script(glyphs[at - 1], glyphs[at], gaps[at - 1])}
+    if any(at + 1 in breaks for at in breaks):
+        breaks -= set(_tracked_gaps(glyphs, gaps))
+    breaks.update(_real_spaces(run, glyphs))
+    for start, end in pairwise([0, *sorted(breaks), len(glyphs)]):
+        yield glyphs[start:end]
+
+
+def _within_unspaced_script(before: Glyph, after: Glyph, gap: float) -> bool:
+    return gap < UNSPACED_SCRIPT_GAP and UNSPACED.search(before.text + after.text) is not None
+
+
+def _real_spaces(run: list[Glyph], glyphs: list[Glyph]) -> Iterator[int]:
+    """For each space between two of the glyphs, how many come before it."""
+    for earlier, (index, space) in enumerate([entry for entry in enumerate(run) if entry[1].text == " "]):
+        at = index - earlier
+        if at and space.x < (glyphs[at - 1].x + glyphs[at - 1].end) / 2:
+            at -= 1  # Kerning drew the glyph after the space back over it.
+        if 0 < at < len(glyphs):
+            before, after = glyphs[at - 1], glyphs[at]
+            # Some producers pad a cell with spaces that land on top of its neighbour's word.
+            if after.x - before.end > 0.01 * space.size or after.x >= (space.x + space.end) / 2:
+                yield at
+
+
+def _tracked_gaps(glyphs: list[Glyph], gaps: list[float]) -> Iterator[int]:
+    """The gaps that only letter spacing explains."""
+    for is_open, group in groupby(range(len(gaps)), key=lambda at: gaps[at] > MIN_TRACKING):
+        stretch = list(group)
+        # A stretch's outer gaps lead to ordinary words, unless the run ends there.
+        inner = stretch[stretch[0] > 0 : len(stretch) - (stretch[-1] < len(gaps) - 1)]
+        if not is_open or len(inner) < MIN_TRACKED_GLYPHS - 1:
+            continue
+        tracking = statistics.median_low(gaps[at] for at in inner)
+        texts = [glyph.text for glyph in glyphs[inner[0] : inner[-1] + 2]]
+        letters, alphanumerics = sum(map(str.isalpha, texts)), sum(map(str.isalnum, texts))
+        most = MAX_TRACKING if 2 * letters > len(texts) else MAX_DIGIT_TRACKING
+        # An equation is evenly spaced too, but half of it is operators.
+        if tracking <= most and alphanumerics >= 0.7 * len(texts):
+            yield from (at + 1 for at in stretch if gaps[at] <= tracking + WORD_GAP_WITHOUT_SPACES)
