@@ -1,0 +1,1 @@
+"""Page signatures, and the snapshot format that stores them."""

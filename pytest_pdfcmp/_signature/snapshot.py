@@ -1,0 +1,137 @@
+"""The snapshot file: readable text first, then the encoded signatures. See docs/snapshot-format.md."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from pytest_pdfcmp._model.content import Item
+from pytest_pdfcmp._model.errors import DamagedSnapshot, NewerSnapshot
+from pytest_pdfcmp._model.escaping import printable, shortened
+from pytest_pdfcmp._signature.encoding import StoredPage, decode_items, decode_page, digest_of, pack_record
+from pytest_pdfcmp._signature.readable import item_lines, page_lines
+
+FORMAT = 1
+
+_PAGE_FIELDS = ("fingerprint", "hashes", "words", "graphics", "ink")
+_HEADING = re.compile(r"== (?:(signature of )?(?:page ([1-9]\d{0,5})|the document)|end) ==")
+_CONFLICT = re.compile(r"^(?:<{7}|={7}|>{7})", re.MULTILINE)
+_END = "== end =="
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    options: Mapping[str, Sequence[str]]
+    pages: Sequence[StoredPage]
+    items: Sequence[Item]
+    """Those of the whole document: bookmarks, attachments and metadata."""
+
+
+def write_snapshot(snapshot: Snapshot) -> bytes:
+    return "".join(line + "\n" for line in _lines(snapshot)).encode()
+
+
+def _lines(snapshot: Snapshot) -> Iterator[str]:
+    # Nothing here sums up all pages' content, so branches that change different pages merge cleanly.
+    header = [f"pdfsnap {FORMAT}", f"pages {len(snapshot.pages)}"]
+    header += [f"option {name} {json.dumps(list(values))}" for name, values in snapshot.options.items()]
+    yield from header
+    for page in snapshot.pages:
+        yield from ("", f"== page {page.number} ==", *page.lines)
+    readable = list(filter(None, item_lines(snapshot.items)))
+    if readable:
+        yield from ("", "== the document ==", *readable)
+    for page in snapshot.pages:
+        fields = [f"{name} {getattr(page, name)}".rstrip() for name in _PAGE_FIELDS]
+        yield from ("", f"== signature of page {page.number} ==", *fields, _seal([*page.lines, *fields]))
+    items = f"items {pack_record(snapshot.items)}"
+    yield from ("", "== signature of the document ==", items, _seal([*readable, items]), "", _END)
+
+
+def _seal(lines: Sequence[str]) -> str:
+    return f"seal {digest_of(*filter(None, lines))}"
+
+
+def read_snapshot(data: bytes) -> Snapshot:
+    header, sections = _sections(_text(data))
+    count, options = _read_header(header)
+    numbers = [number for is_signature, number in sections if number and not is_signature]
+    signed = [number for is_signature, number in sections if number and is_signature]
+    if len(numbers) != count or signed != numbers or numbers != sorted(numbers) or (True, 0) not in sections:
+        raise DamagedSnapshot("is damaged: some of its sections are missing or out of order")
+    if "pages" not in options and numbers != list(range(1, count + 1)):
+        raise DamagedSnapshot("is damaged: its pages are not numbered from 1 up")
+    pages = [_read_page(number, sections[False, number], sections[True, number]) for number in numbers]
+    *fields, seal = sections[True, 0] or [""]
+    if len(fields) != 1 or seal != _seal([*sections.get((False, 0), []), *fields]):
+        raise DamagedSnapshot("was edited or damaged: its entry for the document does not match its seal")
+    return Snapshot(options, pages, decode_items(fields[0].removeprefix("items ")))
+
+
+def _text(data: bytes) -> str:
+    if data.startswith(b"version https://git-lfs"):
+        raise DamagedSnapshot("is a Git LFS pointer; run `git lfs pull`")
+    if version := re.match(rb"(?:\xef\xbb\xbf)?\s*pdfsnap (\d{1,9})\s", data):
+        if int(version[1]) > FORMAT:
+            raise NewerSnapshot(
+                f"is in format {int(version[1])}, which is newer than this release reads; upgrade pytest-pdfcmp"
+            )
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        cause = "is truncated" if error.end == len(error.object) else "is not UTF-8 text"
+        raise DamagedSnapshot(cause) from None
+    if not text.strip():
+        raise DamagedSnapshot("is empty")
+    if "\n=======" in text and _CONFLICT.search(text):
+        raise DamagedSnapshot("has merge-conflict markers")
+    if not f"pdfsnap {FORMAT}".startswith(text.lstrip()[:9].rstrip()):
+        raise DamagedSnapshot(f"is not a PDF snapshot: it does not start with `pdfsnap {FORMAT}`")
+    if not text.rstrip().endswith(_END):
+        raise DamagedSnapshot("has text after its end" if f"\n{_END}" in text else "is truncated")
+    return text
+
+
+def _sections(text: str) -> tuple[list[str], dict[tuple[bool, int], list[str]]]:
+    """The header, and each section by whether it is a signature and by its page, 0 for the document."""
+    header = lines = []  # type: list[str]
+    sections: dict[tuple[bool, int], list[str]] = {}
+    for line in filter(None, map(str.rstrip, text.rstrip().removesuffix(_END).splitlines())):
+        if heading := line[0] == "=" and _HEADING.fullmatch(line):
+            key = (bool(heading[1]), int(heading[2] or 0))
+            if key in sections or line == _END:
+                raise DamagedSnapshot(f"is damaged: it has `{line}` twice")
+            lines = sections[key] = []
+        else:
+            lines.append(line)
+    return header, sections
+
+
+def _read_header(lines: list[str]) -> tuple[int, dict[str, list[str]]]:
+    try:
+        version, count, *rest = lines
+        options = {}
+        for line in rest:
+            keyword, name, values = line.split(" ", 2)
+            if keyword != "option" or not name.isidentifier() or not values.startswith("["):
+                raise ValueError(line)
+            options[name] = list(map(str, json.loads(values)))
+        if version != f"pdfsnap {FORMAT}" or not re.fullmatch(r"pages [1-9]\d*", count):
+            raise ValueError(version)
+        return int(count.removeprefix("pages ")), options
+    except (ValueError, RecursionError):
+        raise DamagedSnapshot("is damaged: its header cannot be read") from None
+
+
+def _read_page(number: int, lines: list[str], signature: list[str]) -> StoredPage:
+    *fields, seal = signature or [""]
+    values = dict(field.partition(" ")[::2] for field in fields)
+    if tuple(values) != _PAGE_FIELDS or len(fields) != len(values) or not values["words"]:
+        raise DamagedSnapshot(f"is damaged: the signature of page {number} is incomplete", number)
+    page = StoredPage(number, lines=tuple(lines), **values)
+    if seal != _seal([*lines, *fields]):
+        approved = set(page_lines(decode_page(page)))
+        edited = next((line.strip() for line in lines if line not in approved), None)
+        where = f', at "{printable(shortened(edited, 200))}"' if edited else ""
+        raise DamagedSnapshot(f"was edited or damaged: page {number} does not match its seal{where}", number)
+    return page
