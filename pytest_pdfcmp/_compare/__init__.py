@@ -1,0 +1,1 @@
+"""Pure functions that align pages, find the changes and explain them."""

@@ -1,0 +1,158 @@
+"""Compares tile grids, and the ink of single words. docs/verdict.md gives each threshold's margin."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from pytest_pdfcmp._model.content import Picture
+from pytest_pdfcmp._model.geometry import Box, Point
+from pytest_pdfcmp._model.page import Grid, Page
+from pytest_pdfcmp._signature.grids import GRAPHICS_TILE, Levels, darkness_of
+
+# A tile may move by a floor, in levels of 255, plus a share of the range in the 3 x 3 tiles around it,
+# which is how far an edge that shifts by a fraction of a point moves it.
+# Bare paper is exact, so the faintest hairline counts; rounded colours and seams between fills are not.
+PAPER_FLOOR, PAINT_FLOOR, DARKNESS_SHARE = 0.6, 1.4, 0.02
+VECTOR_SHARE = 0.12
+IMAGE_FLOOR = 2.5
+# JPEG keeps brightness better than colour.
+LOSSY_FLOOR, LOSSY_COLOUR_FLOOR = 4.0, 12.0
+# PDFium places an image on whole pixels, so the least shift can move it by one.
+SNAPPED_IMAGE_FLOOR, SNAPPED_IMAGE_SHARE = 6.0, 0.3
+INK_FLOOR, INK_SHARE = 6.0, 0.15
+
+# A word's ink may change by this share, or by the larger one where it or its neighbours moved.
+WORD_INK_SHARE, MOVED_WORD_INK_SHARE = 0.1, 0.4
+# In hundredths of a square em; a full stop has about 1.5 and a digit about 13.
+WORD_INK_FLOOR = 4
+
+# Changed tiles this far apart are separate regions.
+REGION_GAP = 4
+MAX_REGIONS = 12
+
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
+Tiles = NDArray[np.bool_]
+Outline = Sequence[Point]
+
+
+def graphics_excess(old: Page, new: Page) -> Levels:
+    """How far each tile moved, as a multiple of what it is allowed."""
+    a, b = _common_tiles(old.graphics, new.graphics)
+    difference = a - b
+    contrast = np.minimum(_local_range(a), _local_range(b))
+    lighter = np.minimum(a, b)
+    floor = np.minimum(PAPER_FLOOR + lighter, PAINT_FLOOR) + DARKNESS_SHARE * lighter
+    share = np.full_like(floor, VECTOR_SHARE)
+    tile = new.graphics.tile
+    for picture in (*old.pictures, *new.pictures):
+        under = tiles_under(picture.box, tile)
+        floor[under] = np.maximum(floor[under], LOSSY_COLOUR_FLOOR if picture.lossy else IMAGE_FLOOR)
+    grey_floor = np.minimum(floor @ _LUMA, LOSSY_FLOOR + DARKNESS_SHARE * (lighter @ _LUMA))
+    for box in _snapped_differently(old.pictures, new.pictures, GRAPHICS_TILE / tile):
+        under = tiles_under(box, tile)
+        floor[under] = np.maximum(floor[under], SNAPPED_IMAGE_FLOOR)
+        grey_floor[under] = np.maximum(grey_floor[under], SNAPPED_IMAGE_FLOOR)
+        share[under] = SNAPPED_IMAGE_SHARE
+    edges = share * contrast
+    colour = (abs(difference) / (floor + edges)).max(axis=2)
+    excess: Levels = np.maximum(colour, abs(difference @ _LUMA) / (grey_floor + edges @ _LUMA))
+    return excess
+
+
+def ink_excess(old: Page, new: Page) -> Levels:
+    a, b = _common_tiles(old.ink, new.ink)
+    allowed = INK_FLOOR + INK_SHARE * np.minimum(_local_range(a), _local_range(b))
+    excess: Levels = (abs(a - b) / allowed)[..., 0]
+    return excess
+
+
+def word_ink_excess(old: int, new: int, disturbed: bool) -> float:
+    share = MOVED_WORD_INK_SHARE if disturbed else WORD_INK_SHARE
+    return abs(old - new) / (WORD_INK_FLOOR + share * max(old, new))
+
+
+def _common_tiles(old: Grid, new: Grid) -> tuple[Levels, Levels]:
+    """Both grids where they overlap, in the new one's tiles."""
+    a, b = darkness_of(old), darkness_of(new)
+    if old.tile != new.tile:
+        rows, columns = ((np.arange(count) + 0.5) * new.tile // old.tile for count in (new.rows, new.columns))
+        a = a[rows.clip(0, old.rows - 1).astype(int)][:, columns.clip(0, old.columns - 1).astype(int)]
+    height, width = min(a.shape[0], b.shape[0]), min(a.shape[1], b.shape[1])
+    return a[:height, :width], b[:height, :width]
+
+
+def _local_range(tiles: Levels) -> Levels:
+    high = low = np.pad(tiles, ((1, 1), (1, 1), (0, 0)), mode="edge")
+    for _ in range(2):
+        high = np.maximum(np.maximum(high[:-2], high[1:-1]), high[2:]).swapaxes(0, 1)
+        low = np.minimum(np.minimum(low[:-2], low[1:-1]), low[2:]).swapaxes(0, 1)
+    return high - low
+
+
+def tiles_under(box: Box, tile: float) -> tuple[slice, slice]:
+    left, top, right, bottom = (edge / tile for edge in box.grown(tile / 2))
+    return (
+        slice(max(0, math.floor(top)), max(0, math.ceil(bottom))),
+        slice(max(0, math.floor(left)), max(0, math.ceil(right))),
+    )
+
+
+def _snapped_differently(old: Sequence[Picture], new: Sequence[Picture], scale: float) -> Iterator[Box]:
+    """The images that barely moved, but may have landed on other pixels."""
+
+    def pixels(box: Box) -> set[tuple[int, ...]]:
+        # Each edge is rounded outward, and float32 blurs those that lie on a pixel boundary.
+        return {tuple(math.floor(edge * scale + blur) for edge in box) for blur in (-0.002, 0.002)}
+
+    for a in old:
+        for b in new:
+            if a.box != b.box and a.box.distance(b.box) < 0.5 and len(pixels(a.box) | pixels(b.box)) > 1:
+                yield b.box
+
+
+def covered_tiles(outlines: Iterable[Outline], shape: tuple[int, ...], tile: float) -> Tiles:
+    """The tiles that anything inside the outlines can affect."""
+    image = Image.new("1", (2 * shape[1], 2 * shape[0]))
+    draw = ImageDraw.Draw(image)
+    for outline in outlines:
+        draw.polygon(
+            [(_bounded(2 * x / tile), _bounded(2 * y / tile)) for x, y in outline], fill=1, outline=1
+        )
+    # The filter reaches into the nearer half of each neighbouring tile.
+    halves = np.pad(np.asarray(image), 1)
+    for _ in range(2):
+        halves = (halves[:-3:2] | halves[1:-2:2] | halves[2:-1:2] | halves[3::2]).T
+    return halves
+
+
+def _bounded(position: float) -> float:
+    return max(-1e4, min(position, 1e4))
+
+
+def changed_boxes(changed: Tiles, tile: float) -> list[Box]:
+    boxes = [Box(*(edge * tile for edge in box)) for box in _clusters(changed, 0, 0)]
+    return [Box.union(boxes)] if len(boxes) > MAX_REGIONS else boxes
+
+
+def _clusters(changed: Tiles, left: int, top: int) -> Iterator[Box]:
+    if not changed.any():
+        return
+    rows, columns = (_stretches(changed.any(axis=axis)) for axis in (1, 0))
+    if len(rows) == len(columns) == 1:
+        yield Box(left + columns[0][0], top + rows[0][0], left + columns[0][1], top + rows[0][1])
+    elif len(rows) > 1:
+        for start, stop in rows:
+            yield from _clusters(changed[start:stop], left, top + start)
+    else:
+        for start, stop in columns:
+            yield from _clusters(changed[:, start:stop], left + start, top)
+
+
+def _stretches(flags: Tiles) -> list[tuple[int, int]]:
+    indexes = np.flatnonzero(flags)
+    parts = np.split(indexes, np.flatnonzero(np.diff(indexes) > REGION_GAP) + 1)
+    return [(int(part[0]), int(part[-1]) + 1) for part in parts]

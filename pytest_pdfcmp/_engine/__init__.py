@@ -1,0 +1,1 @@
+"""Runs reading and comparing across worker processes."""

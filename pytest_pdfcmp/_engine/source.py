@@ -1,0 +1,131 @@
+"""Takes a PDF as a path, bytes or a file object, and refuses what is not one."""
+
+import io
+import mmap
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from pytest_pdfcmp._model.errors import UnreadablePdf
+from pytest_pdfcmp._model.escaping import printable, shortened
+from pytest_pdfcmp._model.limits import MAX_FILE_BYTES
+
+# The header is looked for in the first chunk.
+CHUNK_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Source:
+    """A private copy of a PDF, which workers can open and which nothing changes under them."""
+
+    path: Path
+    label: str
+    """What messages call it."""
+
+    def error(self, cause: object) -> UnreadablePdf:
+        return UnreadablePdf(f"{self.label} {cause}.")
+
+
+@contextmanager
+def spooled(pdf: object) -> Iterator[Source]:
+    with tempfile.TemporaryDirectory(prefix="pdfcmp-", ignore_cleanup_errors=True) as folder:
+        source = Source(Path(folder, "input.pdf"), _label(pdf))
+        try:
+            with ExitStack() as stack:
+                _copy(_opened(pdf, stack), source.path)
+            _check_is_whole(source.path)
+        except UnreadablePdf as cause:
+            raise source.error(cause) from None
+        except OSError as error:
+            raise source.error(f"cannot be read: {error.strerror or error}") from None
+        yield source
+
+
+def _label(pdf: object) -> str:
+    name = pdf if isinstance(pdf, str | os.PathLike) else getattr(pdf, "name", None)
+    if isinstance(name, str | os.PathLike) and name and not str(name).startswith("%PDF-"):
+        return printable(shortened(os.fsdecode(name), 300))
+    return "The PDF"
+
+
+def _opened(pdf: Any, stack: ExitStack) -> BinaryIO:
+    if isinstance(pdf, bytes | bytearray | memoryview):
+        _check_size(len(pdf))
+        return io.BytesIO(pdf)
+    if isinstance(pdf, str | os.PathLike):
+        return stack.enter_context(_open_path(os.fsdecode(pdf)))
+    if pdf is None:
+        raise UnreadablePdf("is None; the function that makes it may not return it")
+    if not hasattr(pdf, "read"):
+        raise UnreadablePdf(f"must be a path, bytes or a binary file object, not {type(pdf).__name__}")
+    if getattr(pdf, "closed", False):
+        raise UnreadablePdf("is a closed file; pass its path or its bytes")
+    if isinstance(pdf, io.TextIOBase):
+        raise UnreadablePdf('is open in text mode; open it in binary mode, with "rb"')
+    if hasattr(pdf, "readable") and not pdf.readable():
+        pdf.flush()
+        if isinstance(getattr(pdf, "name", None), str):
+            return stack.enter_context(_open_path(pdf.name))
+        raise UnreadablePdf("is open for writing only; pass its path or its bytes")
+    if hasattr(pdf, "seek") and getattr(pdf, "seekable", lambda: True)():
+        stack.callback(pdf.seek, pdf.tell())
+        pdf.seek(0)
+    file: BinaryIO = pdf
+    return file
+
+
+def _open_path(name: str) -> BinaryIO:
+    if name.startswith("%PDF-") or "\0" in name:
+        raise UnreadablePdf("was given as text, which is read as a path; pass its bytes")
+    path = Path(name)
+    if not name or not path.exists():
+        raise UnreadablePdf("does not exist")
+    if path.is_dir():
+        raise UnreadablePdf("is a folder, not a file")
+    _check_size(path.stat().st_size)
+    return path.open("rb")
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UnreadablePdf(f"is larger than the limit of {MAX_FILE_BYTES / 1e9:g} GB")
+
+
+def _copy(file: BinaryIO, target: Path) -> None:
+    chunk = file.read(CHUNK_BYTES)
+    if isinstance(chunk, str):
+        raise UnreadablePdf('is open in text mode; open it in binary mode, with "rb"')
+    # Offsets in a PDF count from its header, so whatever was printed before that can go.
+    chunk = chunk[_header_offset(chunk) :]
+    with target.open("wb") as copy:
+        while chunk:
+            copy.write(chunk)
+            _check_size(copy.tell())
+            chunk = file.read(CHUNK_BYTES)
+
+
+def _header_offset(start: bytes) -> int:
+    if not start:
+        raise UnreadablePdf("is empty (0 bytes); it may not have been saved yet")
+    if (offset := start.find(b"%PDF-")) >= 0:
+        return offset
+    if start.startswith(b"version https://git-lfs"):
+        raise UnreadablePdf("is a Git LFS pointer, not the file itself; run `git lfs pull`")
+    if re.search(rb"<(?:!doctype html|html|head|body|h1)\b", start[:1024], re.IGNORECASE):
+        title = re.search(rb"<(?:title|h1)>([^<]{1,100})", start, re.IGNORECASE)
+        titled = f' titled "{printable(title[1].decode(errors="replace").strip())}"' if title else ""
+        raise UnreadablePdf(f"is an HTML page{titled}, not a PDF")
+    raise UnreadablePdf(f"has no PDF header: it starts with {start[:24]!r}")
+
+
+def _check_is_whole(path: Path) -> None:
+    # PDFium would repair a truncated file and quietly show only what is left of it.
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        end = max(data.rfind(b"%%EOF"), data.rfind(b"startxref"))
+        if end < 0 or re.search(rb"\d \d+ obj\b", data[end : end + CHUNK_BYTES]):
+            raise UnreadablePdf("is truncated: it stops before its end-of-file marker")

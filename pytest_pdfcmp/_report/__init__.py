@@ -1,0 +1,1 @@
+"""Failure messages and reports."""
