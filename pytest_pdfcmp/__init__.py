@@ -1,4 +1,7 @@
-"""Snapshot tests for PDFs that fail when the document really changed, and say what changed."""
+"""Snapshot tests for PDFs that fail when the document really changed, and say what changed.
+
+PYTEST_DONT_REWRITE
+"""
 
 from pytest_pdfcmp._api import AssertPdfMatches, compare
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult

@@ -20,6 +20,7 @@ RECTANGLE_TOLERANCE, TARGET_TOLERANCE = 1.0, 2.0
 MAX_PLAIN_VALUE = 120
 CONTEXT_CHARACTERS = 48
 MAX_VALUE_EDITS = 20
+MOVED_OR_RESIZED = "moved or resized"
 
 ItemPair = tuple[Item | None, Item | None]
 
@@ -42,7 +43,7 @@ def compare_page_items(
         if not change and boxes[0].distance(boxes[-1]) > RECTANGLE_TOLERANCE:
             label = items[-1].name or _words_in(boxes[-1], new)
             detail = f'"{label}" by {round(boxes[0].distance(boxes[-1]), 1):g} pt'
-            summary = f"{NOUNS[items[0].check]} moved or resized"
+            summary = f"{NOUNS[items[0].check]} {MOVED_OR_RESIZED}"
             change = Change(items[0].check, summary, detail, follows=was_carried(boxes[-1]))
         if change:
             yield replace(

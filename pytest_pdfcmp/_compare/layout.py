@@ -56,11 +56,12 @@ def describe_moves(moved: Sequence[WordPair], old_page: int, page: int) -> Itera
     groups: dict[str, list[WordPair]] = defaultdict(list)
     for block in by_block.values():
         groups[_how_it_moved(block)] += block
-    if len(groups) > MAX_MOVES:
-        sideways = [how for how in groups if how.endswith(("left", "right")) and " and " not in how]
-        if len(sideways) > 2:
+    # Blocks that went the same way by different amounts have changed their alignment.
+    for way in ("left", "right"):
+        sideways = [how for how in groups if how.endswith(way)]
+        if len(sideways) > 1:
             words = _merged(groups, sideways)
-            groups[f"re-aligned, by up to {_furthest(words)}"] = words
+            groups[f"re-aligned, moved {way} by up to {_furthest(words)}"] = words
     if len(groups) > MAX_MOVES:
         words = _merged(groups, [how for how in groups if how.startswith("moved")])
         if words:

@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare import layout, pixels
-from pytest_pdfcmp._compare.data import compare_page_items
+from pytest_pdfcmp._compare.data import MOVED_OR_RESIZED, compare_page_items
 from pytest_pdfcmp._compare.slack import Slack, resized_edit, resized_masks
 from pytest_pdfcmp._compare.style import describe_restyling, style_differences
 from pytest_pdfcmp._compare.text import describe_edits, name_words, regions_of
-from pytest_pdfcmp._compare.words import Matching, edited_count, match_words
+from pytest_pdfcmp._compare.words import POSITION_TOLERANCE, Matching, edited_count, match_words
 from pytest_pdfcmp._model.changes import Change
-from pytest_pdfcmp._model.geometry import Box, region_of
+from pytest_pdfcmp._model.geometry import Box, box_of, region_of
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import PLACEHOLDER, Page
 from pytest_pdfcmp._signature.grids import MASK_MARGIN
@@ -63,8 +63,7 @@ class _PagePair:
             reframed = list(layout.describe_frame(*frames, *self.numbers))
             if reframed:
                 changes = reframed + [
-                    replace(change, follows=True) if change.kind in ("layout", "graphics") else change
-                    for change in changes
+                    replace(change, follows=True) if _is_about_place(change) else change for change in changes
                 ]
         score = self.similarity if "text" in self.checks else 1.0
         if changes:
@@ -81,8 +80,9 @@ class _PagePair:
         data = list(compare_page_items(self.old, self.new, self.checks, self._was_carried, *self.numbers))
         yield from data
         if "graphics" in self.checks:
-            yield from self._graphics_changes(data)
-            yield from self._ink_changes()
+            graphics = list(self._graphics_changes(data))
+            yield from graphics
+            yield from self._ink_changes([box_of(region) for change in graphics for region in change.regions])
 
     def _comparable_in_style(self) -> list[WordPair]:
         if not self.text_fails:
@@ -116,7 +116,7 @@ class _PagePair:
         for pair in self._unexcused_moves:
             (carried if any(_comes_with(pair[1], cause) for cause in firsts) else own).append(pair)
         yield from layout.describe_moves(own, *self.numbers)
-        if carried:
+        if any(abs(layout.shift_of(pair)[1]) > POSITION_TOLERANCE for pair in carried):
             yield replace(layout.move_change(carried, "moved along", *self.numbers), follows=True)
 
     @cached_property
@@ -161,19 +161,19 @@ class _PagePair:
         """Where other changes would change the graphics too."""
         for change in data:
             if change.kind != "links":
-                yield from (
-                    Box(r.x, r.y, r.x + r.width, r.y + r.height) for r in change.regions + change.old_regions
-                )
+                yield from map(box_of, change.regions + change.old_regions)
         if "layout" not in self.checks:
             return
-        dropped = [pair for pair in self._unexcused_moves if abs(layout.shift_of(pair)[1]) > 0.5]
+        dropped = [
+            pair for pair in self._unexcused_moves if abs(layout.shift_of(pair)[1]) > POSITION_TOLERANCE
+        ]
         if dropped or (self.text_fails and any(not (old and new) for old, new in self.edits)):
             words = [token for pair in dropped for token in pair]
             words += [token for old, new in self.edits if not (old and new) for token in (*old, *new)]
             band = Box.union(span.box for token in words for span in token.spans).grown(CARRIED_MARGIN)
             yield band._replace(left=0, right=self.new.frame.width)
 
-    def _ink_changes(self) -> Iterator[Change]:
+    def _ink_changes(self, redrawn: Sequence[Box]) -> Iterator[Change]:
         """Text that is covered, clipped or drawn with other shapes, though its glyph data are the same."""
         if self.old.ink == self.new.ink and self.old.inks == self.new.inks:
             return
@@ -181,7 +181,9 @@ class _PagePair:
         changed = pixels.ink_excess(self.old, self.new) > 1
         if self._disturbed:
             changed &= ~self._disturbed_tiles[: changed.shape[0], : changed.shape[1]]
-        for how, words in self._words_with_other_ink().items():
+        for box in redrawn:
+            changed[pixels.tiles_under(box, tile)] = False
+        for how, words in self._words_with_other_ink(redrawn).items():
             olds, news = zip(*words, strict=True)
             for token in news:
                 changed[pixels.tiles_under(token.spans[0].box.grown(tile), tile)] = False
@@ -197,7 +199,7 @@ class _PagePair:
         if boxes := pixels.changed_boxes(changed, tile):
             yield self._pixel_change("text looks different", boxes, follows=False)
 
-    def _words_with_other_ink(self) -> dict[str, list[WordPair]]:
+    def _words_with_other_ink(self, redrawn: Sequence[Box]) -> dict[str, list[WordPair]]:
         pairs = self.pairs
         if self.same_glyphs:
             # The rules that split the stored words may be older; then only the grid can tell.
@@ -209,7 +211,13 @@ class _PagePair:
             before, after = _ink_of(old, self.old), _ink_of(new, self.new)
             if pixels.word_ink_excess(before, after, disturbed=False) <= 1 or style_differences(old, new):
                 continue
-            if pixels.word_ink_excess(before, after, self._was_carried(new.spans[0].box)) > 1:
+            box = new.spans[0].box
+            if (
+                pixels.word_ink_excess(
+                    before, after, self._was_carried(box) or any(map(box.overlaps, redrawn))
+                )
+                > 1
+            ):
                 how = "covered, clipped or lighter" if after < before else "uncovered or heavier"
                 found.setdefault(how, []).append((old, new))
         return found
@@ -225,6 +233,10 @@ class _PagePair:
             old_regions=tuple(region_of(box, old_page) for box in boxes),
             follows=follows,
         )
+
+
+def _is_about_place(change: Change) -> bool:
+    return change.kind in ("layout", "graphics") or change.summary.endswith(MOVED_OR_RESIZED)
 
 
 def _comes_with(word: Token, cause: Token) -> bool:

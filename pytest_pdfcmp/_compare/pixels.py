@@ -141,7 +141,7 @@ def changed_boxes(changed: Tiles, tile: float) -> list[Box]:
 def _clusters(changed: Tiles, left: int, top: int) -> Iterator[Box]:
     if not changed.any():
         return
-    rows, columns = (_stretches(changed.any(axis=axis)) for axis in (1, 0))
+    rows, columns = (_stretches(np.asarray(changed.any(axis=axis))) for axis in (1, 0))
     if len(rows) == len(columns) == 1:
         yield Box(left + columns[0][0], top + rows[0][0], left + columns[0][1], top + rows[0][1])
     elif len(rows) > 1:

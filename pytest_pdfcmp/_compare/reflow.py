@@ -106,11 +106,11 @@ def _retold(run: list[Outcome], old: TokenSource, new: TokenSource) -> list[Outc
 
 def _hunks(old: _Stream, new: _Stream) -> list[Hunk]:
     hunks = find_word_hunks([row.keys for row in old.rows], [row.keys for row in new.rows])
-    # Only a hunk that ends a word in punctuation can be a rewrap, and only those are worth decoding.
+    # Only a hunk with a word that ends in punctuation can be a rewrap, so only those are decoded.
     breaks = [
-        {at + n for row, at in zip(s.rows, s.starts, strict=False) for n, key in enumerate(row.keys) if key[-1:] in "-–—/"}
-        for s in (old, new)
-    ]  # fmt: skip
+        {at for at, key in enumerate(key for row in side.rows for key in row.keys) if key[-1:] in "-–—/"}
+        for side in (old, new)
+    ]
     return [
         hunk
         for hunk in hunks
@@ -135,7 +135,6 @@ def _located(
 
 
 def _with_edits(outcome: Outcome, edits: list[Change], in_margins: list[Change], has_flowed: bool) -> Outcome:
-    numbers = {"page": outcome.page, "old_page": outcome.old_page}
     if outcome.status in ("inserted", "removed"):
         if not has_flowed:
             return outcome
@@ -144,7 +143,7 @@ def _with_edits(outcome: Outcome, edits: list[Change], in_margins: list[Change],
     others = [change for change in outcome.changes if change.kind != "text"]
     if edits:
         return replace(outcome, changes=edits + in_margins + others)
-    reflowed = Change("layout", "only reflowed: the same text runs on", **numbers)  # type: ignore[arg-type]
+    reflowed = Change("layout", "only reflowed", page=outcome.page, old_page=outcome.old_page)
     if any(not change.follows for change in others):
         reflowed = replace(reflowed, summary="reflowed")
         return replace(outcome, changes=[*in_margins, *others, reflowed])
@@ -159,9 +158,7 @@ def _without_headers_and_footers(pages: list[_Rows]) -> tuple[list[_Rows], list[
     repeats = Counter(_edit(a, b) for old, new in pages for a, b in _ends(old, new))
 
     def stays(a: _Row, b: _Row) -> bool:
-        return abs(a.y - b.y) < 1 and (
-            a.keys == b.keys or (repeats[_edit(a, b)] > 1 and _shape(a) == _shape(b))
-        )
+        return a.keys == b.keys or (repeats[_edit(a, b)] > 1 and _shape(a) == _shape(b))
 
     bodies: list[_Rows] = []
     margins: list[_Rows] = []

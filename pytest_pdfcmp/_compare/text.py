@@ -51,7 +51,7 @@ def describe_edits(
     hunks: Sequence[Hunk], old: Sequence[Token], new: Sequence[Token], old_page: int | None, page: int | None
 ) -> Iterator[Change]:
     """One change for each group of edits that share a row and lie close together."""
-    for group in _grouped(_without_chance_matches(hunks), new):
+    for group in _grouped(_without_chance_matches(hunks, new), new):
         removed = [[old[i] for i in hunk.old] for hunk in group]
         added = [[new[j] for j in hunk.new] for hunk in group]
         yield Change(
@@ -67,7 +67,7 @@ def describe_edits(
         )
 
 
-def _without_chance_matches(hunks: Sequence[Hunk]) -> list[Hunk]:
+def _without_chance_matches(hunks: Sequence[Hunk], new: Sequence[Token]) -> list[Hunk]:
     """In rewritten text, a word or two that happen to match would only chop up the diff."""
     merged: list[Hunk] = []
     for hunk in hunks:
@@ -75,7 +75,8 @@ def _without_chance_matches(hunks: Sequence[Hunk]) -> list[Hunk]:
             last = merged[-1]
             gap = max(hunk.old.start - last.old.stop, hunk.new.start - last.new.stop)
             sizes = [len(side.old) + len(side.new) for side in (last, hunk)]
-            if gap == 0 or (gap <= 2 and min(sizes) >= gap and sum(sizes) > 4 * gap):
+            is_slight = gap <= 2 and min(sizes) >= gap and sum(sizes) > 4 * gap
+            if is_slight and all(new[j].joint < Joint.CELL for j in range(last.new.stop, hunk.new.start)):
                 merged.pop()
                 hunk = Hunk(range(last.old.start, hunk.old.stop), range(last.new.start, hunk.new.stop))
         merged.append(hunk)

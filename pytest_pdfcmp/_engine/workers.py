@@ -84,17 +84,15 @@ class Workers:
     def _submit(self, index: int, run: Callable[[], Result]) -> Future[Result]:
         while index >= len(self._pools):
             self._pools.append(_new_pool())
-        future: Future[Result]
+        future: Future[Result] = Future()
         try:
             future = self._pools[index].submit(run)
         except BrokenExecutor as error:
             if index in self._busy:
-                future = Future()
                 future.set_exception(error)
-                return future
-            # It died while idle, which is no fault of this document.
-            self._pools[index] = _new_pool()
-            future = self._pools[index].submit(run)
+            else:  # It died while idle, which is no fault of this document.
+                self._pools[index] = _new_pool()
+                future = self._pools[index].submit(run)
         self._busy.add(index)
         return future
 

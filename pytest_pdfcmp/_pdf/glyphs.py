@@ -116,7 +116,7 @@ class _GlyphReader:
     def _positions(
         self, pens: list[Pen], pen_indexes: list[int]
     ) -> tuple[Floats, Floats, Floats, list[bool]]:
-        """In the frame of each glyph's line: its origin and its loose box's end. Then whether it is in view."""
+        """Each glyph's origin and loose end, in the frame of its line, and whether it is on the page."""
         count = len(self.chars)
         origins, boxes = np.zeros((count, 2)), np.zeros((count, 4), np.float32)
         xs, ys, rects = (

@@ -87,4 +87,4 @@ def _render(page: OpenPage, scale: float, size: tuple[int, int], *, colour: bool
         extent = (round(side * scale) for side in page.frame[:2])
         c.FPDF_FFLDraw(page.document.formenv, bitmap, raw, 0, 0, *extent, 0, flags)
     c.FPDFBitmap_Destroy(bitmap)
-    return Image.frombuffer(mode, size, pixels, "raw", mode, stride, 1)  # type: ignore[arg-type]
+    return Image.frombuffer(mode, size, pixels, "raw", mode, stride, 1)

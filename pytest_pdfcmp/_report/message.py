@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from pytest_pdfcmp._model.changes import Change, Comparison, Segment
@@ -16,13 +17,12 @@ MAX_SEGMENT, MAX_LINE = 160, 700
 
 _BRACKETS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 _COLORS = {"removed": "31", "added": "32", "heading": "1"}
-_FOLLOWERS = {"layout": "text", "text": "text"}
 
 
 def format_message(comparison: Comparison, subject: str, color: bool = False) -> list[str]:
     """`subject` says what differs from what: "PDF differs from invoice.pdfsnap"."""
-    lines = [_painted(printable(headline(comparison, subject)), "heading", color), ""]
     headings = _folded(comparison)
+    lines = [_painted(printable(headline(comparison, subject)), "heading", color), *[""] * bool(headings)]
     for shown, (heading, changes) in enumerate(headings):
         if shown == MAX_HEADINGS or len(lines) > MAX_LINES:
             rest = [change for _, hidden in headings[shown:] for change in hidden]
@@ -41,7 +41,7 @@ def format_message(comparison: Comparison, subject: str, color: bool = False) ->
 
 def headline(comparison: Comparison, subject: str) -> str:
     pages = comparison.changed_pages
-    if not pages:
+    if not pages or comparison.changes[0].kind == "snapshot":
         return subject
     worst = min(
         (page for page in comparison.pages if page.page and page.status != "same"), key=lambda p: p.score
@@ -69,26 +69,30 @@ def _folded(comparison: Comparison) -> list[tuple[str, list[Change]]]:
     repeats: dict[Hashable, list[Change]] = defaultdict(list)
     occurrences: dict[Hashable, int] = defaultdict(int)
     for change in comparison.changes:
-        if not change.follows:
+        if not change.follows and change.kind != "snapshot":
             likeness = _likeness(change, old_count, comparison.page_count)
             occurrences[change.page, likeness] += change.kind != "page"
             repeats[likeness, occurrences[change.page, likeness]].append(change)
     headings: dict[str, list[Change]] = defaultdict(list)
     for alike in repeats.values():
-        headings[_heading(alike)] += alike if alike[0].kind == "page" else alike[:1]
+        first = alike[0]
+        if first.kind != "page" and len({change.detail for change in alike}) > 1:
+            first = replace(first, detail=f"{first.detail} on page {first.page}, and likewise on the rest")
+        headings[_heading(alike)] += alike if first.kind == "page" else [first]
     return list(headings.items())
+
+
+def _without_page_numbers(text: str, page: int | None, count: int) -> str:
+    return re.sub(rf"\b(?:{page}|{count})\b", "n", text)
 
 
 def _likeness(change: Change, old_count: int, count: int) -> Hashable:
     old, new = change.old, change.new
     if change.kind == "text":
-        numbering = {f"{change.old_page}": "", f"{old_count}": ""}, {f"{change.page}": "", f"{count}": ""}
-        bare = [
-            re.sub(r"\d+", lambda n: known.get(n[0], n[0]), text)
-            for text, known in zip((old, new), numbering, strict=True)
-        ]  # noqa: B023
-        if bare[0] == bare[1]:
-            return "page numbers", round(change.regions[0].y) if change.regions else None
+        if _without_page_numbers(old, change.old_page, old_count) == _without_page_numbers(
+            new, change.page, count
+        ):
+            return "page numbers", change.regions[0].y if change.regions else None
         return old, new
     if change.kind in ("style", "layout", "page"):
         return change.summary, old, new
@@ -144,7 +148,9 @@ def _followers(comparison: Comparison) -> Iterator[str]:
     pages: dict[str, set[int]] = defaultdict(set)
     for change in comparison.changes:
         if change.follows and not (change.page in reflowed and change.kind == "layout"):
-            pages[_FOLLOWERS.get(change.kind, change.kind)] |= {change.page} if change.page else set()
+            pages["text" if change.kind == "layout" else change.kind] |= (
+                {change.page} if change.page else set()
+            )
     if pages:
         parts = [f"{what} on {page_list(sorted(where))}" if where else what for what, where in pages.items()]
         yield f"Shifted or redrawn along with that: {'; '.join(parts)}"

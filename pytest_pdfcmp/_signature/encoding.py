@@ -90,17 +90,17 @@ def decode_page(stored: StoredPage) -> Page:
             Style(str(font), max(_number(size), 0.01), _color(*color), str(paint), int(slant))
             for font, size, color, paint, slant in record["styles"]
         ]
-        spans = [
-            Span(text + "", _JOINTS[joint], x / 20, y / 20, width / 20, (width - last) / 20, float(angle), styles[style], masked)
-            for text, joint, x, y, width, last, angle, style, masked, _ in zip(
-                record["text"],
-                record["joint"],
-                accumulate(record["x"]),
-                accumulate(record["y"]),
-                *(record[key] for key in ("width", "last", "angle", "style", "masked", "ink")),
-                strict=True,
-            )
-        ]  # fmt: skip
+        columns = (
+            map(str, record["text"]),
+            [_JOINTS[joint] for joint in record["joint"]],
+            *([total / 20 for total in accumulate(record[axis])] for axis in "xy"),
+            [width / 20 for width in record["width"]],
+            [(width - last) / 20 for width, last in zip(record["width"], record["last"], strict=True)],
+            map(float, record["angle"]),
+            [styles[style] for style in record["style"]],
+            record["masked"],
+        )
+        spans = map(Span._make, zip(*columns, strict=True))
         width, height, rotation, crop = record["frame"]
         look, minhash = decode_hashes(stored)
         return Page(

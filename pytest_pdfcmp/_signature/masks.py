@@ -48,7 +48,8 @@ def masked_item(item: Item, options: Options) -> Item:
 
 
 def _masked_text(text: str, patterns: Patterns) -> str:
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end in sorted(_matches(text, patterns)):
         if start > done or not parts:
             parts += [text[done:start], PLACEHOLDER]

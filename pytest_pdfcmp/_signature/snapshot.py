@@ -71,11 +71,9 @@ def read_snapshot(data: bytes) -> Snapshot:
 def _text(data: bytes) -> str:
     if data.startswith(b"version https://git-lfs"):
         raise DamagedSnapshot("is a Git LFS pointer; run `git lfs pull`")
-    if version := re.match(rb"(?:\xef\xbb\xbf)?\s*pdfsnap (\d{1,9})\s", data):
-        if int(version[1]) > FORMAT:
-            raise NewerSnapshot(
-                f"is in format {int(version[1])}, which is newer than this release reads; upgrade pytest-pdfcmp"
-            )
+    version = re.match(rb"(?:\xef\xbb\xbf)?\s*pdfsnap (\d{1,9})\s", data)
+    if version and (number := int(version[1])) > FORMAT:
+        raise NewerSnapshot(f"is in format {number}, newer than this release reads; upgrade pytest-pdfcmp")
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -94,7 +92,8 @@ def _text(data: bytes) -> str:
 
 def _sections(text: str) -> tuple[list[str], dict[tuple[bool, int], list[str]]]:
     """The header, and each section by whether it is a signature and by its page, 0 for the document."""
-    header = lines = []  # type: list[str]
+    header: list[str] = []
+    lines = header
     sections: dict[tuple[bool, int], list[str]] = {}
     for line in filter(None, map(str.rstrip, text.rstrip().removesuffix(_END).splitlines())):
         if heading := line[0] == "=" and _HEADING.fullmatch(line):

@@ -101,7 +101,7 @@ def glyph_digest(content: PageContent, spans: Sequence[Span], masked_origins: se
         known = sorted(set(by_id.values()))
         ranks = dict(zip(known, range(len(known)), strict=True))
         rank_by_id = {key: ranks[style] for key, style in by_id.items()}
-        table = np.rint([np.multiply(xs, 20), np.multiply(ys, 20), [rank_by_id[id(s)] for s in styles]])
+        table = np.rint(np.array([xs, ys, [rank_by_id[id(style)] for style in styles]]) * 20)
         order = np.lexsort(table[[2, 0, 1]])
         digest.update(
             ascii((angle, list(map(tuple, known)), "".join([texts[i] for i in order.tolist()]))).encode()

@@ -38,7 +38,7 @@ def in_logical_order(words: Sequence[Word], right_to_left: bool) -> Sequence[Wor
     order = list(range(len(units)))
     # Reordering for display reverses nested stretches, so the same steps undo it.
     for level in (2, 1):
-        stretches = groupby(order, key=lambda at: levels[at] >= level)  # noqa: B023
+        stretches = groupby(order, key=lambda at: levels[at] >= level)
         order = [at for deep, stretch in stretches for at in list(stretch)[:: -1 if deep else 1]]
     return [
         _with_brackets_facing_in([(unit, levels[at] == 1) for at in word if (unit := units[at])])

@@ -74,7 +74,7 @@ def _fill_cells(cells: list[Box], fragments: list[Fragment]) -> tuple[dict[Box, 
     rest = []
     for fragment in fragments:
         across = cells_at[(fragment.top + fragment.bottom) / 2]
-        for home, group in groupby(fragment.words, key=lambda word: _cell_around(word, across)):  # noqa: B023
+        for home, group in groupby(fragment.words, key=lambda word: _cell_around(word, across)):
             words = list(group)
             part = fragment if len(words) == len(fragment.words) else Fragment.of(words)
             if home:
@@ -104,7 +104,8 @@ def _read_ruled(contents: dict[Box, list[Piece]], room: Surroundings) -> Iterato
             )
         elif any(_is_frame(contents[cell], len(cells)) for cell in cells):
             for cell, text in zip(cells, texts, strict=True):
-                inside = [*close_gaps(text), *(piece for piece in contents[cell] if isinstance(piece, Table))]
+                inside: list[Piece] = [piece for piece in contents[cell] if isinstance(piece, Table)]
+                inside += close_gaps(text)
                 yield from _arrange(inside, room._replace(left=cell.left, right=cell.right), 1)
         else:
             yield [block for text, cell in zip(texts, lines, strict=True) for block in _blocks_in(text, cell)]

@@ -150,9 +150,9 @@ def read_rows(bands: Sequence[Band], room: Surroundings) -> Iterator[Row]:
     starts = [column[0].left for column in columns]
     ends = [max(fragment.right for fragment in column) for column in columns]
     cells_by_line = []
-    for band in (part for band in bands for part in _split_if_several_rows(band)):
+    for line in (part for band in bands for part in _split_if_several_rows(band)):
         cells: dict[int, list[Fragment]] = {}
-        for fragment in sorted(band, key=by_left):
+        for fragment in sorted(line, key=by_left):
             cells.setdefault(bisect_right(starts, fragment.left) - 1, []).append(fragment)
         cells_by_line.append({column: lines_of(cell) for column, cell in cells.items()})
     rules = sorted((rule for rule in room.rules if rule.width > rule.height), key=lambda rule: rule.top)

@@ -1,0 +1,5 @@
+import sys
+
+from pytest_pdfcmp.cli import main
+
+sys.exit(main())

@@ -1,0 +1,176 @@
+"""Finds the snapshots whose test or assertion is really gone. When in doubt, a snapshot stays."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from pytest_pdfcmp._model.files import SNAPSHOT_SUFFIX
+from pytest_pdfcmp._pytest import store
+from pytest_pdfcmp._pytest.names import owner_name, owner_of, safe_owner, snapshot_folder
+from pytest_pdfcmp._pytest.settings import approved_store
+
+_OUTPUT_KEY = "pdfcmp_unused"
+_ORDINARY_ENDINGS = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
+
+
+class UnusedSnapshots:
+    """Follows what was collected and what passed. Under xdist, workers vote and the controller acts."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        self.dirname: str = config.option.snapshot_dirname
+        self.used: set[Path] = set()
+        self._items: dict[Path, list[pytest.Item]] = defaultdict(list)
+        self._folders: list[Path] = []
+        self._listed: set[pytest.Collector] = set()
+        self._collected: set[pytest.Collector] = set()
+        self._passed: dict[str, bool] = {}
+        self._is_clean: dict[str, bool] = {}
+        self._in_doubt = False
+        self._unused: set[Path] = set()
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        # Innermost, to see every test before --lf drops some.
+        report = yield
+        self._listed.add(collector)
+        self._in_doubt |= report.failed
+        if isinstance(collector, pytest.Directory):
+            self._folders += [collector.path] * report.passed
+        elif report.passed and report.result is not None and not isinstance(collector, pytest.Session):
+            self._collected.add(collector)
+            self._listed.update(node for node in report.result if isinstance(node, pytest.Collector))
+            self._items[collector.path] += [node for node in report.result if isinstance(node, pytest.Item)]
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        is_clean = report.passed and not hasattr(report, "wasxfail")
+        if report.when == "setup":
+            self._is_clean[report.nodeid] = is_clean
+            self._passed[report.nodeid] = False
+        else:
+            self._is_clean[report.nodeid] = self._is_clean.get(report.nodeid, False) and is_clean
+            self._passed[report.nodeid] = report.when == "teardown" and self._is_clean[report.nodeid]
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any, error: object) -> None:
+        votes = getattr(node, "workeroutput", {}).get(_OUTPUT_KEY)
+        if votes is None:
+            self._in_doubt = True
+            return
+        self._in_doubt |= votes["in_doubt"]
+        self._unused.update(map(Path, votes["unused"]))
+        self.used.update(map(Path, votes["used"]))
+
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        option = self.config.option
+        self._in_doubt |= (
+            bool(session.shouldstop or session.shouldfail) or exitstatus not in _ORDINARY_ENDINGS
+        )
+        self._in_doubt |= any(
+            getattr(option, flag, False)
+            for flag in ("collectonly", "setuponly", "showfixtures", "show_fixtures_per_test")
+        )
+        if not self._in_doubt:
+            self._unused.update(self._candidates(session))
+        if (output := getattr(self.config, "workeroutput", None)) is not None:
+            votes = {"unused": list(map(str, self._unused)), "used": list(map(str, self.used))}
+            output[_OUTPUT_KEY] = votes | {"in_doubt": self._in_doubt}
+        elif self._unused and not self._in_doubt and store.unused_can_be_judged(self.config):
+            self._act(session)
+
+    def _act(self, session: pytest.Session) -> None:
+        # Where case is ignored, a file can be in use under another spelling than its own.
+        in_use = {str(path).lower(): path for path in self.used if path.exists()}
+        unused = sorted(
+            file
+            for file in self._unused - self.used
+            if file.exists()
+            and not (str(file).lower() in in_use and file.samefile(in_use[str(file).lower()]))
+        )
+        option = self.config.option
+        if option.update_snapshots and not option.no_cleanup:
+            unused = [file for file in unused if self._delete(file)]
+        elif unused and not option.update_snapshots and not option.warn_unused_snapshots:
+            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+        store.add_unused_to_summary(self.config, unused)
+
+    def _delete(self, file: Path) -> bool:
+        with suppress(OSError):
+            file.unlink()
+            approved_store(self.config).forget(file)
+            file.parent.rmdir()
+        return not file.exists()
+
+    def _candidates(self, session: pytest.Session) -> Iterator[Path]:
+        selected = {item.nodeid for item in session.items}
+        unfinished = {collector.path for collector in self._listed - self._collected}
+        # A folder named like this can be shared by modules that this run knows nothing of.
+        is_own_folder = not Path(self.dirname).anchor and ".." not in Path(self.dirname).parts
+        for module, items in self._items.items():
+            if files := list(snapshot_folder(module, self.dirname).glob(f"*{SNAPSHOT_SUFFIX}")):
+                is_whole = (
+                    is_own_folder and module not in unfinished and all(i.nodeid in selected for i in items)
+                )
+                yield from self._unused_in_module(module, files, is_whole)
+        if is_own_folder and all(item.nodeid in selected for items in self._items.values() for item in items):
+            yield from self._of_deleted_modules()
+
+    def _unused_in_module(self, module: Path, files: list[Path], is_whole: bool) -> Iterator[Path]:
+        items = self._items[module]
+        owners = {owner_name(item): item for item in items}
+        present = {_function_of(owner) for owner, item in owners.items() if not _has_no_parameters(item)}
+        defined = _defined_tests(module) if is_whole else set()
+        for file in files:
+            owner = owner_of(file)
+            function = _function_of(owner)
+            if item := owners.get(owner):
+                if self._passed.get(item.nodeid):
+                    yield file
+                elif item.nodeid in self._passed:
+                    self.used.add(file)
+            # A test that is in the source but was not collected depends on something this machine lacks.
+            elif is_whole and module.suffix == ".py" and (function in present or function not in defined):
+                yield file
+
+    def _of_deleted_modules(self) -> Iterator[Path]:
+        asked_for = [
+            (self.config.invocation_params.dir / argument).resolve() for argument in self.config.args
+        ]
+        for folder in self._folders:
+            files = list((folder / self.dirname).glob(f"*/*{SNAPSHOT_SUFFIX}"))
+            if files and any(folder.resolve().is_relative_to(path) for path in asked_for):
+                modules = {path.stem.lower() for path in folder.iterdir() if not path.is_dir()}
+                yield from (file for file in files if file.parent.name.lower() not in modules)
+
+
+def _function_of(owner: str) -> str:
+    return re.split(r"[\[~]", owner)[0]
+
+
+def _has_no_parameters(item: pytest.Item) -> bool:
+    """pytest stands one placeholder in for a test whose list of parameters is empty."""
+    return any(
+        str(mark.kwargs.get("reason")).startswith("got empty parameter set") for mark in item.own_markers
+    )
+
+
+def _defined_tests(module: Path) -> set[str]:
+    def walk(node: ast.AST, prefix: str) -> Iterator[str]:
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef):
+                yield _function_of(safe_owner(prefix + child.name))
+            else:
+                yield from walk(
+                    child, f"{prefix}{child.name}." if isinstance(child, ast.ClassDef) else prefix
+                )
+
+    return set(walk(ast.parse(module.read_bytes()), "")) if module.suffix == ".py" else set()

@@ -1,0 +1,174 @@
+"""The `pdfcmp` command."""
+
+import argparse
+import io
+import json
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from pytest_pdfcmp._engine.checking import check_documents, check_until_first_change
+from pytest_pdfcmp._engine.reader import Reader
+from pytest_pdfcmp._engine.source import spooled
+from pytest_pdfcmp._engine.workers import WORKERS
+from pytest_pdfcmp._model.errors import PdfcmpError
+from pytest_pdfcmp._model.escaping import counted, printable
+from pytest_pdfcmp._model.files import write_atomically
+from pytest_pdfcmp._model.options import CHECKS, OptionArguments, Options, parse_pages, parse_region
+from pytest_pdfcmp._report.accepting import accept, chosen_failures
+from pytest_pdfcmp._report.message import format_message
+from pytest_pdfcmp._report.page_text import text_json, text_lines
+from pytest_pdfcmp._report.records import GENERATOR, REPORT_FORMAT, comparison_json
+
+SAME, DIFFERENT, TROUBLE, INTERRUPTED = 0, 1, 2, 130
+# Fewer pages than this are read before anyone could look at a counter.
+MIN_PAGES_FOR_PROGRESS = 20
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        status: int = options.run(options)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # Python flushes once more as it exits, which would fail too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (PdfcmpError, OSError) as error:
+        print(f"pdfcmp: {printable(str(error))}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except Exception:
+        traceback.print_exc()  # Python's own status, 1, would read as "different".
+    finally:
+        WORKERS.stop()
+    return TROUBLE
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="pdfcmp", description="Compare PDFs, print their text, accept changes."
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version(GENERATOR)}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    reading = argparse.ArgumentParser(add_help=False)
+    add = reading.add_argument
+    add(
+        "--ignore-text", action="append", default=[], metavar="REGEX", help="text that may change; repeatable"
+    )
+    add(
+        "--ignore-region",
+        "--ignore-regions",
+        action="append",
+        default=[],
+        metavar="X,Y,W,H[,PAGE]",
+        help="an area that may change, in points from the top left; repeatable",
+    )
+    add("--pages", metavar="LIST", help="the pages to keep, such as 1,3-5")
+    add("--password", help="opens an encrypted file")
+    add("--json", action="store_true", help="print JSON")
+
+    compare = commands.add_parser(
+        "compare",
+        parents=[reading],
+        help="compare two PDFs",
+        epilog="Exits 0 for same, 1 for different, 2 for trouble.",
+    )
+    add = compare.add_argument
+    add("old", metavar="OLD")
+    add("new", metavar="NEW")
+    add(
+        "--checks",
+        action="append",
+        metavar="LIST",
+        help=f"any of {', '.join(CHECKS)} (default: all but metadata)",
+    )
+    add("--text-tolerant", action="store_true", help="let changed text pass while it is similar enough")
+    add("--threshold", type=float, help="the similarity that --text-tolerant needs (default: 0.95)")
+    add("--html", type=Path, metavar="FILE", help="write the report with pictures")
+    add("--fail-fast", action="store_true", help="stop at the first changed page")
+    compare.set_defaults(run=_compare)
+
+    text = commands.add_parser("text", parents=[reading], help="print a PDF's rebuilt text")
+    text.add_argument("file", metavar="FILE")
+    text.set_defaults(run=_text)
+
+    accepting = commands.add_parser("accept", help="put a report's new snapshots in place")
+    add = accepting.add_argument
+    add("report", type=Path, nargs="?", default=Path("pdfcmp-report"), metavar="REPORT_DIR")
+    add("--only", action="append", default=[], metavar="TEST", help="a test's id or a part of it; repeatable")
+    add("--snapshot-dirname", default="__snapshots__", metavar="NAME", help="as given to pytest")
+    accepting.set_defaults(run=_accept)
+    return parser
+
+
+def _reading_options(given: argparse.Namespace) -> Options:
+    arguments: OptionArguments = {
+        "ignore_text": given.ignore_text,
+        "ignore_regions": list(map(parse_region, given.ignore_region)),
+        "pages": None if given.pages is None else parse_pages(given.pages),
+        "password": given.password,
+    }
+    return Options().updated(arguments)
+
+
+def _show_progress(label: str, done: int, total: int) -> None:
+    if total >= MIN_PAGES_FOR_PROGRESS and sys.stderr.isatty():
+        line = f"{label[-50:]}: page {done} of {total}"
+        print(f"\r{line}" if done < total else f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
+
+
+def _compare(given: argparse.Namespace) -> int:
+    checks = given.checks and " ".join(given.checks).replace(",", " ").split()
+    options = _reading_options(given).updated(
+        {"checks": checks, "text_tolerant": given.text_tolerant, "threshold": given.threshold}
+    )
+    with spooled(given.old) as before, spooled(given.new) as after:
+        if given.html and given.html.exists() and any(map(given.html.samefile, (given.old, given.new))):
+            raise PdfcmpError(f"--html would overwrite {given.html}, which is being compared.")
+        old, new = (Reader(source, options, _show_progress) for source in (before, after))
+        check = (check_until_first_change if given.fail_fast else check_documents)(old, new)
+        comparison = check.comparison
+        subject = f"{after.label} {'matches' if comparison.matches else 'differs from'} {before.label}"
+        if given.html:
+            from pytest_pdfcmp._report.html import Section, render_report, render_section
+            from pytest_pdfcmp._report.views import MAX_PICTURED_PAGES, page_views
+
+            views = page_views(check, new, old, MAX_PICTURED_PAGES)
+            html = render_section("pdf", after.label, subject, comparison, views)
+            report = render_report("PDF comparison", [Section("pdf", after.label, comparison.score, html)])
+            write_atomically(given.html, report.encode(errors="replace"))
+    if given.json:
+        print(json.dumps({"generator": GENERATOR, "format": REPORT_FORMAT} | comparison_json(comparison)))
+    else:
+        color = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        print("\n".join(format_message(comparison, subject, color)))
+        if unread := sum(page.status == "unread" for page in comparison.pages):
+            print(f"\nStopped at the first change; {counted(unread, 'page')} not compared.")
+    return SAME if comparison.matches else DIFFERENT
+
+
+def _text(given: argparse.Namespace) -> int:
+    with spooled(given.file) as source:
+        snapshot = Reader(source, _reading_options(given), _show_progress).snapshot()
+    print(json.dumps(text_json(snapshot)) if given.json else "\n".join(text_lines(snapshot)))
+    return SAME
+
+
+def _accept(given: argparse.Namespace) -> int:
+    status = SAME
+    for failure in chosen_failures(given.report, given.only):
+        name = printable(failure["snapshot"])
+        try:
+            was_written = accept(failure, given.report, Path.cwd(), given.snapshot_dirname)
+            print(f"wrote {name}" if was_written else f"already in place: {name}")
+        except (PdfcmpError, OSError) as cause:
+            print(f"pdfcmp: refused {name}: {printable(str(cause))}", file=sys.stderr)
+            status = TROUBLE
+    return status
