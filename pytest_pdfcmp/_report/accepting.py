@@ -44,7 +44,7 @@ def _names(failure: Json) -> set[str]:
 
 def accept(failure: Json, folder: Path, start: Path, dirname: str) -> bool:
     """Write one snapshot, and tell whether it needed writing. `start` is a folder in the project."""
-    target = _target(failure, start, dirname)
+    target = _target(failure, _project_folders(start, folder), dirname)
     stored = failure.get("new_snapshot")
     if stored is None:
         raise PdfcmpError("the report has no snapshot for it that may be accepted")
@@ -64,12 +64,12 @@ def accept(failure: Json, folder: Path, start: Path, dirname: str) -> bool:
     return True
 
 
-def _target(failure: Json, start: Path, dirname: str) -> Path:
+def _target(failure: Json, roots: list[Path], dirname: str) -> Path:
     module, snapshot = PurePosixPath(failure["module"]), PurePosixPath(failure["snapshot"])
     for path in map(PureWindowsPath, (module, snapshot)):
         if path.anchor or ".." in path.parts or not str(path).isprintable():
             raise PdfcmpError("its path leads outside the project")
-    root = next((folder for folder in _project_folders(start) if (folder / module).is_file()), None)
+    root = next((folder for folder in roots if (folder / module).is_file()), None)
     if root is None:
         raise PdfcmpError(
             f"its test file, {module}, is not in this project; run this in the project's folder"
@@ -86,9 +86,10 @@ def _target(failure: Json, start: Path, dirname: str) -> Path:
     return target
 
 
-def _project_folders(start: Path) -> list[Path]:
-    """The folder itself, and its parents up to the nearest one that has a project's files."""
+def _project_folders(start: Path, report: Path) -> list[Path]:
+    """Where pytest's root may be: beside a report inside the project, or on the way up to the project's top."""
     folders = [start, *start.parents]
     marks = (".git", "pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "setup.py", "tox.ini")
     top = next((n for n, folder in enumerate(folders) if any((folder / mark).exists() for mark in marks)), 0)
-    return folders[: top + 1]
+    beside = report.resolve().parent
+    return [beside] * beside.is_relative_to(folders[top].resolve()) + folders[: top + 1]

@@ -1,0 +1,1 @@
+"""Invoices and statements for Tidewater Coffee Roasters, an invented wholesaler."""
