@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from pytest_pdfcmp._compare.text import name_words, regions_of
-from pytest_pdfcmp._compare.words import POSITION_TOLERANCE
+from pytest_pdfcmp._compare.words import DRIFT_TOLERANCE, POSITION_TOLERANCE
 from pytest_pdfcmp._model.changes import Change
 from pytest_pdfcmp._model.geometry import Point
 from pytest_pdfcmp._model.page import Frame, Joint, Span
@@ -31,9 +31,11 @@ def has_moved(pair: WordPair) -> bool:
 
 
 def _span_moved(old: Span, new: Span) -> bool:
+    is_mid_line = new.joint <= Joint.SPACE and new.angle % 180 == 0
+    is_mid_column = new.joint <= Joint.SPACE and new.angle % 180 == 90
     return (
-        abs(old.x - new.x) > POSITION_TOLERANCE
-        or abs(old.y - new.y) > POSITION_TOLERANCE
+        abs(old.x - new.x) > (DRIFT_TOLERANCE if is_mid_line else POSITION_TOLERANCE)
+        or abs(old.y - new.y) > (DRIFT_TOLERANCE if is_mid_column else POSITION_TOLERANCE)
         or _was_turned(old, new)
         or was_stretched(old, new)
     )

@@ -41,7 +41,7 @@ class _PagePair:
         self.numbers = old_number, number
         self.same_glyphs = old.glyph_digest == new.glyph_digest
         self.olds, self.news = ([] if self.same_glyphs else tokens_of(page.spans) for page in (old, new))
-        self.matching = Matching([], [], []) if self.same_glyphs else match_words(self.olds, self.news)
+        self.matching = Matching([], [], [], []) if self.same_glyphs else match_words(self.olds, self.news)
         self.pairs = [(self.olds[i], self.news[j]) for i, j in self.matching.pairs]
         self.edits = [
             (self.olds[a.start : a.stop], self.news[b.start : b.stop]) for a, b in self.matching.edits
@@ -53,7 +53,9 @@ class _PagePair:
         rewraps = [(self.olds[a.start], self.news[b.start]) for a, b in self.matching.rewraps]
         self.moved = [pair for pair in self.pairs if layout.has_moved(pair)] + rewraps
         self.resizes = resized_masks(self.pairs)
-        self.restyled = [pair for pair in self._comparable_in_style() + rewraps if style_differences(*pair)]
+        regrouped = [(_as_one(self.olds, a), _as_one(self.news, b)) for a, b in self.matching.regrouped]
+        comparable = self._comparable_in_style() + rewraps + regrouped
+        self.restyled = [pair for pair in comparable if style_differences(*pair)]
 
     def verdict(self) -> PageVerdict:
         changes = list(self._changes())
@@ -233,6 +235,11 @@ class _PagePair:
             old_regions=tuple(region_of(box, old_page) for box in boxes),
             follows=follows,
         )
+
+
+def _as_one(tokens: Sequence[Token], indexes: range) -> Token:
+    parts = tokens[indexes.start : indexes.stop]
+    return parts[0]._replace(key="".join(t.key for t in parts), spans=[s for t in parts for s in t.spans])
 
 
 def _is_about_place(change: Change) -> bool:

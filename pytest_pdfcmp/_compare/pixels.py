@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
+from pytest_pdfcmp._compare.words import POSITION_TOLERANCE
 from pytest_pdfcmp._model.content import Picture
 from pytest_pdfcmp._model.geometry import Box, Point
 from pytest_pdfcmp._model.page import Grid, Page
@@ -17,12 +19,26 @@ from pytest_pdfcmp._signature.grids import GRAPHICS_TILE, Levels, darkness_of
 # Bare paper is exact, so the faintest hairline counts; rounded colours and seams between fills are not.
 PAPER_FLOOR, PAINT_FLOOR, DARKNESS_SHARE = 0.6, 1.4, 0.02
 VECTOR_SHARE = 0.12
-IMAGE_FLOOR = 2.5
+
+
+class Allowance(NamedTuple):
+    floor: float
+    share: float
+    grey_floor: float
+    grey_share: float
+
+
+# Stored at another bit depth, a small image is resampled a little differently.
+LOSSLESS_IMAGE = Allowance(2.5, 0.18, 2.5, 0.18)
 # JPEG keeps brightness better than colour.
-LOSSY_FLOOR, LOSSY_COLOUR_FLOOR = 4.0, 12.0
+LOSSY_IMAGE = Allowance(12, 0.12, 4.5, 0.12)
+# Nothing can shift within a scan that lies where it lay, so its edges earn little room.
+SCAN = Allowance(12, 0.12, 4.2, 0.02)
 # PDFium places an image on whole pixels, so the least shift can move it by one.
-SNAPPED_IMAGE_FLOOR, SNAPPED_IMAGE_SHARE = 6.0, 0.3
-INK_FLOOR, INK_SHARE = 6.0, 0.15
+SNAPPED_IMAGE = Allowance(12, 0.3, 6, 0.3)
+
+# Glyphs land on whole pixels too, which moves dense text the most.
+INK_FLOOR, INK_SHARE, INK_DENSITY_SHARE = 6.0, 0.15, 0.06
 
 # A word's ink may change by this share, or by the larger one where it or its neighbours moved.
 WORD_INK_SHARE, MOVED_WORD_INK_SHARE = 0.1, 0.4
@@ -40,32 +56,48 @@ Outline = Sequence[Point]
 
 
 def graphics_excess(old: Page, new: Page) -> Levels:
-    """How far each tile moved, as a multiple of what it is allowed."""
+    """How far each tile moved, as a multiple of what it is allowed, in any colour or in brightness."""
     a, b = _common_tiles(old.graphics, new.graphics)
-    difference = a - b
-    contrast = np.minimum(_local_range(a), _local_range(b))
     lighter = np.minimum(a, b)
     floor = np.minimum(PAPER_FLOOR + lighter, PAINT_FLOOR) + DARKNESS_SHARE * lighter
-    share = np.full_like(floor, VECTOR_SHARE)
-    tile = new.graphics.tile
-    for picture in (*old.pictures, *new.pictures):
-        under = tiles_under(picture.box, tile)
-        floor[under] = np.maximum(floor[under], LOSSY_COLOUR_FLOOR if picture.lossy else IMAGE_FLOOR)
-    grey_floor = np.minimum(floor @ _LUMA, LOSSY_FLOOR + DARKNESS_SHARE * (lighter @ _LUMA))
-    for box in _snapped_differently(old.pictures, new.pictures, GRAPHICS_TILE / tile):
-        under = tiles_under(box, tile)
-        floor[under] = np.maximum(floor[under], SNAPPED_IMAGE_FLOOR)
-        grey_floor[under] = np.maximum(grey_floor[under], SNAPPED_IMAGE_FLOOR)
-        share[under] = SNAPPED_IMAGE_SHARE
-    edges = share * contrast
-    colour = (abs(difference) / (floor + edges)).max(axis=2)
-    excess: Levels = np.maximum(colour, abs(difference @ _LUMA) / (grey_floor + edges @ _LUMA))
+    grey_floor = floor @ _LUMA
+    share, grey_share = np.full((2, *grey_floor.shape), VECTOR_SHARE, np.float32)
+    for box, allowed in _picture_allowances(old.pictures, new.pictures, GRAPHICS_TILE / new.graphics.tile):
+        under = tiles_under(box, new.graphics.tile)
+        floor[under] = np.maximum(floor[under], allowed.floor)
+        grey_floor[under] = np.maximum(grey_floor[under], allowed.grey_floor)
+        share[under], grey_share[under] = allowed.share, allowed.grey_share
+    contrast = np.minimum(_local_range(a), _local_range(b))
+    colour = (abs(a - b) / (floor + share[..., None] * contrast)).max(axis=2)
+    excess: Levels = np.maximum(colour, abs((a - b) @ _LUMA) / (grey_floor + grey_share * (contrast @ _LUMA)))
     return excess
+
+
+def _picture_allowances(
+    old: Sequence[Picture], new: Sequence[Picture], scale: float
+) -> Iterator[tuple[Box, Allowance]]:
+    """Where they overlap, a later one replaces an earlier one."""
+    for picture in sorted({*old, *new}, key=lambda picture: (picture.lossy, picture)):
+        yield picture.box, LOSSY_IMAGE if picture.lossy else LOSSLESS_IMAGE
+    twins = [(a, b) for a in old for b in new if a.box.distance(b.box) < POSITION_TOLERANCE]
+    yield from ((b.box, SCAN) for a, b in twins if a.is_scan and b.is_scan)
+    for a, b in twins:
+        if a.box != b.box and len(_pixel_edges(a.box, scale) | _pixel_edges(b.box, scale)) > 1:
+            yield b.box, SNAPPED_IMAGE
+
+
+def _pixel_edges(box: Box, scale: float) -> set[tuple[int, ...]]:
+    # PDFium computes in float32, which blurs an edge that lies on a pixel boundary.
+    return {tuple(math.floor(edge * scale + blur) for edge in box) for blur in (-0.002, 0.002)}
 
 
 def ink_excess(old: Page, new: Page) -> Levels:
     a, b = _common_tiles(old.ink, new.ink)
-    allowed = INK_FLOOR + INK_SHARE * np.minimum(_local_range(a), _local_range(b))
+    allowed = (
+        INK_FLOOR
+        + INK_SHARE * np.minimum(_local_range(a), _local_range(b))
+        + INK_DENSITY_SHARE * np.minimum(a, b)
+    )
     excess: Levels = (abs(a - b) / allowed)[..., 0]
     return excess
 
@@ -99,19 +131,6 @@ def tiles_under(box: Box, tile: float) -> tuple[slice, slice]:
         slice(max(0, math.floor(top)), max(0, math.ceil(bottom))),
         slice(max(0, math.floor(left)), max(0, math.ceil(right))),
     )
-
-
-def _snapped_differently(old: Sequence[Picture], new: Sequence[Picture], scale: float) -> Iterator[Box]:
-    """The images that barely moved, but may have landed on other pixels."""
-
-    def pixels(box: Box) -> set[tuple[int, ...]]:
-        # Each edge is rounded outward, and float32 blurs those that lie on a pixel boundary.
-        return {tuple(math.floor(edge * scale + blur) for edge in box) for blur in (-0.002, 0.002)}
-
-    for a in old:
-        for b in new:
-            if a.box != b.box and a.box.distance(b.box) < 0.5 and len(pixels(a.box) | pixels(b.box)) > 1:
-                yield b.box
 
 
 def covered_tiles(outlines: Iterable[Outline], shape: tuple[int, ...], tile: float) -> Tiles:

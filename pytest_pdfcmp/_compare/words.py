@@ -1,17 +1,20 @@
 """Matches the words of two texts: by place where that works, and else by order."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.sequences import Hunk, between, find_hunks
-from pytest_pdfcmp._model.geometry import turn
+from pytest_pdfcmp._model.geometry import Point, turn
 from pytest_pdfcmp._model.page import Joint
 from pytest_pdfcmp._signature.tokens import Token
 
 # In points. Rewriting a file moves words by up to 0.2; the smallest move worth a failure is about 1.
 POSITION_TOLERANCE = 0.5
+# Further along a line, rounded glyph widths add up to 0.7.
+DRIFT_TOLERANCE = 0.95
 
 Keys = tuple[str, ...]
 
@@ -25,20 +28,44 @@ class Matching(NamedTuple):
     edits: list[Hunk]
     rewraps: list[Hunk]
     """The same words, broken differently at a line end."""
+    regrouped: list[Hunk]
+    """The same glyphs in the same places, which only one side has a space between."""
 
 
 def match_words(old: Sequence[Token], new: Sequence[Token]) -> Matching:
     if (pairs := _by_place(old, new)) is not None:
-        return Matching(pairs, [], [])
+        return Matching(pairs, [], [], [])
     hunks = find_word_hunks(row_keys(old), row_keys(new))
     pairs = [pair for same in between(hunks, len(old), len(new)) for pair in zip(*same, strict=True)]
     rewraps = [hunk for hunk in hunks if is_rewrap(hunk, old, new)]
-    edits, stayed = _without_words_that_stayed(sorted(set(hunks) - set(rewraps), key=_start), old, new)
-    return Matching(sorted(pairs + stayed, key=lambda pair: pair[1]), edits, rewraps)
+    regrouped = [hunk for hunk in hunks if _is_regrouping(hunk, old, new)]
+    harmless = {*rewraps, *regrouped}
+    edits, stayed = _without_words_that_stayed([hunk for hunk in hunks if hunk not in harmless], old, new)
+    return Matching(sorted(pairs + stayed, key=lambda pair: pair[1]), edits, rewraps, regrouped)
 
 
-def _start(hunk: Hunk) -> tuple[int, int]:
-    return hunk.old.start, hunk.new.start
+def _is_regrouping(hunk: Hunk, old: Sequence[Token], new: Sequence[Token]) -> bool:
+    """A rewrite can drop space characters, which draw nothing, and leave every glyph where it was."""
+    sides = [old[hunk.old.start : hunk.old.stop], new[hunk.new.start : hunk.new.stop]]
+    if len({"".join(token.key for token in side) for side in sides}) > 1:
+        return False
+    fewer, more = sorted(map(_word_edges, sides), key=len)
+    return all(
+        edge in more and math.dist(place, more[edge]) <= DRIFT_TOLERANCE for edge, place in fewer.items()
+    )
+
+
+def _word_edges(tokens: Sequence[Token]) -> dict[tuple[int, bool], Point]:
+    """Where each word starts and ends on the page, by how many characters come before that."""
+    edges = {}
+    count = 0
+    for token in tokens:
+        first, last = token.spans[0], token.spans[-1]
+        dx, dy = turn(last.reach, 0, last.angle)
+        edges[count, True] = first.x, first.y
+        count += len(token.key)
+        edges[count, False] = last.x + dx, last.y + dy
+    return edges
 
 
 def row_keys(tokens: Sequence[Token]) -> list[Keys]:

@@ -58,6 +58,8 @@ class Picture(NamedTuple):
 
     box: Box
     lossy: bool
+    is_scan: bool = False
+    """Large, and with no drawing over it, so that only its own pixels can change it."""
 
 
 class Layers(NamedTuple):

@@ -58,7 +58,7 @@ def _page_item(page: OpenPage, annotation: Handle) -> Item:
 
 
 def _entry(annotation: Handle, key: bytes) -> str:
-    return read_utf16(c.FPDFAnnot_GetStringValue, annotation, key)
+    return "\n".join(read_utf16(c.FPDFAnnot_GetStringValue, annotation, key).splitlines())
 
 
 def _flag_names(flags: int, names: dict[int, str]) -> list[str]:

@@ -15,6 +15,8 @@ from pytest_pdfcmp._text.rebuild import rebuild_text
 REGION_SLACK = 3
 # A picture cut into more pieces than this is stored as the one rectangle around them.
 MAX_PICTURES = 200
+# In points. Smaller pictures are logos and codes.
+MIN_SCAN_SIDE = 200
 
 
 def sign_page(
@@ -42,7 +44,7 @@ def sign_page(
         spans=tuple(spans),
         inks=grids.span_inks(layers, spans),
         items=tuple(sorted(kept_items, key=_reading_order)),
-        pictures=_summarised(pictures),
+        pictures=_summarised(pictures, content),
         glyph_digest=glyph_digest(content, spans, masked_origins),
         minhash=hashes.minhash([token.key for token in tokens_of(spans)]),
         look=hashes.look_hash(graphics, ink),
@@ -56,7 +58,16 @@ def _reading_order(item: Item) -> tuple[object, ...]:
     return box.top, box.left, item.check, item.name, item.shown_value
 
 
-def _summarised(pictures: Sequence[Picture]) -> tuple[Picture, ...]:
+def _summarised(pictures: Sequence[Picture], content: PageContent) -> tuple[Picture, ...]:
     if len(pictures) > MAX_PICTURES:
         pictures = [Picture(Box.union(p.box for p in pictures), any(p.lossy for p in pictures))]
-    return tuple(sorted(Picture(Box(*(round(edge, 4) for edge in box)), lossy) for box, lossy in pictures))
+    rounded = (
+        Picture(Box(*(round(e, 4) for e in p.box)), p.lossy, _is_scan(p.box, content)) for p in pictures
+    )
+    return tuple(sorted(rounded))
+
+
+def _is_scan(box: Box, content: PageContent) -> bool:
+    return min(box.width, box.height) >= MIN_SCAN_SIDE and not any(
+        drawing.overlaps(box) and not drawing.encloses(box) for drawing in (*content.rules, *content.shapes)
+    )

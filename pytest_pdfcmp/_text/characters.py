@@ -27,7 +27,8 @@ _SCRIPT_CHARACTERS = re.compile("[²³¹\u02b0-\u02b8\u1d2c-\u1d6a\u2070-\u209c]
 @lru_cache(maxsize=4096)
 def plain_form(text: str) -> str:
     text = _PRESENTATION_FORMS.sub(lambda form: unicodedata.normalize("NFKC", form[0]).strip(), text)
-    text = _INVISIBLE.sub("", text).translate(_HYPHENS)
+    # A soft hyphen shows only as a glyph of its own.
+    text = _INVISIBLE.sub("", text.replace("\xad", "") or text).translate(_HYPHENS)
     return " " if text.isspace() else unicodedata.normalize("NFC", " ".join(text.split()))
 
 

@@ -24,6 +24,9 @@ MIN_TRACKED_GLYPHS = 4
 
 def find_fragments(glyphs: Sequence[Glyph]) -> list[Fragment]:
     texts = {glyph.text for glyph in glyphs}
+    if not texts.isdisjoint("-\xad"):
+        # Browsers leave an empty glyph wherever a word could have been hyphenated.
+        glyphs = [g for g in glyphs if g.text not in ("-", "\xad") or g.end - g.x > 0.05 * g.size]
     if odd := {text for text in texts if plain_form(text) != text}:
         glyphs = [g._replace(text=plain_form(g.text)) if g.text in odd else g for g in glyphs]
         glyphs = [glyph for glyph in glyphs if glyph.text]
@@ -45,8 +48,10 @@ def _words(run: list[Glyph], writes_spaces: bool, has_unspaced: bool) -> Iterato
     if not glyphs:
         return
     gaps = [(b.x - a.end) / (a.size if a.size > b.size else b.size) for a, b in pairwise(glyphs)]
-    limit = WORD_GAP if writes_spaces or len(glyphs) < len(run) else WORD_GAP_WITHOUT_SPACES
-    breaks = {at for at, gap in enumerate(gaps, 1) if gap > limit}
+    breaks = {at for at, gap in enumerate(gaps, 1) if gap > WORD_GAP_WITHOUT_SPACES}
+    # A few narrow gaps are kerning, where spaces are written; a line full of them has lost its spaces.
+    if len(glyphs) < len(run) or (writes_spaces and len(breaks) < 3):
+        breaks = {at for at in breaks if gaps[at - 1] > WORD_GAP}
     if has_unspaced:
         breaks -= {at for at in breaks if _within_unspaced_script(glyphs[at - 1], glyphs[at], gaps[at - 1])}
     if any(at + 1 in breaks for at in breaks):
