@@ -494,6 +494,23 @@ regression(
     ignore_regions=Region(38, A5[1] - 361, 204, 62),
 )
 
+regression(
+    "underline lost beside a longer mask",
+    lambda text: flowed([text]),
+    "Due 1 May 2026, <u>pay online</u>",
+    "Due 28 September 2026, pay online",
+    "graphics",
+    ignore_text=DATE,
+)
+regression(
+    "highlight recoloured beside a longer mask",
+    lambda value: flowed([f'Due {value[0]}, <font backColor="{value[1]}">unpaid</font>']),
+    ("1 May 2026", "#ffee88"),
+    ("28 September 2026", "#88eeff"),
+    "graphics",
+    ignore_text=DATE,
+)
+
 rewrite("stored sideways with /Rotate", stored_sideways)
 rewrite("origin moved", moved_origin)
 rewrite("drawn in larger units", in_larger_units)
@@ -594,6 +611,20 @@ harmless(
     "user7",
     "user1042",
     ignore_text=r"user\d+",
+)
+harmless(
+    "underlined link beside a longer mask",
+    lambda date: flowed([f'Due {date}, <a href="https://pay.example"><u>pay online</u></a>']),
+    "1 May 2026",
+    "28 September 2026",
+    ignore_text=DATE,
+)
+harmless(
+    "underlined mask",
+    lambda date: flowed([f"Due <u>{date}</u> at noon"]),
+    "1 May 2026",
+    "28 September 2026",
+    ignore_text=DATE,
 )
 harmless(
     "masked field value",

@@ -11,12 +11,8 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Paragraph, SimpleDocTemplate
 
-WORDS = [
-    stem + ending
-    for stem in ("account", "batch", "charge", "claim", "credit", "draft", "fund", "limit")
-    + ("market", "offer", "order", "parcel", "price", "refund", "share", "stock")
-    for ending in ("", "s", "ed", "ing")
-]
+STEMS = "account batch credit claim draft fund limit market offer order parcel post refund sort stock tax"
+WORDS = [stem + ending for stem in STEMS.split() for ending in ("", "s", "ed", "ing")]
 
 
 def drawn(*pages, size=A4, **options):

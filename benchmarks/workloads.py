@@ -37,7 +37,7 @@ def text(pages, changed, date):
 
 
 def scans(pages, changed, date):
-    # Ten pictures are used in turn, which keeps 1,000 pages quick to build; each is still decoded for each page.
+    # Ten pictures in turn keep 1,000 pages quick to build; every page still decodes its own.
     sheets = {
         (n, stamp): showing(scan(n, stamp=stamp), quality=70)
         for n in range(min(pages, 10))

@@ -1,5 +1,6 @@
 """The verdict on two documents: every page is compared, and the worst one decides."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -29,7 +30,8 @@ def compare_snapshots(
     if not needs_approval(old.options, options):
         changes += compare_document_items(old.items, new.items, options.checks)
     renumbered = {f"page {o.old_page}": f"page {o.page}" for o in outcomes if o.page != o.old_page}
-    changes = [_following_its_page(change, renumbered) for change in changes]
+    reflowed = {f"page {outcome.page}" for outcome in outcomes if outcome.status == "reflowed"}
+    changes = [_following_its_page(change, renumbered, reflowed) for change in changes]
     if all(change.follows for change in changes):
         changes = [replace(change, follows=False) for change in changes]
     if changes or needs_approval(old.options, options):
@@ -60,12 +62,13 @@ def _option_changes(old: Mapping[str, Sequence[str]], new: Mapping[str, Sequence
             )
 
 
-def _following_its_page(change: Change, renumbered: Mapping[str, str]) -> Change:
-    """A link or bookmark that still leads to the same page, under its new number, is no news."""
-    if change.kind in ("links", "bookmarks") and change.old.startswith("page "):
-        page = " ".join(change.old.split(" ")[:2])
-        if page in renumbered and change.new == renumbered[page] + change.old.removeprefix(page):
-            return replace(change, follows=True)
+def _following_its_page(change: Change, renumbered: Mapping[str, str], reflowed: set[str]) -> Change:
+    """A link or bookmark is no news when it leads to the same page or text, under a new page number."""
+    old, new = (re.fullmatch(r"(page \d+)(.*)", value) for value in (change.old, change.new))
+    if change.kind in ("links", "bookmarks") and old and new and old[2] == new[2]:
+        return replace(
+            change, follows=change.follows or renumbered.get(old[1]) == new[1] or new[1] in reflowed
+        )
     return change
 
 

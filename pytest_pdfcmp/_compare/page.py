@@ -23,6 +23,8 @@ from pytest_pdfcmp._signature.tokens import Token, WordPair, tokens_of
 MAX_CHANGED_SCORE = 0.99
 # In points. Borders and fills this close to words that moved are taken to have moved with them.
 CARRIED_MARGIN = 14
+# In points. An underline or a highlight reaches this far from its words.
+DECORATION_MARGIN = 3
 
 
 class PageVerdict(NamedTuple):
@@ -52,7 +54,9 @@ class _PagePair:
         self.text_fails = bool(self.edits) and "text" in self.checks and not tolerated
         rewraps = [(self.olds[a.start], self.news[b.start]) for a, b in self.matching.rewraps]
         self.moved = [pair for pair in self.pairs if layout.has_moved(pair)] + rewraps
-        self.resizes = resized_masks(self.pairs)
+        self._resizes = resized_masks(self.pairs)
+        if not self.text_fails:
+            self._resizes += [resized_edit(*edit) for edit in self.edits]
         regrouped = [(_as_one(self.olds, a), _as_one(self.news, b)) for a, b in self.matching.regrouped]
         comparable = self._comparable_in_style() + rewraps + regrouped
         self.restyled = [pair for pair in comparable if style_differences(*pair)]
@@ -99,10 +103,9 @@ class _PagePair:
 
     @cached_property
     def _unexcused_moves(self) -> list[WordPair]:
-        resizes = self.resizes + ([] if self.text_fails else [resized_edit(*edit) for edit in self.edits])
-        if not resizes or not self.moved:
+        if not self._resizes or not self.moved:
             return self.moved
-        slack = Slack(resizes, self.pairs, self.olds, self.news)
+        slack = Slack(self._resizes, self.pairs, self.olds, self.news)
         return [pair for pair in self.moved if not slack.excuses(pair)]
 
     def _layout_changes(self) -> Iterator[Change]:
@@ -125,7 +128,7 @@ class _PagePair:
     def _disturbed(self) -> list[Token]:
         """The words, old and new, whose ink is known to differ."""
         tokens = [token for pair in self.moved + self.restyled for token in pair]
-        tokens += [token for resize in self.resizes for token in (*resize.old, *resize.new)]
+        tokens += [token for resize in self._resizes for token in (*resize.old, *resize.new)]
         for old, new in self.matching.edits + self.matching.rewraps:
             tokens += self.olds[old.start : old.stop] + self.news[new.start : new.stop]
         return tokens
@@ -150,6 +153,11 @@ class _PagePair:
             is_excused = item.check not in self.checks or PLACEHOLDER in item.value
             if item.box and item.check != "links" and is_excused:
                 changed[pixels.tiles_under(item.box, tile)] = False
+        if changed.any() and (excused := self._excused_words()):
+            outlines = (span.outline(DECORATION_MARGIN) for token in excused for span in token.spans)
+            changed &= ~pixels.only_shifted(
+                self.old, self.new, pixels.covered_tiles(outlines, changed.shape, tile)
+            )
         if not changed.any():
             return
         explained = changed & False
@@ -158,6 +166,12 @@ class _PagePair:
         for tiles, follows in ((changed & ~explained, False), (changed & explained, True)):
             if boxes := pixels.changed_boxes(tiles, tile):
                 yield self._pixel_change("graphics changed", boxes, follows)
+
+    def _excused_words(self) -> list[Token]:
+        """The words that a mask or a tolerance allowed to change or to move."""
+        unexcused = {pair[1].index_of_span for pair in self._unexcused_moves}
+        words = [token for pair in self.moved if pair[1].index_of_span not in unexcused for token in pair]
+        return words + [token for resize in self._resizes for token in (*resize.old, *resize.new)]
 
     def _carried_boxes(self, data: Sequence[Change]) -> Iterator[Box]:
         """Where other changes would change the graphics too."""

@@ -45,8 +45,11 @@ WORD_INK_SHARE, MOVED_WORD_INK_SHARE = 0.1, 0.4
 # In hundredths of a square em; a full stop has about 1.5 and a digit about 13.
 WORD_INK_FLOOR = 4
 
+# Graphics that only shifted gain in some tiles what they lose in others, to within this share.
+SHIFTED_SHARE = 0.15
+
 # Changed tiles this far apart are separate regions.
-REGION_GAP = 4
+REGION_GAP = 7
 MAX_REGIONS = 12
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
@@ -100,6 +103,20 @@ def ink_excess(old: Page, new: Page) -> Levels:
     )
     excess: Levels = (abs(a - b) / allowed)[..., 0]
     return excess
+
+
+def only_shifted(old: Page, new: Page, zone: Tiles) -> Tiles:
+    """The tiles of a zone whose graphics merely went along with its words, as an underline does."""
+    a, b = _common_tiles(old.graphics, new.graphics)
+    zone = zone[: a.shape[0], : a.shape[1]]
+    difference = (a - b)[zone]
+    if (abs(difference.sum(axis=0)) <= SHIFTED_SHARE * abs(difference).sum(axis=0)).all():
+        return zone
+    # One that grew with its text is still as dark, in each row of tiles, as it was.
+    peaks = [np.where(zone[..., None], side, 0).max(axis=1) for side in (a, b)]
+    is_alike = (abs(peaks[0] - peaks[1]) <= PAINT_FLOOR + SHIFTED_SHARE * np.minimum(*peaks)).all(axis=1)
+    alike: Tiles = zone & is_alike[:, None]
+    return alike
 
 
 def word_ink_excess(old: int, new: int, disturbed: bool) -> float:

@@ -58,7 +58,7 @@ class _OpenDocument:
     def get(self, path: Path, password: str | None) -> Handle:
         if path != self.path or self.uses >= PAGES_PER_OPENING:
             self.close()
-            document.use_only_bundled_fonts()
+            document.restart_pdfium()
             self.handle, self.path = document.open_document(path, password), path
         self.uses += 1
         return self.handle
@@ -121,6 +121,8 @@ def _signature(request: PageRequest) -> Page:
         content = PageContent(page.frame.width, page.frame.height, glyphs, objects.rules, objects.shapes)
         items = data.read_page_items(page)
         layers = render_layers(page, objects)
+    if objects.uses_generic_font:
+        _OPEN.close()  # The next page must not depend on which ones this worker read before it.
     regions = options.masked_boxes(request.number, request.page_count)
     return sign_page(page.frame, content, items, objects.pictures, layers, options, regions)
 

@@ -61,7 +61,8 @@ class Workers:
                     self.stop()
                 raise
             finally:
-                self._release(release)
+                if not all(_answers(self._pools[index], release) for index in self._busy):
+                    self.stop()
 
     def run(self, jobs: Sequence[Job[Result]]) -> Iterator[Result]:
         """The results, in order."""
@@ -82,18 +83,18 @@ class Workers:
                 pool.shutdown(kill_workers=True)
 
     def _submit(self, index: int, run: Callable[[], Result]) -> Future[Result]:
-        while index >= len(self._pools):
+        if index == len(self._pools):
             self._pools.append(_new_pool())
+        elif index not in self._busy and not _answers(self._pools[index], os.getpid):
+            # It died while idle, which is no fault of this document.
+            self._pools[index].shutdown(kill_workers=True)
+            self._pools[index] = _new_pool()
+        self._busy.add(index)
         future: Future[Result] = Future()
         try:
             future = self._pools[index].submit(run)
         except BrokenExecutor as error:
-            if index in self._busy:
-                future.set_exception(error)
-            else:  # It died while idle, which is no fault of this document.
-                self._pools[index] = _new_pool()
-                future = self._pools[index].submit(run)
-        self._busy.add(index)
+            future.set_exception(error)
         return future
 
     def _result(self, job: Job[Result], future: Future[Result]) -> Result:
@@ -106,12 +107,13 @@ class Workers:
         self.stop()
         raise UnreadablePdf(cause)
 
-    def _release(self, release: Callable[[], None]) -> None:
-        try:
-            for future in [self._pools[index].submit(release) for index in self._busy]:
-                future.result(limits.MAX_SECONDS_PER_PAGE)
-        except (BrokenExecutor, TimeoutError):
-            self.stop()
+
+def _answers(pool: Any, call: Callable[[], object]) -> bool:
+    try:
+        pool.submit(call).result(limits.MAX_SECONDS_PER_PAGE)
+    except (BrokenExecutor, TimeoutError):
+        return False
+    return True
 
 
 def _most_workers() -> int:

@@ -8,7 +8,7 @@ import pypdfium2.raw as c
 from pytest_pdfcmp._model.content import Item, describe_bytes
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._pdf.calls import Handle, address, read_utf8, read_utf16
-from pytest_pdfcmp._pdf.document import OpenPage
+from pytest_pdfcmp._pdf.document import OpenPage, bounded
 
 # Dates and IDs are left out: they change on every run.
 METADATA_KEYS = ("Title", "Author", "Subject", "Keywords", "Creator", "Producer")
@@ -97,7 +97,7 @@ def _destination(
     has_x, has_y, has_zoom = (ctypes.c_int() for _ in range(3))
     x, y, zoom = (ctypes.c_float() for _ in range(3))
     c.FPDFDest_GetLocationInPage(dest, has_x, has_y, has_zoom, x, y, zoom)
-    return "", (index + 1, round(y.value, 1) if has_y.value else None)
+    return "", (index + 1, round(bounded(y.value), 1) if has_y.value else None)
 
 
 def read_bookmarks(document: Handle) -> Iterator[Item]:

@@ -17,9 +17,14 @@ from pytest_pdfcmp._pdf.calls import Handle
 
 Matrix = pypdfium2.PdfMatrix
 
+# In points: further than any page reaches.
+FAR = 1e9
 
-def use_only_bundled_fonts() -> None:
-    """Stop PDFium from substituting the host's fonts. This holds for the whole process."""
+
+def restart_pdfium() -> None:
+    """Give this whole process a PDFium with no memory, and none of the host's fonts. Nothing may be open."""
+    c.FPDF_DestroyLibrary()
+    c.FPDF_InitLibrary()
     c.FPDF_SetSystemFontInfo(None)
 
 
@@ -55,6 +60,20 @@ def _load(path: Path, password: str | None) -> Handle:
     raise UnreadablePdf("is damaged: its structure cannot be read")
 
 
+def placed(matrix: Any, left: float, bottom: float, right: float, top: float) -> Box:
+    """The box around a rectangle under a matrix."""
+    a, b, c_, d, e, f = matrix.get()
+    x, y = (a * left, a * right), (c_ * bottom, c_ * top)
+    u, v = (b * left, b * right), (d * bottom, d * top)
+    edges = (min(x) + min(y) + e, min(u) + min(v) + f, max(x) + max(y) + e, max(u) + max(v) + f)
+    return Box(*map(bounded, edges))
+
+
+def bounded(points: float) -> float:
+    """Producers write the largest float for "no limit", and broken matrices give worse."""
+    return points if -FAR <= points <= FAR else FAR if points > 0 else -FAR
+
+
 @dataclass(frozen=True)
 class OpenPage:
     document: Handle
@@ -63,7 +82,7 @@ class OpenPage:
     to_display: Any
 
     def display_box(self, left: float, bottom: float, right: float, top: float) -> Box:
-        return Box(*self.to_display.on_rect(left, bottom, right, top))
+        return placed(self.to_display, left, bottom, right, top)
 
 
 @contextmanager

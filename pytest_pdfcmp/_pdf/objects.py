@@ -1,7 +1,7 @@
 """Walks a page's objects, those inside form objects too."""
 
 from collections.abc import Iterator
-from ctypes import c_float, c_int
+from ctypes import addressof, c_float, c_int
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,7 @@ import pypdfium2.raw as c
 from pytest_pdfcmp._model.content import Picture
 from pytest_pdfcmp._model.geometry import Box, Point
 from pytest_pdfcmp._pdf.calls import Handle, read_utf8
-from pytest_pdfcmp._pdf.document import Matrix, OpenPage
+from pytest_pdfcmp._pdf.document import Matrix, OpenPage, placed
 
 # Table borders are at most this thick, in points, and longer than this.
 MAX_RULE_THICKNESS = 3
@@ -18,6 +18,7 @@ MAX_RULE_THICKNESS = 3
 MAX_GRID_SEGMENTS = 2000
 # A rectangle, allowing for repeated corners.
 MAX_RECTANGLE_SEGMENTS = 8
+GENERIC_FONTS = {"Chrome Sans", "Chrome Serif", "Chrome Multiple Master"}
 LOSSY_FILTERS = {"DCTDecode", "DCT", "JPXDecode"}
 
 
@@ -32,6 +33,8 @@ class PageObjects:
     shapes: list[Box] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
     has_graphics: bool = False
+    uses_generic_font: bool = False
+    """PDFium bends one shared font to stand in for any that is missing, and it stays bent."""
 
 
 def read_objects(page: OpenPage) -> PageObjects:
@@ -39,6 +42,9 @@ def read_objects(page: OpenPage) -> PageObjects:
     raw = page.page.raw
     children = (c.FPDFPage_GetObject(raw, index) for index in range(c.FPDFPage_CountObjects(raw)))
     _collect(children, page.to_display, found)
+    fonts = {addressof(font.contents): font for font in map(c.FPDFTextObj_GetFont, found.texts) if font}
+    families = (read_utf8(c.FPDFFont_GetFamilyName, font) for font in fonts.values())
+    found.uses_generic_font = any(family in GENERIC_FONTS for family in families)
     return found
 
 
@@ -68,7 +74,7 @@ def _collect(handles: Iterator[Handle], to_display: Any, found: PageObjects) -> 
             _collect(children, _matrix(handle).multiply(to_display), found)
         else:
             found.has_graphics = True
-            box = Box(*to_display.on_rect(*edges))
+            box = placed(to_display, *edges)
             if kind == c.FPDF_PAGEOBJ_PATH:
                 _collect_path(handle, box, to_display, found)
             else:

@@ -87,7 +87,7 @@ def _target(failure: Json, roots: list[Path], dirname: str) -> Path:
 
 
 def _project_folders(start: Path, report: Path) -> list[Path]:
-    """Where pytest's root may be: beside a report inside the project, or on the way up to the project's top."""
+    """Where pytest's root may be: beside a report in the project, or on the way up to its top."""
     folders = [start, *start.parents]
     marks = (".git", "pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "setup.py", "tox.ini")
     top = next((n for n, folder in enumerate(folders) if any((folder / mark).exists() for mark in marks)), 0)

@@ -21,6 +21,7 @@ from pytest_pdfcmp._signature.snapshot import Snapshot
 # Pictures are what makes a report slow to write and to open, so only the worst pages get them.
 MAX_PICTURED_PAGES = 50
 MAX_ZOOMS = 3
+HAIRLINE_GAIN, MAX_HAIRLINE_BOOST = 7, 20
 # In points. A change larger than this is plain to see on the whole page.
 MAX_ZOOMED_SIZE = (260, 130)
 MIN_ZOOM_WIDTH, ZOOM_ASPECT, ZOOM_MARGIN = 190, 3.6, 14
@@ -60,8 +61,13 @@ class PageView:
 def _places(change: Change) -> list[tuple[Box, Box]]:
     olds, news = change.old_regions or change.regions, change.regions or change.old_regions
     if change.kind == "graphics" and len(olds) == len(news):
-        return [(box_of(old), box_of(new)) for old, new in zip(olds, news, strict=True)]
+        return [(_start_of(box_of(old)), _start_of(box_of(new))) for old, new in zip(olds, news, strict=True)]
     return [(_around(olds), _around(news))] if news else []
+
+
+def _start_of(box: Box) -> Box:
+    """A long, low change, such as a lost border, is zoomed at its left end."""
+    return box._replace(right=box.left + MIN_ZOOM_WIDTH) if box.width > MAX_ZOOMED_SIZE[0] else box
 
 
 def _around(regions: Sequence[Region]) -> Box:
@@ -125,8 +131,12 @@ def _sides(
 
 
 def _grid_picture(grid: Grid) -> bytes:
+    darkness = darkness_of(grid)
+    # Tiles thin a hairline out to almost nothing, so what stands out from its neighbours is darkened.
+    around = sum(np.roll(darkness, step, axis) for step in (-2, 2) for axis in (0, 1)) / 4
+    darkness = darkness + (HAIRLINE_GAIN * (darkness - around)).clip(0, MAX_HAIRLINE_BOOST)
     output = io.BytesIO()
-    Image.fromarray(np.rint(255 - darkness_of(grid)).astype(np.uint8)).save(
+    Image.fromarray(np.rint(255 - darkness).clip(0).astype(np.uint8)).save(
         output, "WEBP", lossless=True, method=0
     )
     return output.getvalue()

@@ -24,7 +24,6 @@ from pytest_pdfcmp._signature.readable import page_lines
 # Limits on what a snapshot may claim, above anything that is ever written.
 MAX_TILES = 250_000
 MAX_RECORD_BYTES = 64_000_000
-MAX_NUMBER = 1e12
 
 _JOINTS = tuple(Joint)
 
@@ -161,7 +160,7 @@ def _steps(points: Sequence[float]) -> list[int]:
 
 
 def _number(value: Any) -> float:
-    if not abs(number := float(value)) < MAX_NUMBER:
+    if not math.isfinite(number := float(value)):
         raise ValueError("a number is out of range")
     return number
 

@@ -24,9 +24,14 @@ MAX_WRAP_STEP = 1.75
 # Where nothing lines up with it, a smaller gap is a wide space.
 MIN_LONE_CELL_GAP = 2.5
 MIN_ADDRESS_GAP = 2
+
 MAX_ADDRESS_LINES = 9
+# How far above the rest of its row a cell may start, in lines.
+MAX_CELL_LINES = 8
 
 Band = Sequence[Fragment]
+Cells = dict[int, list[Fragment]]
+"""The lines in each column of a row."""
 
 
 def find_section(bands: Sequence[Band], start: int) -> int:
@@ -46,13 +51,23 @@ def find_section(bands: Sequence[Band], start: int) -> int:
         grown = _outline(outline, band, gutter)
         bridges = any(sum(left <= old <= right for old, _ in outline) > 1 for left, right in grown)
         is_far = step > 1.3 * shortest or (len(band) == 1 and step > MAX_WRAP_STEP * size)
-        is_row = len(band) > 1 and all(_lines_up(fragment, seen[-60:]) for fragment in band)
+        is_row = _starts_row(bands[stop : stop + MAX_CELL_LINES], seen[-60:], step)
         if bridges or gap > MAX_ROW_GAP * size or (is_far and not is_row):
             break
         outline, shortest = grown, min(shortest, step)
         seen += band
         stop += 1
     return stop if _has_real_gutter(seen, outline, size) else start
+
+
+def _starts_row(bands: Sequence[Band], seen: Sequence[Fragment], step: float) -> bool:
+    """Whether the first band is a row in the columns seen, or the top of a tall cell in such a row."""
+    for band, above in zip(bands, [None, *bands], strict=False):
+        if above and band[0].top - above[0].top > 0.9 * step:
+            break
+        if len(band) > 1:
+            return all(_lines_up(fragment, seen) for fragment in band)
+    return False
 
 
 def _outline(known: list[tuple[float, float]], band: Band, gutter: float) -> list[tuple[float, float]]:
@@ -151,29 +166,42 @@ def read_rows(bands: Sequence[Band], room: Surroundings) -> Iterator[Row]:
     ends = [max(fragment.right for fragment in column) for column in columns]
     cells_by_line = []
     for line in (part for band in bands for part in _split_if_several_rows(band)):
-        cells: dict[int, list[Fragment]] = {}
+        cells: Cells = {}
         for fragment in sorted(line, key=by_left):
             cells.setdefault(bisect_right(starts, fragment.left) - 1, []).append(fragment)
         cells_by_line.append({column: lines_of(cell) for column, cell in cells.items()})
     rules = sorted((rule for rule in room.rules if rule.width > rule.height), key=lambda rule: rule.top)
     heights = [rule.top for rule in rules]
-    rows: list[dict[int, list[Fragment]]] = []
-    pending: dict[int, list[Fragment]] = {}
-    for cells, following in zip(cells_by_line, [*cells_by_line[1:], {}], strict=True):
-        cells = {column: pending.get(column, []) + lines for column, lines in cells.items()}
-        pending = {}
-        up = _wrap_step(rows[-1], cells, ends, heights) if rows and len(cells) < len(rows[-1]) else None
-        down = _wrap_step(cells, following, ends, heights) if len(cells) < len(following) else None
-        # A vertically centred cell starts above the rest of its row.
-        if down and cells.keys() < following.keys() and down < 0.9 * _step(rows[-1] if rows else {}, cells):
-            pending = cells
-        elif up:
+    rows: list[Cells] = []
+    starts_cell_below = False
+    for index, cells in enumerate(cells_by_line):
+        is_partial = bool(rows) and len(cells) < len(rows[-1])
+        if starts_cell_below:
+            for column, lines in cells.items():
+                rows[-1].setdefault(column, []).extend(lines)
+            starts_cell_below = len(cells) == len(cells_by_line[index - 1])
+        elif rows and _stands_above_its_row(cells_by_line[index - 1 : index + MAX_CELL_LINES], ends, heights):
+            rows.append({column: list(lines) for column, lines in cells.items()})
+            starts_cell_below = True
+        elif is_partial and _continues(rows[-1], cells, ends, heights):
             for column, lines in cells.items():
                 rows[-1][column] += lines
         else:
-            rows.append(cells)
+            rows.append({column: list(lines) for column, lines in cells.items()})
     for row in rows:
         yield [row[column] for column in sorted(row)]
+
+
+def _stands_above_its_row(lines: list[Cells], ends: list[float], rules: list[float]) -> bool:
+    """Whether `lines[1]` starts a tall cell whose neighbours are centred or set low beside it."""
+    step_above = _step(lines[0], lines[1])
+    for above, below in pairwise(lines[1:]):
+        is_closer = _step(above, below) < 0.9 * step_above
+        if not is_closer or not above.keys() <= below.keys() or not _continues(above, below, ends, rules):
+            return False
+        if len(below) > len(above):
+            return True
+    return False
 
 
 def _split_if_several_rows(band: Band) -> list[list[Fragment]]:
@@ -182,28 +210,25 @@ def _split_if_several_rows(band: Band) -> list[list[Fragment]]:
     return lines if with_numbers > 1 and len(lines) > 3 else [list(band)]
 
 
-def _step(above: dict[int, list[Fragment]], below: dict[int, list[Fragment]]) -> float:
-    shared = above.keys() & below.keys()
-    return min((below[column][0].y - above[column][-1].y for column in shared), default=0)
+def _step(above: Cells, below: Cells) -> float:
+    return min(lines[0].y for lines in below.values()) - max(lines[-1].y for lines in above.values())
 
 
-def _wrap_step(
-    above: dict[int, list[Fragment]], below: dict[int, list[Fragment]], ends: list[float], rules: list[float]
-) -> float | None:
-    """The step between two lines, when the lower one only continues cells of the upper one."""
+def _continues(above: Cells, below: Cells, ends: list[float], rules: list[float]) -> bool:
+    """Whether the cells that two lines share are wrapped from the upper one into the lower."""
     shared = above.keys() & below.keys()
-    if not shared or len(shared) < min(len(above), len(below)):
-        return None
+    if len(shared) < min(len(above), len(below)):
+        return False
     for column in shared:
         last, line = above[column][-1], below[column][0]
         is_ruled_off = bisect_right(rules, last.y + 0.25 * last.size) < bisect_right(rules, line.top)
         if is_ruled_off or line.y - last.y > MAX_WRAP_STEP * last.size or starts_item(line):
-            return None
+            return False
         if is_number(line.text) and (is_number(last.text) or len(last.words) == 1):
-            return None
+            return False
         was_full = last.right + first_word_width(line) > ends[column] and len(last.words) > 2
         runs_on = continues_sentence(last.text, line.text) or (was_full and is_bold(last) == is_bold(line))
         # With its first column empty, a line can only belong to the row above.
-        if not runs_on and (column == 0 or 0 in below):
-            return None
-    return _step(above, below)
+        if not runs_on and 0 in below:
+            return False
+    return True

@@ -1,0 +1,96 @@
+import subprocess
+import sys
+import textwrap
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from benchmarks.documents import drawn, writing
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+class Project:
+    """A user's project, in which pytest runs as a process of its own. It starts with a.pdf and b.pdf."""
+
+    def __init__(self, pytester):
+        self.pytester, self.path = pytester, pytester.path
+        self.write("pytest.ini", "[pytest]\n")
+        self.write("a.pdf", drawn(writing("Invoice total 1,204.50 EUR")))
+        self.write("b.pdf", drawn(writing("Invoice total 1,284.50 EUR")))
+
+    def write(self, name, content):
+        path = self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(textwrap.dedent(content).encode() if isinstance(content, str) else content)
+        return path
+
+    def tests(self, source, name="test_pdf.py"):
+        return self.write(name, "import os, pytest\n" + textwrap.dedent(source))
+
+    def one_test(self, arguments='"a.pdf"'):
+        self.tests(f"def test_invoice(assert_pdf_matches):\n    assert_pdf_matches({arguments})\n")
+
+    def change_a(self):
+        self.write("a.pdf", (self.path / "b.pdf").read_bytes())
+
+    def run(self, *arguments):
+        plugins = ("-p", "no:hypothesispytest")
+        return self.pytester.runpytest_subprocess(*plugins, *arguments, timeout=180)
+
+    def approve(self, *arguments):
+        result = self.run("--snapshot-update", *arguments)
+        assert result.ret == 0
+        return self.snapshots()
+
+    def snapshots(self):
+        files = (file for file in self.path.rglob("*.pdfsnap") if "pdfcmp-files" not in file.parts)
+        return {file.name: file.read_bytes() for file in files}
+
+    @property
+    def snapshot(self):
+        return self.path / "__snapshots__" / "test_pdf" / "test_invoice.pdfsnap"
+
+    @property
+    def report(self):
+        return self.path / "pdfcmp-report"
+
+    def pdfcmp(self, *arguments):
+        command = [sys.executable, "-m", "pytest_pdfcmp", *map(str, arguments)]
+        return subprocess.run(command, cwd=self.path, capture_output=True, encoding="utf-8", check=False)
+
+    def git(self, *arguments):
+        identity = (
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.invalid",
+            "-c",
+            "commit.gpgsign=false",
+        )
+        command = ["git", *identity, *arguments]
+        return subprocess.run(
+            command, cwd=self.path, capture_output=True, encoding="utf-8", check=True
+        ).stdout
+
+
+@pytest.fixture
+def project(pytester, monkeypatch):
+    for name in (
+        "GITHUB_STEP_SUMMARY",
+        "CI",
+        "PYTEST_XDIST_WORKER",
+        "PYTEST_XDIST_WORKER_COUNT",
+        "FORCE_COLOR",
+    ):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("PYTHONUTF8", "1")
+    return Project(pytester)

@@ -1,0 +1,39 @@
+"""Runs the engine without pytest in between, for tests that need a snapshot's bytes."""
+
+from pathlib import Path
+
+from pytest_pdfcmp import compare
+from pytest_pdfcmp._engine.checking import check_against
+from pytest_pdfcmp._engine.reader import Reader
+from pytest_pdfcmp._engine.source import spooled
+from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._model.page import rows_of
+from pytest_pdfcmp._report.message import format_message
+from pytest_pdfcmp._signature.encoding import decode_page
+from pytest_pdfcmp._signature.snapshot import read_snapshot, write_snapshot
+
+DATA = Path(__file__).parent / "data"
+ROOT = Path(__file__).parent.parent
+
+
+def snapshot_of(pdf, **options):
+    with spooled(pdf) as source:
+        return write_snapshot(Reader(source, Options().updated(options)).snapshot())
+
+
+def check(snapshot, pdf, **options):
+    with spooled(pdf) as source:
+        return check_against(read_snapshot(snapshot), Reader(source, Options().updated(options)))
+
+
+def rows(pdf, **options):
+    pages = read_snapshot(snapshot_of(pdf, **options)).pages
+    return [" | ".join(row) for page in pages for row in rows_of(decode_page(page).spans)]
+
+
+def message_of(comparison):
+    return "\n".join(format_message(comparison, "PDF differs"))
+
+
+def message(old, new, **options):
+    return message_of(compare(old, new, **options))

@@ -1,0 +1,327 @@
+"""--snapshot-update deletes a snapshot only when its test or assertion is really gone, and then it does."""
+
+import os
+import shutil
+
+import pytest
+
+from benchmarks.documents import drawn, text_page
+
+SUITE = """
+    TROUBLE = os.environ.get("TROUBLE")
+    if TROUBLE == "importorskip":
+        pytest.importorskip("not_installed_anywhere")
+
+    @pytest.fixture
+    def resource():
+        assert TROUBLE != "fixture error"
+
+    @pytest.mark.skipif(TROUBLE == "skip", reason="not today")
+    def test_invoice(resource, assert_pdf_matches):
+        assert TROUBLE != "failure"
+        if TROUBLE == "interrupt":
+            raise KeyboardInterrupt
+        if TROUBLE == "crash":
+            os._exit(1)
+        assert_pdf_matches(b"<html>" if TROUBLE == "unreadable" else "a.pdf")
+        if TROUBLE == "xfail midway":
+            pytest.xfail()
+        assert_pdf_matches("b.pdf")
+
+    @pytest.mark.slow
+    @pytest.mark.parametrize("key", [] if TROUBLE == "no parameters" else ["a/b", "größe"])
+    def test_keys(assert_pdf_matches, key):
+        if TROUBLE == "skipped parameter":
+            pytest.skip()
+        assert_pdf_matches("a.pdf")
+
+    if TROUBLE != "other platform":
+        def test_conditional(assert_pdf_matches):
+            assert_pdf_matches("a.pdf")
+
+    class TestGroup:
+        def test_member(self, assert_pdf_matches, snapshot):
+            assert_pdf_matches("a.pdf")
+            assert snapshot == "plain"
+"""
+OTHER = """
+    assert os.environ.get("TROUBLE") != "collection error"
+
+    def test_other(assert_pdf_matches):
+        assert_pdf_matches("a.pdf")
+"""
+
+
+@pytest.fixture(scope="module")
+def approved_once():
+    return {}
+
+
+@pytest.fixture
+def suite(project, approved_once):
+    project.write("pytest.ini", "[pytest]\nmarkers = slow\n")
+    project.tests(SUITE)
+    project.tests(OTHER, "sub/test_other.py")
+    if not approved_once:
+        assert len(project.approve()) == 7
+        files = project.path.glob("**/__snapshots__/**/*.*")
+        approved_once.update({file.relative_to(project.path): file.read_bytes() for file in files})
+    for name, content in approved_once.items():
+        project.write(name, content)
+    return project
+
+
+@pytest.mark.parametrize(
+    ("trouble", "arguments"),
+    [
+        ("failure", ""),
+        ("failure", "-x"),
+        ("failure", "-n2"),
+        ("fixture error", ""),
+        ("unreadable", ""),
+        ("interrupt", ""),
+        ("skip", ""),
+        ("xfail midway", ""),
+        ("skipped parameter", ""),
+        ("no parameters", ""),
+        ("other platform", ""),
+        ("importorskip", ""),
+        ("collection error", ""),
+        ("collection error", "--continue-on-collection-errors"),
+        ("crash", "-n2"),
+        ("", "--collect-only"),
+        ("", "--setup-only"),
+        ("", "--setup-plan"),
+    ],
+)
+def test_a_troubled_update_loses_nothing(suite, monkeypatch, trouble, arguments):
+    before = suite.snapshots()
+    monkeypatch.setenv("TROUBLE", trouble)
+    result = suite.run("--snapshot-update", *arguments.split())
+    assert result.ret != pytest.ExitCode.INTERNAL_ERROR
+    assert suite.snapshots() == before
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["-k", "not slow"],
+        ["-m", "slow"],
+        ["test_pdf.py::test_invoice"],
+        ["test_pdf.py::TestGroup"],
+        ["sub"],
+        ["--ignore", "sub"],
+        ["--ignore", "test_pdf.py"],
+        ["--deselect", "test_pdf.py::test_keys"],
+        ["-n2"],
+    ],
+    ids=" ".join,
+)
+def test_a_healthy_partial_run_exits_0_and_loses_nothing(suite, arguments):
+    before = suite.snapshots()
+    assert suite.run(*arguments).ret == 0
+    assert suite.approve(*arguments) == before
+
+
+def test_rerunning_the_last_failure_loses_nothing(suite, monkeypatch):
+    before = suite.snapshots()
+    monkeypatch.setenv("TROUBLE", "failure")
+    suite.run()
+    monkeypatch.delenv("TROUBLE")
+    assert suite.approve("--lf") == before
+
+
+@pytest.mark.parametrize("arguments", [[], ["-n2"]], ids=["alone", "xdist"])
+@pytest.mark.parametrize(
+    ("old", "new", "gone"),
+    [
+        ('assert_pdf_matches("b.pdf")', "pass", "test_invoice+2."),
+        ("def test_conditional", "def helper", "test_conditional."),
+        ('["a/b", "größe"]', '["größe"]', "test_keys[a_b]"),
+        ("class TestGroup", "class Group", "TestGroup.test_member."),
+    ],
+    ids=["assertion", "test", "parameter", "class"],
+)
+def test_what_is_really_gone_is_reported_and_then_deleted(suite, arguments, old, new, gone):
+    before = suite.snapshots()
+    suite.tests(SUITE.replace(old, new))
+    result = suite.run("--snapshot-details", *arguments)
+    assert result.ret == 1
+    assert gone in result.stdout.str()
+    assert suite.snapshots() == before
+    assert suite.approve(*arguments) == {
+        name: data for name, data in before.items() if not name.startswith(gone)
+    }
+
+
+@pytest.mark.parametrize(
+    "leftover", [None, "def test_plain(): pass"], ids=["module deleted", "fixture dropped"]
+)
+def test_a_folder_that_lost_its_last_pdf_test_is_cleaned(suite, leftover):
+    (suite.path / "sub/test_other.py").unlink()
+    if leftover:
+        suite.tests(leftover, "sub/test_other.py")
+    suite.run().stdout.fnmatch_lines(["*1 snapshot unused.*"])
+    suite.run("--snapshot-update").stdout.fnmatch_lines(["*1 unused snapshot deleted.*"])
+    assert not (suite.path / "sub/__snapshots__/test_other").exists()
+
+
+@pytest.mark.parametrize(
+    "flags",
+    ["--snapshot-warn-unused", "--snapshot-disable-unused", "--snapshot-update --snapshot-no-cleanup"],
+)
+def test_syrupys_flags_keep_an_unused_snapshot(suite, flags):
+    (suite.path / "sub/test_other.py").unlink()
+    assert suite.run(*flags.split()).ret == 0
+    assert "test_other.pdfsnap" in suite.snapshots()
+
+
+def test_another_single_file_extension_leaves_our_files_alone(suite):
+    before = suite.snapshots()
+    source = """
+        from syrupy.extensions.single_file import SingleFileSnapshotExtension
+
+        class Bare(SingleFileSnapshotExtension):
+            file_extension = ""
+
+        def test_text(snapshot):
+            assert snapshot.use_extension(Bare) == b"text"
+    """
+    suite.tests(source, "test_text.py")
+    assert suite.approve("--snapshot-ignore-file-extensions=md") == before
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "@pytest.mark.xfail\ndef test_invoice(assert_pdf_matches):\n    assert_pdf_matches('b.pdf')",
+        "def test_invoice(assert_pdf_matches, request):\n"
+        "    request.applymarker(pytest.mark.xfail)\n    assert_pdf_matches('b.pdf')",
+    ],
+    ids=["marked", "marked while running"],
+)
+def test_updating_an_xfail_test_keeps_the_good_snapshot(project, source):
+    project.one_test()
+    before = project.approve()
+    project.tests(source)
+    project.run("--snapshot-update").assert_outcomes(xfailed=1)
+    assert project.snapshots() == before
+    assert not project.report.exists()
+
+
+@pytest.mark.skipif(not hasattr(pytest, "Subtests"), reason="subtests came with pytest 9")
+@pytest.mark.parametrize("trouble", ["assert False", "pytest.skip()"])
+def test_a_subtest_that_stops_early_shifts_no_other(project, monkeypatch, trouble):
+    project.tests(f"""
+        def test_each(assert_pdf_matches, subtests):
+            for pdf in ("a.pdf", "b.pdf", "a.pdf"):
+                with subtests.test(pdf):
+                    if os.environ.pop("TROUBLE", None):
+                        {trouble}
+                    assert_pdf_matches(pdf)
+    """)
+    before = project.approve()
+    assert len(before) == 3
+    monkeypatch.setenv("TROUBLE", "1")
+    project.run("--snapshot-update")
+    assert project.snapshots() == before
+
+
+def test_new_only_writes_what_is_missing_and_changes_nothing(project):
+    project.one_test()
+    before = project.approve()
+    project.tests("""
+        def test_invoice(assert_pdf_matches):
+            assert_pdf_matches("b.pdf")
+
+        def test_new(assert_pdf_matches):
+            assert_pdf_matches("b.pdf")
+    """)
+    project.run("--snapshot-update-new-only").assert_outcomes(passed=1, failed=1)
+    after = project.snapshots()
+    assert after.pop("test_new.pdfsnap")
+    assert after == before
+
+
+def test_the_snapshot_folder_can_be_renamed(project):
+    project.one_test()
+    project.approve("--snapshot-dirname=golden")
+    assert (project.path / "golden/test_pdf/test_invoice.pdfsnap").exists()
+    project.tests("def test_other(): pass")
+    assert project.approve("--snapshot-dirname=golden") == {}
+
+
+@pytest.mark.parametrize(
+    "disaster", ["raise OSError(28, 'No space left on device')", "os._exit(9)"], ids=["full disk", "killed"]
+)
+def test_an_update_that_breaks_off_leaves_the_file_whole(project, disaster):
+    project.one_test()
+    before = project.approve()
+    project.change_a()
+    conftest = f"""
+        import os, shutil
+
+        def copy_half(source, target):
+            target.write(source.read(200))
+            target.flush()
+            {disaster}
+
+        shutil.copyfileobj = copy_half
+    """
+    project.write("conftest.py", conftest)
+    result = project.run("--snapshot-update")
+    assert result.ret != 0
+    assert project.snapshots() == before
+    if "OSError" in disaster:
+        result.stdout.fnmatch_lines(["E *test_invoice.pdfsnap cannot be written: No space left on device."])
+        assert os.listdir(project.snapshot.parent) == [project.snapshot.name]  # noqa: PTH208
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda data: data[: len(data) // 2], "is truncated"),
+        (
+            lambda data: data.replace(b"  Invoice", b"<<<<<<< ours\n=======\n>>>>>>> theirs\n"),
+            "has merge-conflict markers",
+        ),
+        (lambda data: data.replace(b"1,204.50", b"9,999.99"), 'was edited or damaged: page 1 *9,999.99 EUR"'),
+    ],
+    ids=["truncated", "conflict", "edited by hand"],
+)
+def test_a_damaged_snapshot_is_named_and_an_update_repairs_it(project, damage, cause):
+    project.one_test()
+    before = project.approve()
+    project.snapshot.write_bytes(damage(project.snapshot.read_bytes()))
+    project.run().stdout.fnmatch_lines([f"E *PdfMismatch: Snapshot test_invoice.pdfsnap {cause}"])
+    assert project.approve() == before
+
+
+def test_a_snapshot_from_a_newer_release_is_never_replaced(project):
+    project.one_test()
+    project.write(project.snapshot, "pdfsnap 2\nsomething new\n")
+    result = project.run("--snapshot-update")
+    result.stdout.fnmatch_lines(["E * test_invoice.pdfsnap is in format 2, newer than this release reads*"])
+    assert project.pdfcmp("accept").returncode == 2
+    assert project.snapshot.read_text() == "pdfsnap 2\nsomething new\n"
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+def test_branches_that_changed_neighbouring_pages_merge_and_pass(project):
+    def approve(*totals):
+        project.write("a.pdf", drawn(*(text_page(n, footer=total) for n, total in enumerate(totals))))
+        project.approve()
+        project.git("add", "__snapshots__")
+        project.git("commit", "-m", "Approve")
+
+    project.one_test()
+    project.git("init", "-b", "main")
+    approve("one", "two")
+    project.git("checkout", "-b", "other")
+    approve("one", "TWO")
+    assert "+  TWO" in project.git("show").splitlines()
+    project.git("checkout", "main")
+    approve("ONE", "two")
+    project.git("merge", "other", "-m", "Merge")
+    project.write("a.pdf", drawn(text_page(0, footer="ONE"), text_page(1, footer="TWO")))
+    assert project.run().ret == 0
