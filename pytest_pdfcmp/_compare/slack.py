@@ -1,17 +1,22 @@
 """How far words may move because masked or tolerated text beside them changed its length."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.layout import was_stretched
+from pytest_pdfcmp._compare.sequences import in_order
 from pytest_pdfcmp._compare.words import POSITION_TOLERANCE
 from pytest_pdfcmp._model.geometry import Point, turn
-from pytest_pdfcmp._model.page import Span
+from pytest_pdfcmp._model.page import Joint, Span
 from pytest_pdfcmp._signature.tokens import Token, WordPair
 
 # In em: the most that the space before an added or removed word takes.
 SPACE_WIDTH = 0.65
+# In points. Words this far above or below even the largest text are on another line.
+MAX_LINE_REACH = 20
 
 
 class Resize(NamedTuple):
@@ -27,7 +32,7 @@ def resized_masks(pairs: Iterable[WordPair]) -> list[Resize]:
     for old, new in pairs:
         widths = [[span.width for span in token.spans if span.masked] for token in (old, new)]
         if widths[0] != widths[1]:
-            change = sum(map(abs, map(float.__sub__, *widths))) + abs(len(widths[0]) - len(widths[1])) * 1e3
+            change = sum(abs(a - b) for a, b in zip_longest(*widths, fillvalue=0.0))
             resizes.append(Resize([old], [new], change))
     return resizes
 
@@ -44,60 +49,69 @@ def _place(span: Span) -> Point:
 
 
 class Slack:
+    """Words may slide along a resized line, re-wrap with it, and drop by the lines that it gained."""
+
     def __init__(
         self, resizes: Sequence[Resize], pairs: Sequence[WordPair], old: Sequence[Token], new: Sequence[Token]
     ) -> None:
-        self.lines: dict[tuple[float, int], float] = defaultdict(float)
-        for resize in resizes:
-            spans = [span for token in (*resize.old, *resize.new) for span in token.spans]
-            reach = round(max(span.style.size for span in spans) / 2)
-            heights = {
-                (s.angle, round(_place(s)[1]) + off) for s in spans for off in range(-reach, reach + 1)
-            }
-            for line in heights:
-                self.lines[line] += resize.points
-        old_blocks = {token.block for resize in resizes for token in resize.old}
-        new_blocks = {token.block for resize in resizes for token in resize.new}
-        members: dict[tuple[int, int], list[WordPair]] = defaultdict(list)
-        for a, b in pairs:
-            if a.block in old_blocks or b.block in new_blocks:
-                members[a.block, b.block].append((a, b))
-        old_extents, new_extents = _extents(old), _extents(new)
-        self.rewrapped: dict[tuple[int, int], float] = {}
-        self.growths: list[tuple[float, float]] = []
-        for blocks, words in members.items():
-            (old_top, old_bottom), (new_top, new_bottom) = old_extents[blocks[0]], new_extents[blocks[1]]
-            growth = (new_bottom - new_top) - (old_bottom - old_top)
-            drops = [_place(b.spans[0])[1] - _place(a.spans[0])[1] - (new_top - old_top) for a, b in words]
-            splits = any(len(a.spans) != len(b.spans) for a, b in words)
-            if splits or max(map(abs, [growth, *drops])) > POSITION_TOLERANCE:
-                self.rewrapped[blocks] = new_top - old_top
-                self.growths.append((old_bottom, growth))
+        self._room = _room_by_line(resizes)
+        # Between two words that start a line on both sides lies one line, or a passage that re-wrapped.
+        starts = [(a.index_of_span, b.index_of_span) for a, b in pairs if min(a.joint, b.joint) >= Joint.WRAP]
+        cuts = in_order(sorted(starts))
+        self._new_cuts = [new_start for _, new_start in cuts]
+        passages = zip(_passages(old, [at for at, _ in cuts]), _passages(new, self._new_cuts), strict=True)
+        blocks = [{token.block for resize in resizes for token in resize[side]} for side in (0, 1)]
+        self._rewrapped: dict[int, float] = {}
+        self._pushed = [0.0]
+        for index, sides in enumerate(passages):
+            growth = 0.0
+            if all(sides) and any(t.block in blocks[side] for side in (0, 1) for t in sides[side]):
+                (old_top, old_bottom), (new_top, new_bottom) = map(_baselines, sides)
+                if any(span.joint >= Joint.WRAP for side in sides for span in _spans(side)[1:]):
+                    self._rewrapped[index] = new_top - old_top
+                    growth = (new_bottom - new_top) - (old_bottom - old_top)
+            self._pushed.append(self._pushed[-1] + growth)
 
     def excuses(self, pair: WordPair) -> bool:
         old, new = pair[0].spans[0], pair[1].spans[0]
         if old.angle != new.angle or was_stretched(old, new):
             return False
-        (old_x, old_y), (new_x, new_y) = _place(old), _place(new)
-        if (block_drop := self.rewrapped.get((pair[0].block, pair[1].block))) is not None:
-            return self._was_pushed(old_y, block_drop, own=True)
-        room = self.lines.get((old.angle, round(old_y)), 0) + POSITION_TOLERANCE
-        # Room on its line excuses a whole word, but not a shift of one part, such as an exponent.
-        is_whole = all(abs(_place(b)[1] - _place(a)[1] - (new_y - old_y)) <= POSITION_TOLERANCE
-                       for a, b in zip(pair[0].spans, pair[1].spans, strict=False))  # fmt: skip
-        return is_whole and abs(new_x - old_x) <= room and self._was_pushed(old_y, new_y - old_y, own=False)
-
-    def _was_pushed(self, height: float, drop: float, own: bool) -> bool:
-        """Whether a drop is none at all, or just what the blocks above have grown by."""
-        reach = -POSITION_TOLERANCE if own else POSITION_TOLERANCE
-        growth = sum(growth for bottom, growth in self.growths if bottom <= height + reach)
-        return min(abs(drop), abs(drop - growth)) <= POSITION_TOLERANCE
+        passage = bisect_right(self._new_cuts, pair[1].index_of_span)
+        if passage in self._rewrapped:
+            drops = [self._rewrapped[passage]]
+        elif (
+            abs(_place(new)[0] - _place(old)[0])
+            <= self._room[old.angle, round(_place(old)[1])] + POSITION_TOLERANCE
+        ):
+            drops = [_place(b)[1] - _place(a)[1] for a, b in zip(pair[0].spans, pair[1].spans, strict=False)]
+        else:
+            return False
+        return all(min(abs(drop), abs(drop - self._pushed[passage])) <= POSITION_TOLERANCE for drop in drops)
 
 
-def _extents(tokens: Sequence[Token]) -> dict[int, tuple[float, float]]:
-    """Each block's first and last baseline."""
-    extents: dict[int, tuple[float, float]] = {}
+def _room_by_line(resizes: Sequence[Resize]) -> dict[tuple[float, int], float]:
+    """By direction and by height in whole points, how far words there may slide."""
+    room: dict[tuple[float, int], float] = defaultdict(float)
+    for resize in resizes:
+        spans = _spans([*resize.old, *resize.new])
+        reach = round(min(max(span.style.size for span in spans) / 2, MAX_LINE_REACH))
+        for line in {(s.angle, round(_place(s)[1]) + off) for s in spans for off in range(-reach, reach + 1)}:
+            room[line] += resize.points
+    return room
+
+
+def _passages(tokens: Sequence[Token], cuts: list[int]) -> list[list[Token]]:
+    passages: list[list[Token]] = [[] for _ in range(len(cuts) + 1)]
     for token in tokens:
-        first, last = _place(token.spans[0])[1], _place(token.spans[-1])[1]
-        extents[token.block] = (extents.get(token.block, (first,))[0], last)
-    return extents
+        passages[bisect_right(cuts, token.index_of_span)].append(token)
+    return passages
+
+
+def _spans(tokens: Sequence[Token]) -> list[Span]:
+    return [span for token in tokens for span in token.spans]
+
+
+def _baselines(passage: list[Token]) -> tuple[float, float]:
+    """Its first and its last."""
+    starts = [span for at, span in enumerate(_spans(passage)) if not at or span.joint >= Joint.WRAP]
+    return _place(starts[0])[1], _place(starts[-1])[1]
