@@ -197,8 +197,9 @@ def test_another_single_file_extension_leaves_our_files_alone(suite):
         "@pytest.mark.xfail\ndef test_invoice(assert_pdf_matches):\n    assert_pdf_matches('b.pdf')",
         "def test_invoice(assert_pdf_matches, request):\n"
         "    request.applymarker(pytest.mark.xfail)\n    assert_pdf_matches('b.pdf')",
+        "def test_invoice(assert_pdf_matches):\n    assert_pdf_matches('b.pdf')\n    pytest.xfail()",
     ],
-    ids=["marked", "marked while running"],
+    ids=["marked", "marked while running", "called afterwards"],
 )
 def test_updating_an_xfail_test_keeps_the_good_snapshot(project, source):
     project.one_test()

@@ -137,3 +137,9 @@ def test_a_cell_that_overflows_is_not_shuffled_into_its_neighbour():
     )
     (text,) = rows(drawn(page))
     assert text.replace(" | ", " ") == "Aramark Healthcare Support Services Culver City, California"
+
+
+def test_spaces_on_their_own_are_no_text():
+    assert rows(
+        drawn(together(writing("Total"), writing(" ", y=500), writing(" ", x=76, y=500, size=20)))
+    ) == ["Total"]

@@ -15,7 +15,7 @@ class Segment(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Change:
     """One difference between two documents."""
 

@@ -70,7 +70,7 @@ def turn(x: float, y: float, degrees: float) -> Point:
     return x * cos - y * sin, x * sin + y * cos
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Region:
     """A rectangle in points (1/72 inch) from the top left of the page as displayed.
 

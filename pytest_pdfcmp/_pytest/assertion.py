@@ -15,7 +15,7 @@ from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.changes import Change
 from pytest_pdfcmp._model.errors import DamagedSnapshot, NewerSnapshot, PdfcmpError, PdfMismatch
-from pytest_pdfcmp._model.files import read_if_present, snapshot_digest
+from pytest_pdfcmp._model.files import read_if_present, snapshot_digest, write_atomically
 from pytest_pdfcmp._model.options import OptionArguments
 from pytest_pdfcmp._pytest.names import Slots
 from pytest_pdfcmp._pytest.settings import DEFAULTS, approved_store
@@ -47,6 +47,7 @@ class PdfAssertion:
         self.mismatches: list[Mismatch] = []
         self._item, self._store, self._used = item, store, used
         self._spools = ExitStack()
+        self._replaced: dict[Path, bytes] = {}
         self._lock = threading.Lock()
 
     def __repr__(self) -> str:
@@ -66,6 +67,11 @@ class PdfAssertion:
         self.mismatches.clear()
         self._spools.close()
 
+    def undo_updates(self) -> None:
+        """For a test that turned out to be an expected failure only after its assertions."""
+        while self._replaced:
+            write_atomically(*self._replaced.popitem())
+
     def _check(self, pdf: object, name: str | None, arguments: OptionArguments) -> PdfMismatch | None:
         # The slot is taken first, so that a PDF which cannot be read does not shift the later ones.
         slot = self.slots.take(name)
@@ -83,6 +89,8 @@ class PdfAssertion:
             may_write = is_replaceable and not _is_expected_to_fail(self._item)
             # Even with the same bytes, a mismatch must not pass.
             if self._store.offer(slot, data, may_write) and (check.comparison.matches or data != stored):
+                if stored and data != stored:
+                    self._replaced[path] = stored
                 self._keep_approved(path, check, reader)
                 return None
             rerun = command("pytest", "--snapshot-update", _test_argument(self._item))

@@ -30,6 +30,7 @@ class Reporting:
         self._failures: dict[str, Failure] = {}
         self._failed_reports: list[tuple[pytest.TestReport, list[Failure]]] = []
         self._notes: list[str] = []
+        self._ran_a_test = False
         # Read now, since a test may patch the environment.
         self._step_summary = os.environ.get("GITHUB_STEP_SUMMARY")
 
@@ -53,9 +54,12 @@ class Reporting:
                 setattr(report, _PROBLEMS, [f"{item.nodeid} is missing from the PDF report: {error!r}"])
         if assertion:
             assertion.forget_mismatches()
+            if hasattr(report, "wasxfail"):
+                assertion.undo_updates()
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._ran_a_test |= report.when == "call" or report.skipped
         if hasattr(report, "context") and report.nodeid in self.running:
             self.running[report.nodeid].slots.end_subtest()
         elif report.when == "teardown":
@@ -68,7 +72,7 @@ class Reporting:
             self._notes += vars(report).pop(_PROBLEMS, [])
 
     def pytest_sessionfinish(self) -> None:
-        if self._is_worker or self.config.option.collectonly:
+        if self._is_worker or not (self._ran_a_test or self._failures):
             return
         folder, failures = report_folder(self.config), worst_first(list(self._failures.values()))
         try:

@@ -12,7 +12,9 @@ def command(*words: str) -> str:
 
 
 def _quoted(word: str) -> str:
-    if os.name != "nt" or re.fullmatch(r"[\w./:\\-]+", word):
-        return word if os.name == "nt" else shlex.quote(word)
-    # PowerShell's form, in which nothing is expanded.
-    return "'" + word.replace("'", "''") + "'"
+    if os.name != "nt":
+        return shlex.quote(word)
+    if re.fullmatch(r"[\w./:-]+", word):
+        return word
+    # cmd and PowerShell share double quotes, but expand some characters inside them.
+    return "'" + word.replace("'", "''") + "'" if re.search('["$`%!]', word) else f'"{word}"'

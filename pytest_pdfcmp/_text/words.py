@@ -36,10 +36,11 @@ def find_fragments(glyphs: Sequence[Glyph]) -> list[Fragment]:
     fragments = []
     for run in find_runs(attach_accents(glyphs)):
         words: Sequence[Word] = list(_words(run, writes_spaces, has_unspaced))
+        if not words:
+            continue
         if len({glyph.size for glyph in run}) > 1 or (script_texts and script_texts & {g.text for g in run}):
             words = mark_scripts(words)
-        if words:
-            fragments.append(Fragment.of(words))
+        fragments.append(Fragment.of(words))
     return fragments
 
 
