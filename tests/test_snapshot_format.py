@@ -1,4 +1,5 @@
 import base64
+import unicodedata
 import zlib
 from dataclasses import replace
 
@@ -101,12 +102,13 @@ def test_a_damaged_snapshot_gives_our_error_or_a_mismatch(approved, data):
         lambda data: data.rstrip(),
         lambda data: data + b"\n\n",
         lambda data: data.replace(b"\n", b" \n"),
+        lambda data: unicodedata.normalize("NFD", data.decode()).encode(),
     ],
-    ids=["CRLF", "BOM", "no last newline", "blank lines", "trailing spaces"],
+    ids=["CRLF", "BOM", "no last newline", "blank lines", "trailing spaces", "decomposed accents"],
 )
 def test_checkouts_and_hooks_do_no_harm(approved, save):
-    _, snapshot = approved
-    assert read_snapshot(save(snapshot)) == read_snapshot(snapshot)
+    pdf, snapshot = approved
+    assert check(save(snapshot), pdf).comparison.matches
 
 
 @pytest.mark.parametrize(

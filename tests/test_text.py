@@ -143,3 +143,25 @@ def test_spaces_on_their_own_are_no_text():
     assert rows(
         drawn(together(writing("Total"), writing(" ", y=500), writing(" ", x=76, y=500, size=20)))
     ) == ["Total"]
+
+
+PHRASES = ["12.50", "1.", "-", "Total:", "re-", "Vale Marine 18", prose(0, 2), prose(1, 6)]
+
+
+@given(
+    st.dictionaries(st.tuples(st.integers(0, 2), st.integers(0, 14)), st.sampled_from(PHRASES), min_size=1),
+    st.lists(
+        st.tuples(st.integers(0, 2), st.integers(0, 14), st.integers(1, 3), st.integers(1, 4)), max_size=8
+    ),
+)
+def test_no_layout_loses_or_repeats_a_word(cells, boxes):
+    def draw(canvas):
+        canvas.setFontSize(7)
+        for (column, row), text in cells.items():
+            canvas.drawString(24 + 190 * column, 700 - 10 * row, text)
+        for column, row, across, down in boxes:
+            canvas.rect(20 + 190 * column, 708 - 10 * row, 190 * across, -10 * down)
+
+    assert sorted(" ".join(rows(drawn(draw))).replace("|", "").split()) == sorted(
+        " ".join(cells.values()).split()
+    )

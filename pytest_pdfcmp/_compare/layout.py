@@ -23,6 +23,10 @@ def shift_of(pair: WordPair) -> Point:
     return new.x - old.x, new.y - old.y
 
 
+def moved_vertically(pair: WordPair) -> bool:
+    return abs(shift_of(pair)[1]) > POSITION_TOLERANCE
+
+
 def has_moved(pair: WordPair) -> bool:
     old, new = pair[0].spans, pair[1].spans
     if len(old) != len(new):

@@ -60,7 +60,7 @@ class Slack:
         cuts = in_order(sorted(starts))
         self._new_cuts = [new_start for _, new_start in cuts]
         passages = zip(_passages(old, [at for at, _ in cuts]), _passages(new, self._new_cuts), strict=True)
-        blocks = [{token.block for resize in resizes for token in resize[side]} for side in (0, 1)]
+        blocks = {t.block for r in resizes for t in r.old}, {t.block for r in resizes for t in r.new}
         self._rewrapped: dict[int, float] = {}
         self._pushed = [0.0]
         for index, sides in enumerate(passages):

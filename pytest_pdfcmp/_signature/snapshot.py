@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -49,7 +50,8 @@ def _lines(snapshot: Snapshot) -> Iterator[str]:
 
 
 def _seal(lines: Sequence[str]) -> str:
-    return f"seal {digest_of(*filter(None, lines))}"
+    # Some editors and file systems take accents apart.
+    return "seal " + digest_of(unicodedata.normalize("NFC", "\n".join(filter(None, lines))))
 
 
 def read_snapshot(data: bytes) -> Snapshot:

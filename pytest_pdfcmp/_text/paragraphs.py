@@ -26,9 +26,13 @@ MAX_STEP = 3
 # A line ends its block when the next word would have fitted with this much to spare.
 SPARE_ROOM = 2
 MIN_INDENT = 0.7
+# A figure still narrows a line whose baseline is this far below it.
+FIGURE_MARGIN = 3
 ALIGNED = 0.35
 # Narrower lines are taken as wrapped only when their wording shows it.
 MIN_PROSE_WIDTH = 12
+# The longest line of an address can fill its column too, but is narrower than this.
+MIN_FULL_LINE_WIDTH = 17
 
 _BOLD = re.compile("bold|black|heavy|cmbx|sfbx", re.IGNORECASE)
 
@@ -95,10 +99,16 @@ class _Group:
         self.left = min(line.left for line in lines)
         self.right = max(line.right for line in lines)
         top, bottom = lines[0].top, lines[-1].bottom
-        self.shapes = [shape for shape in room.shapes if shape.top < bottom and shape.bottom > top]
+        above = top - FIGURE_MARGIN * lines[0].size
+        self.shapes = [shape for shape in room.shapes if shape.top < bottom and shape.bottom > above]
         self.rules = [rule for rule in room.rules if top < rule.top < bottom]
         run_ons = sum(continues_sentence(a.text, b.text) for a, b in pairwise(lines))
         self.is_prose = 3 * run_ons >= len(lines) - 1
+        self.is_column = self.is_prose and sum(len(line.words) > 1 for line in lines) > 2
+        flush = sum(line.left - self.left < ALIGNED * line.size for line in lines)
+        self.is_flush_left = (
+            flush > 1 and 2 * flush >= len(lines) and not has_right_to_left(lines[0].text[:20])
+        )
 
     def blocks(self) -> Iterator[Block]:
         block = self.lines[:1]
@@ -141,15 +151,20 @@ class _Group:
             return ends_in_hyphen(line.text)
         runs_on = continues_sentence(line.text, following.text)
         if line.width < MIN_PROSE_WIDTH * line.size:
-            return (runs_on or self.is_prose) and len(line.words) > 1 and len(self.lines) > 2 - runs_on
+            is_phrase = len(line.words) > 1 and len(self.lines) > 2 - runs_on
+            return (runs_on or self.is_prose) and (is_phrase or self.is_column)
         fills_the_room = spare + (self.room.right - self.right) < needed or right < self.right
         is_long = line.width > 2 * MIN_PROSE_WIDTH * line.size and not SENTENCE_END.search(line.text)
         is_parallel = text_of(line.words[0]) == text_of(following.words[0])
-        return runs_on or self.is_prose or fills_the_room or (is_long and not is_parallel)
+        is_justified = (
+            len(self.lines) > 2 and max(self.right - line.right, self.right - following.right) < 0.5
+        )
+        is_wide = line.width > MIN_FULL_LINE_WIDTH * line.size and (fills_the_room or is_justified)
+        return runs_on or self.is_prose or is_wide or (is_long and not is_parallel)
 
     def _alignment(self, a: Fragment, b: Fragment) -> str:
         near = ALIGNED * a.size
-        if abs(a.left - b.left) > near:
+        if abs(a.left - b.left) > near and not self.is_flush_left:
             if abs(a.left + a.right - b.left - b.right) < near:
                 return "centre"
             ends_level = abs(a.right - b.right) < near
@@ -161,7 +176,10 @@ class _Group:
         """The margins at this line, which a figure beside it moves in."""
         left, right, em = self.left, self.right, line.size
         for shape in self.shapes:
-            if shape.top - em < line.y < shape.bottom + 2 * em and min(shape.width, shape.height) > 2 * em:
+            if (
+                shape.top - em < line.y < shape.bottom + FIGURE_MARGIN * em
+                and min(shape.width, shape.height) > 2 * em
+            ):
                 if line.right <= shape.left < right:
                     right = shape.left - em
                 elif left < shape.right <= line.left:

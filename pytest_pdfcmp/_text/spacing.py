@@ -10,7 +10,7 @@ from pytest_pdfcmp._text.records import MIN_GUTTER, Fragment, baselines_of
 
 # All in em.
 MAX_MARKER_GAP = 3
-MAX_LINE_STEP = 2.5
+MAX_LINE_STEP = 4.5
 # A justified line's spaces are equal, but for kerning.
 MAX_STRETCH_SPREAD = 0.08
 
@@ -61,7 +61,11 @@ def _evenly_spaced_words(line: list[Fragment], start: int) -> list[Fragment]:
         if len(before.words) > 1 or len(after.words) > 1 or abs(spread) > MAX_STRETCH_SPREAD * after.size:
             break
         stretch.append(after)
-    return stretch if 2 * sum(is_number(word.text) for word in stretch) < len(stretch) else stretch[:1]
+    # The cells of a table's row can be evenly spaced too, but hold numbers or capitalised headings.
+    is_wide = len(stretch) > 1 and stretch[1].left - stretch[0].right > MAX_MARKER_GAP * stretch[0].size
+    are_headings = is_wide and all(word.text[0].isupper() for word in stretch)
+    are_numbers = 2 * sum(is_number(word.text) for word in stretch) >= len(stretch)
+    return stretch[:1] if are_headings or are_numbers else stretch
 
 
 def _bridges(other: list[Fragment], stretch: list[Fragment]) -> bool:

@@ -154,7 +154,7 @@ def _is_address(column: Sequence[Fragment]) -> bool:
     with_digits = sum(any(map(str.isdigit, line.text)) for line in lines)
     steps = sorted((b.y - a.y) / b.size for a, b in pairwise(lines))
     is_tight = bool(steps) and steps[len(steps) // 2] <= MAX_WRAP_STEP
-    has_phrases = 2 * sum(len(line.words) > 1 for line in lines) > len(lines)
+    has_phrases = 2 * sum(len(line.words) > 1 for line in lines) >= len(lines)
     return is_tight and has_phrases and 0 < with_digits < len(lines) and not _is_numeric(lines)
 
 
