@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import pikepdf
-from PIL import Image
+from PIL import Image, ImageDraw
 from reportlab.lib.pagesizes import A1, A3, A4, A5, landscape
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
@@ -86,6 +86,12 @@ def photo():
         "RGB",
         [Image.linear_gradient("L"), Image.radial_gradient("L"), scan().convert("L").resize((256, 256))],
     )
+
+
+def logo(sides):
+    image = Image.new("RGB", (90, 90), "white")
+    ImageDraw.Draw(image).regular_polygon((45, 45, 44), sides, fill="#203040")
+    return image
 
 
 def edited(edit):
@@ -389,6 +395,27 @@ regression(
     "1,284.50",
     "graphics",
 )
+regression(
+    "light rule lost over a JPEG letterhead",
+    lambda layers: drawn(together(showing(Image.new("RGB", (60, 85), "#faf8f2"), quality=90), *layers)),
+    [line(0.75, "#dddddd")],
+    [],
+    "graphics",
+)
+regression(
+    "pentagon for a hexagon in a small logo",
+    lambda sides: sheet(showing(logo(sides), (40, 200, 22, 22))),
+    5,
+    6,
+    "graphics",
+)
+regression(
+    "the same in a JPEG logo",
+    lambda sides: sheet(showing(logo(sides), (40, 200, 22, 22), 90)),
+    5,
+    6,
+    "graphics",
+)
 regression("other layer switched off", layered, 0, 1, "graphics")
 # Data.
 regression(
@@ -557,6 +584,9 @@ harmless(
     lambda quality: sheet(showing(photo(), (40, 200, 120, 120), quality)),
     None,
     90,
+)
+harmless(
+    "logo saved at quality 60", lambda quality: sheet(showing(logo(5), (40, 200, 22, 22), quality)), 95, 60
 )
 harmless(
     "scan saved at quality 50", lambda quality: drawn(showing(scan(stamp=True), quality=quality)), 92, 50

@@ -99,7 +99,7 @@ def test_other_tools(pytestconfig):
             assert snapshot(unchanged) == stored
 
         FIGURES[name] = timed(check)
-    # It draws all pages into one picture, which takes minutes and gigabytes for a long document.
+    # It is too slow to wait for on a long document.
     if os.environ.get("NODE_PATH") and shutil.which("node") and FIGURES["PNG snapshot"] < 3000:
         done = subprocess.run(["node", "-e", VISUAL_DIFF], capture_output=True, text=True, check=False)
         if done.returncode == 0:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from pytest_pdfcmp._compare.words import POSITION_TOLERANCE
-from pytest_pdfcmp._model.content import Picture
+from pytest_pdfcmp._model.content import PIXEL_OFFSET, Picture
 from pytest_pdfcmp._model.geometry import Box, Point
 from pytest_pdfcmp._model.page import Grid, Page
 from pytest_pdfcmp._signature.grids import GRAPHICS_TILE, Levels, darkness_of
@@ -18,7 +18,9 @@ from pytest_pdfcmp._signature.grids import GRAPHICS_TILE, Levels, darkness_of
 # which is how far an edge that shifts by a fraction of a point moves it.
 # Bare paper is exact, so the faintest hairline counts; rounded colours and seams between fills are not.
 PAPER_FLOOR, PAINT_FLOOR, DARKNESS_SHARE = 0.6, 1.4, 0.02
-VECTOR_SHARE = 0.12
+VECTOR_SHARE = 0.08
+# A pattern finer than a tile, such as a barcode, has edges that its range hardly shows.
+TEXTURE_SHARE, MAX_TEXTURE_ROOM = 0.15, 2.0
 
 
 class Allowance(NamedTuple):
@@ -28,17 +30,18 @@ class Allowance(NamedTuple):
     grey_share: float
 
 
-# Stored at another bit depth, a small image is resampled a little differently.
-LOSSLESS_IMAGE = Allowance(2.5, 0.18, 2.5, 0.18)
+LOSSLESS_IMAGE = Allowance(2.5, 0.05, 2.5, 0.05)
 # JPEG keeps brightness better than colour.
-LOSSY_IMAGE = Allowance(12, 0.12, 4.5, 0.12)
+LOSSY_IMAGE = Allowance(12, 0.12, 4.5, 0.04)
 # Nothing can shift within a scan that lies where it lay, so its edges earn little room.
 SCAN = Allowance(12, 0.12, 4.2, 0.02)
+# PDFium enlarges a one-bit image differently from the same image at eight bits.
+REDEPTHED_IMAGE = Allowance(2.5, 0.18, 2.5, 0.18)
 # PDFium places an image on whole pixels, so the least shift can move it by one.
 SNAPPED_IMAGE = Allowance(12, 0.3, 6, 0.3)
 
 # Glyphs land on whole pixels too, which moves dense text the most.
-INK_FLOOR, INK_SHARE, INK_DENSITY_SHARE = 6.0, 0.15, 0.06
+INK_FLOOR, INK_SHARE, INK_DENSITY_SHARE = 7.0, 0.15, 0.06
 
 # A word's ink may change by this share, or by the larger one where it or its neighbours moved.
 WORD_INK_SHARE, MOVED_WORD_INK_SHARE = 0.1, 0.4
@@ -62,15 +65,16 @@ def graphics_excess(old: Page, new: Page) -> Levels:
     """How far each tile moved, as a multiple of what it is allowed, in any colour or in brightness."""
     a, b = _common_tiles(old.graphics, new.graphics)
     lighter = np.minimum(a, b)
+    contrast = np.minimum(_local_range(a), _local_range(b))
     floor = np.minimum(PAPER_FLOOR + lighter, PAINT_FLOOR) + DARKNESS_SHARE * lighter
+    floor += np.minimum(TEXTURE_SHARE * contrast, MAX_TEXTURE_ROOM)
     grey_floor = floor @ _LUMA
     share, grey_share = np.full((2, *grey_floor.shape), VECTOR_SHARE, np.float32)
     for box, allowed in _picture_allowances(old.pictures, new.pictures, GRAPHICS_TILE / new.graphics.tile):
         under = tiles_under(box, new.graphics.tile)
         floor[under] = np.maximum(floor[under], allowed.floor)
-        grey_floor[under] = np.maximum(grey_floor[under], allowed.grey_floor)
+        grey_floor[under] = allowed.grey_floor
         share[under], grey_share[under] = allowed.share, allowed.grey_share
-    contrast = np.minimum(_local_range(a), _local_range(b))
     colour = (abs(a - b) / (floor + share[..., None] * contrast)).max(axis=2)
     excess: Levels = np.maximum(colour, abs((a - b) @ _LUMA) / (grey_floor + grey_share * (contrast @ _LUMA)))
     return excess
@@ -80,18 +84,22 @@ def _picture_allowances(
     old: Sequence[Picture], new: Sequence[Picture], scale: float
 ) -> Iterator[tuple[Box, Allowance]]:
     """Where they overlap, a later one replaces an earlier one."""
-    for picture in sorted({*old, *new}, key=lambda picture: (picture.lossy, picture)):
-        yield picture.box, LOSSY_IMAGE if picture.lossy else LOSSLESS_IMAGE
     twins = [(a, b) for a in old for b in new if a.box.distance(b.box) < POSITION_TOLERANCE]
-    yield from ((b.box, SCAN) for a, b in twins if a.is_scan and b.is_scan)
+    # The same data in the same place add no noise, so a faint rule over a letterhead still counts.
+    untouched = {picture for a, b in twins if a.checksum == b.checksum for picture in (a, b)}
+    for picture in sorted({*old, *new} - untouched, key=lambda picture: (picture.lossy, picture)):
+        yield picture.box, LOSSY_IMAGE if picture.lossy else LOSSLESS_IMAGE
+    yield from ((b.box, SCAN) for a, b in twins if a.is_scan and b.is_scan and b not in untouched)
     for a, b in twins:
         if a.box != b.box and len(_pixel_edges(a.box, scale) | _pixel_edges(b.box, scale)) > 1:
             yield b.box, SNAPPED_IMAGE
+        elif a.is_bilevel != b.is_bilevel and not b.is_scan:
+            yield b.box, REDEPTHED_IMAGE
 
 
 def _pixel_edges(box: Box, scale: float) -> set[tuple[int, ...]]:
     # PDFium computes in float32, which blurs an edge that lies on a pixel boundary.
-    return {tuple(math.floor(edge * scale + blur) for edge in box) for blur in (-0.002, 0.002)}
+    return {tuple(math.floor(edge * scale + PIXEL_OFFSET + blur) for edge in box) for blur in (-0.002, 0.002)}
 
 
 def ink_excess(old: Page, new: Page) -> Levels:

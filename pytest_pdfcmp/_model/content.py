@@ -58,8 +58,15 @@ class Picture(NamedTuple):
 
     box: Box
     lossy: bool
+    checksum: int
+    is_bilevel: bool = False
     is_scan: bool = False
     """Large, and with no drawing over it, so that only its own pixels can change it."""
+
+
+# Pages are drawn this far right and down, in pixels. PDFium snaps images, clips and glyphs to pixels,
+# and without it the round coordinates that producers favour would lie just where the least shift tips them.
+PIXEL_OFFSET = 0.25
 
 
 class Layers(NamedTuple):

@@ -1,5 +1,6 @@
 """Walks a page's objects, those inside form objects too."""
 
+import zlib
 from collections.abc import Iterator
 from ctypes import addressof, c_float, c_int
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ import pypdfium2.raw as c
 
 from pytest_pdfcmp._model.content import Picture
 from pytest_pdfcmp._model.geometry import Box, Point
-from pytest_pdfcmp._pdf.calls import Handle, read_utf8
+from pytest_pdfcmp._pdf.calls import Handle, read_bytes, read_utf8
 from pytest_pdfcmp._pdf.document import Matrix, OpenPage, placed
 
 # Table borders are at most this thick, in points, and longer than this.
@@ -41,7 +42,7 @@ def read_objects(page: OpenPage) -> PageObjects:
     found = PageObjects()
     raw = page.page.raw
     children = (c.FPDFPage_GetObject(raw, index) for index in range(c.FPDFPage_CountObjects(raw)))
-    _collect(children, page.to_display, found)
+    _collect(children, page.to_display, raw, found)
     fonts = {addressof(font.contents): font for font in map(c.FPDFTextObj_GetFont, found.texts) if font}
     families = (read_utf8(c.FPDFFont_GetFamilyName, font) for font in fonts.values())
     found.uses_generic_font = any(family in GENERIC_FONTS for family in families)
@@ -60,7 +61,7 @@ def _matrix(handle: Handle) -> Any:
     return Matrix.from_raw(matrix)
 
 
-def _collect(handles: Iterator[Handle], to_display: Any, found: PageObjects) -> None:
+def _collect(handles: Iterator[Handle], to_display: Any, page: Handle, found: PageObjects) -> None:
     for handle in handles:
         kind = c.FPDFPageObj_GetType(handle)
         edges = bounds(handle)
@@ -71,7 +72,7 @@ def _collect(handles: Iterator[Handle], to_display: Any, found: PageObjects) -> 
         elif kind == c.FPDF_PAGEOBJ_FORM:
             count = c.FPDFFormObj_CountObjects(handle)
             children = (c.FPDFFormObj_GetObject(handle, index) for index in range(count))
-            _collect(children, _matrix(handle).multiply(to_display), found)
+            _collect(children, _matrix(handle).multiply(to_display), page, found)
         else:
             found.has_graphics = True
             box = placed(to_display, *edges)
@@ -80,12 +81,17 @@ def _collect(handles: Iterator[Handle], to_display: Any, found: PageObjects) -> 
             else:
                 found.shapes.append(box)
             if kind == c.FPDF_PAGEOBJ_IMAGE:
-                found.pictures.append(Picture(box, _is_lossy(handle)))
+                found.pictures.append(_picture(handle, box, page))
 
 
-def _is_lossy(image: Handle) -> bool:
+def _picture(image: Handle, box: Box, page: Handle) -> Picture:
     count = c.FPDFImageObj_GetImageFilterCount(image)
-    return any(read_utf8(c.FPDFImageObj_GetImageFilter, image, i) in LOSSY_FILTERS for i in range(count))
+    lossy = any(read_utf8(c.FPDFImageObj_GetImageFilter, image, i) in LOSSY_FILTERS for i in range(count))
+    metadata = c.FPDF_IMAGEOBJ_METADATA()
+    if not lossy:
+        c.FPDFImageObj_GetImageMetadata(image, page, metadata)
+    checksum = zlib.crc32(read_bytes(c.FPDFImageObj_GetImageDataRaw, image))
+    return Picture(box, lossy, checksum, is_bilevel=metadata.bits_per_pixel == 1)
 
 
 def _is_rule(box: Box) -> bool:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pypdfium2.raw as c
 from PIL import Image, ImageChops
 
-from pytest_pdfcmp._model.content import Layers
+from pytest_pdfcmp._model.content import PIXEL_OFFSET, Layers
 from pytest_pdfcmp._pdf.document import Matrix, OpenPage
 from pytest_pdfcmp._pdf.objects import PageObjects, bounds
 
@@ -80,9 +80,10 @@ def _render(page: OpenPage, scale: float, size: tuple[int, int], *, colour: bool
     flags = c.FPDF_ANNOT | c.FPDF_REVERSE_BYTE_ORDER if colour else 0
     zoom = scale * math.hypot(page.to_display.a, page.to_display.b)
     # A matrix keeps the scale exact, where whole pixel counts would stretch pages of odd sizes.
+    matrix = Matrix(zoom, 0, 0, zoom, PIXEL_OFFSET, PIXEL_OFFSET)
     clip = c.FS_RECTF(0, 0, width, height)
     raw = page.page.raw
-    c.FPDF_RenderPageBitmapWithMatrix(bitmap, raw, Matrix().scale(zoom, zoom).to_raw(), clip, flags)
+    c.FPDF_RenderPageBitmapWithMatrix(bitmap, raw, matrix.to_raw(), clip, flags)
     if colour and page.document.formenv:
         extent = (round(side * scale) for side in page.frame[:2])
         c.FPDF_FFLDraw(page.document.formenv, bitmap, raw, 0, 0, *extent, 0, flags)

@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from PIL import Image
 
+from pytest_pdfcmp._compare.pixels import tiles_under
 from pytest_pdfcmp._engine.checking import Check
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._model.changes import Change, PageResult
 from pytest_pdfcmp._model.geometry import Box, Region, box_of
-from pytest_pdfcmp._model.page import Grid, Page
+from pytest_pdfcmp._model.page import Page
 from pytest_pdfcmp._signature.encoding import decode_page
 from pytest_pdfcmp._signature.grids import darkness_of
 from pytest_pdfcmp._signature.snapshot import Snapshot
@@ -123,18 +124,23 @@ def _sides(
     for number in wanted:
         page = decode_page(entries[number])
         masks = actual.options.masked_boxes(number, count) + [span.box for span in page.spans if span.masked]
-        image = pictures.get(number) or _grid_picture(page.graphics)
+        image = pictures.get(number) or _grid_picture(page)
         sides[number] = Side(
             page, f"data:image/webp;base64,{base64.b64encode(image).decode()}", not reader, masks
         )
     return sides
 
 
-def _grid_picture(grid: Grid) -> bytes:
-    darkness = darkness_of(grid)
-    # Tiles thin a hairline out to almost nothing, so what stands out from its neighbours is darkened.
-    around = sum(np.roll(darkness, step, axis) for step in (-2, 2) for axis in (0, 1)) / 4
-    darkness = darkness + (HAIRLINE_GAIN * (darkness - around)).clip(0, MAX_HAIRLINE_BOOST)
+def _grid_picture(page: Page) -> bytes:
+    darkness = darkness_of(page.graphics)
+    # Tiles thin a hairline out to almost nothing, so a tile darker than both its sides is darkened more.
+    sides = np.minimum(
+        *(np.maximum(np.roll(darkness, 2, axis), np.roll(darkness, -2, axis)) for axis in (0, 1))
+    )
+    boost = (HAIRLINE_GAIN * (darkness - sides)).clip(0, MAX_HAIRLINE_BOOST)
+    for picture in page.pictures:
+        boost[tiles_under(picture.box, page.graphics.tile)] = 0
+    darkness += boost
     output = io.BytesIO()
     Image.fromarray(np.rint(255 - darkness).clip(0).astype(np.uint8)).save(
         output, "WEBP", lossless=True, method=0

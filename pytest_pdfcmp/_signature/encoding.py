@@ -107,9 +107,7 @@ def decode_page(stored: StoredPage) -> Page:
             spans=tuple(spans),
             inks=tuple(map(int, record["ink"])),
             items=tuple(map(_item, record["items"])),
-            pictures=tuple(
-                Picture(_box(box), bool(lossy), bool(scan)) for box, lossy, scan in record["pictures"]
-            ),
+            pictures=tuple(Picture(_box(box), *fields) for box, *fields in record["pictures"]),
             glyph_digest=str(record["glyphs"]),
             minhash=minhash,
             look=look,

@@ -60,11 +60,16 @@ def _reading_order(item: Item) -> tuple[object, ...]:
 
 def _summarised(pictures: Sequence[Picture], content: PageContent) -> tuple[Picture, ...]:
     if len(pictures) > MAX_PICTURES:
-        pictures = [Picture(Box.union(p.box for p in pictures), any(p.lossy for p in pictures))]
-    rounded = (
-        Picture(Box(*(round(e, 4) for e in p.box)), p.lossy, _is_scan(p.box, content)) for p in pictures
+        boxes, lossy, checksums, bilevel, _ = zip(*pictures, strict=True)
+        pictures = [Picture(Box.union(boxes), any(lossy), sum(checksums), any(bilevel))]
+    return tuple(
+        sorted(
+            picture._replace(
+                box=Box(*(round(edge, 4) for edge in picture.box)), is_scan=_is_scan(picture.box, content)
+            )
+            for picture in pictures
+        )
     )
-    return tuple(sorted(rounded))
 
 
 def _is_scan(box: Box, content: PageContent) -> bool:
