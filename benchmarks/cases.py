@@ -314,6 +314,8 @@ regression(
 )
 # Graphics.
 regression("rule thickened from 0.5 to 1 pt", lambda width: sheet(line(width)), 0.5, 1, "graphics")
+regression("rule thickened from 0.25 to 0.5 pt", lambda width: sheet(line(width)), 0.25, 0.5, "graphics")
+regression("0.1 pt #ccc rule lost", lambda layers: sheet(*layers), [line(0.1, "#cccccc")], [], "graphics")
 regression("rule turned dashed", lambda dash: sheet(line(0.5, dash=dash)), (), (3, 2), "graphics")
 regression("rule lightened", lambda color: sheet(line(1, color)), "#000000", "#666666", "graphics")
 regression("rule shortened by 4 pt", lambda length: sheet(line(length=length)), 300, 296, "graphics")
@@ -387,6 +389,13 @@ regression(
 )
 regression(
     "stamp on a scan", lambda stamp: drawn(showing(scan(stamp=stamp), quality=85)), False, True, "graphics"
+)
+regression(
+    "stamp on a 50 dpi scan",
+    lambda stamp: drawn(showing(scan(stamp=stamp).resize((413, 585)), quality=85)),
+    False,
+    True,
+    "graphics",
 )
 regression(
     "digit in a scan",
@@ -587,6 +596,12 @@ harmless(
 )
 harmless(
     "logo saved at quality 60", lambda quality: sheet(showing(logo(5), (40, 200, 22, 22), quality)), 95, 60
+)
+harmless(
+    "72 dpi scan saved at quality 60",
+    lambda quality: drawn(showing(scan(stamp=True).resize((595, 842)), quality=quality)),
+    92,
+    60,
 )
 harmless(
     "scan saved at quality 50", lambda quality: drawn(showing(scan(stamp=True), quality=quality)), 92, 50

@@ -39,6 +39,14 @@ SUITE = """
         def test_conditional(assert_pdf_matches):
             assert_pdf_matches("a.pdf")
 
+    class Shared:
+        def test_inherited(self, assert_pdf_matches):
+            assert_pdf_matches("a.pdf")
+
+    if TROUBLE != "other platform":
+        class TestConditional(Shared):
+            pass
+
     class TestGroup:
         def test_member(self, assert_pdf_matches, snapshot):
             assert_pdf_matches("a.pdf")
@@ -63,7 +71,7 @@ def suite(project, approved_once):
     project.tests(SUITE)
     project.tests(OTHER, "sub/test_other.py")
     if not approved_once:
-        assert len(project.approve()) == 7
+        assert len(project.approve()) == 8
         files = project.path.glob("**/__snapshots__/**/*.*")
         approved_once.update({file.relative_to(project.path): file.read_bytes() for file in files})
     for name, content in approved_once.items():

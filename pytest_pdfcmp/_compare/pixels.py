@@ -40,6 +40,9 @@ REDEPTHED_IMAGE = Allowance(2.5, 0.18, 2.5, 0.18)
 # PDFium places an image on whole pixels, so the least shift can move it by one.
 SNAPPED_IMAGE = Allowance(12, 0.3, 6, 0.3)
 
+# In points a pixel: about 120 dpi.
+FINE_GRAIN, MAX_GRAIN_FACTOR = 0.6, 3
+
 # Glyphs land on whole pixels too, which moves dense text the most.
 INK_FLOOR, INK_SHARE, INK_DENSITY_SHARE = 7.0, 0.15, 0.06
 
@@ -88,13 +91,22 @@ def _picture_allowances(
     # The same data in the same place add no noise, so a faint rule over a letterhead still counts.
     untouched = {picture for a, b in twins if a.checksum == b.checksum for picture in (a, b)}
     for picture in sorted({*old, *new} - untouched, key=lambda picture: (picture.lossy, picture)):
-        yield picture.box, LOSSY_IMAGE if picture.lossy else LOSSLESS_IMAGE
-    yield from ((b.box, SCAN) for a, b in twins if a.is_scan and b.is_scan and b not in untouched)
+        yield picture.box, _for_grain(LOSSY_IMAGE, picture) if picture.lossy else LOSSLESS_IMAGE
+    yield from (
+        (b.box, _for_grain(SCAN, a, b)) for a, b in twins if a.is_scan and b.is_scan and b not in untouched
+    )
     for a, b in twins:
         if a.box != b.box and len(_pixel_edges(a.box, scale) | _pixel_edges(b.box, scale)) > 1:
-            yield b.box, SNAPPED_IMAGE
+            yield b.box, _for_grain(SNAPPED_IMAGE, a, b)
         elif a.is_bilevel != b.is_bilevel and not b.is_scan:
             yield b.box, REDEPTHED_IMAGE
+
+
+def _for_grain(allowed: Allowance, *pictures: Picture) -> Allowance:
+    """A tile averages fewer pixels of a coarse JPEG, and so keeps more of its noise."""
+    grain = max((picture.grain for picture in pictures if picture.lossy), default=0)
+    factor = min(max(1, grain / FINE_GRAIN), MAX_GRAIN_FACTOR)
+    return allowed._replace(floor=allowed.floor * factor, grey_floor=allowed.grey_floor * factor)
 
 
 def _pixel_edges(box: Box, scale: float) -> set[tuple[int, ...]]:

@@ -13,7 +13,7 @@ from pytest_pdfcmp._signature.tokens import Token
 
 # In points. Rewriting a file moves words by up to 0.2; the smallest move worth a failure is about 1.
 POSITION_TOLERANCE = 0.5
-# Further along a line, rounded glyph widths add up to 0.7.
+# Further along a line, rounded glyph widths add up to 0.6.
 DRIFT_TOLERANCE = 0.95
 
 Keys = tuple[str, ...]

@@ -22,7 +22,7 @@ from pytest_pdfcmp._model import limits
 from pytest_pdfcmp._model.errors import PdfcmpError, UnreadablePdf
 
 MAX_WORKERS = 8
-# Starting a worker costs about as much as reading this many pages in the first one.
+# Starting a worker costs about as much as reading this many pages, so one is added for each so many.
 PAGES_PER_NEW_WORKER = 16
 # Each worker has its next job waiting, so that it never idles.
 JOBS_AHEAD = 4
@@ -45,6 +45,7 @@ class Workers:
         self._lock = threading.RLock()
         self._pools: list[Any] = []
         self._busy: set[int] = set()
+        self._shareable_jobs = 0
         self._owner = os.getpid()
 
     @contextmanager
@@ -66,7 +67,8 @@ class Workers:
 
     def run(self, jobs: Sequence[Job[Result]]) -> Iterator[Result]:
         """The results, in order."""
-        width = min(_most_workers(), max(len(self._pools), 1 + len(jobs) // PAGES_PER_NEW_WORKER))
+        self._shareable_jobs += max(0, len(jobs) - 1)
+        width = min(_most_workers(), 1 + self._shareable_jobs // PAGES_PER_NEW_WORKER)
         waiting: deque[tuple[Job[Result], Future[Result]]] = deque()
         for index, job in enumerate(jobs):
             waiting.append((job, self._submit(index % width, job.run)))

@@ -1,5 +1,6 @@
 """Walks a page's objects, those inside form objects too."""
 
+import math
 import zlib
 from collections.abc import Iterator
 from ctypes import addressof, c_float, c_int
@@ -19,6 +20,8 @@ MAX_RULE_THICKNESS = 3
 MAX_GRID_SEGMENTS = 2000
 # A rectangle, allowing for repeated corners.
 MAX_RECTANGLE_SEGMENTS = 8
+# In points: one pixel, which is the thinnest that PDFium draws a stroke.
+MAX_HAIRLINE_WIDTH = 0.5
 GENERIC_FONTS = {"Chrome Sans", "Chrome Serif", "Chrome Multiple Master"}
 LOSSY_FILTERS = {"DCTDecode", "DCT", "JPXDecode"}
 
@@ -30,6 +33,8 @@ class PageObjects:
     """Lone glyphs with no outline: spaces, and characters of a font that is not at hand."""
     small_fills: list[tuple[Handle, Any]] = field(default_factory=list)
     """Paths that may be filled rectangles, each with the matrix from its bounds to the display."""
+    hairlines: list[tuple[Handle, float]] = field(default_factory=list)
+    """Stroked paths thinner than a pixel, each with its width in points."""
     rules: list[Box] = field(default_factory=list)
     shapes: list[Box] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
@@ -88,10 +93,11 @@ def _picture(image: Handle, box: Box, page: Handle) -> Picture:
     count = c.FPDFImageObj_GetImageFilterCount(image)
     lossy = any(read_utf8(c.FPDFImageObj_GetImageFilter, image, i) in LOSSY_FILTERS for i in range(count))
     metadata = c.FPDF_IMAGEOBJ_METADATA()
-    if not lossy:
-        c.FPDFImageObj_GetImageMetadata(image, page, metadata)
+    # Given the page, PDFium starts to decode the image for its depth, which is slow for a JPEG.
+    c.FPDFImageObj_GetImageMetadata(image, None if lossy else page, metadata)
+    grain = math.sqrt(box.width * box.height / max(1, metadata.width * metadata.height))
     checksum = zlib.crc32(read_bytes(c.FPDFImageObj_GetImageDataRaw, image))
-    return Picture(box, lossy, checksum, is_bilevel=metadata.bits_per_pixel == 1)
+    return Picture(box, lossy, checksum, round(grain, 2), is_bilevel=metadata.bits_per_pixel == 1)
 
 
 def _is_rule(box: Box) -> bool:
@@ -107,15 +113,24 @@ def _collect_path(path: Handle, box: Box, to_display: Any, found: PageObjects) -
     is_simple = segments <= MAX_RECTANGLE_SEGMENTS
     if filled.value and is_simple:
         found.small_fills.append((path, to_display))
+    to_page = _matrix(path).multiply(to_display) if stroked.value or not is_simple else to_display
+    if stroked.value and (width := _stroke_width(path, to_page)) < MAX_HAIRLINE_WIDTH:
+        found.hairlines.append((path, width))
     if _is_rule(box):
         found.rules.append(box)
         return
     found.shapes.append(box)
     if segments > MAX_GRID_SEGMENTS or (is_simple and not stroked.value):
         return
-    for points in _straight_runs(path, segments, _matrix(path).multiply(to_display)):
+    for points in _straight_runs(path, segments, to_page):
         parts = [points[i : i + 2] for i in range(len(points) - 1)] if stroked.value else [points]
         found.rules += filter(_is_rule, map(Box.around, parts))
+
+
+def _stroke_width(path: Handle, matrix: Any) -> float:
+    width = c_float()
+    c.FPDFPageObj_GetStrokeWidth(path, width)
+    return abs(width.value) * math.sqrt(abs(matrix.a * matrix.d - matrix.b * matrix.c))
 
 
 def _straight_runs(path: Handle, segments: int, to_display: Any) -> Iterator[list[Point]]:

@@ -10,7 +10,7 @@ from PIL import Image, ImageChops
 
 from pytest_pdfcmp._model.content import PIXEL_OFFSET, Layers
 from pytest_pdfcmp._pdf.document import Matrix, OpenPage
-from pytest_pdfcmp._pdf.objects import PageObjects, bounds
+from pytest_pdfcmp._pdf.objects import MAX_HAIRLINE_WIDTH, PageObjects, bounds
 
 PIXELS_PER_POINT = 2.0
 # An A1 sheet fits at full resolution. Larger pages halve it until they fit.
@@ -20,6 +20,7 @@ MAX_SIDE_PIXELS = 30_000
 PIXEL_BLOCK = 18
 # In points: too little to see, but enough that a rectangle is no longer upright.
 RECTANGLE_SHEAR = 0.002
+MIN_HAIRLINE_OPACITY = 0.6
 
 
 def render_layers(page: OpenPage, objects: PageObjects) -> Layers:
@@ -27,6 +28,7 @@ def render_layers(page: OpenPage, objects: PageObjects) -> Layers:
     while math.prod(size := _padded_size(page, scale)) > MAX_PIXELS or max(size) > MAX_SIDE_PIXELS:
         scale /= 2
     _stop_pixel_snapping(objects)
+    _lighten_hairlines(objects)
     graphics = ink = None
     if objects.texts:
         ink = _render(page, scale, size, colour=False)
@@ -59,6 +61,16 @@ def _stop_pixel_snapping(objects: PageObjects) -> None:
         if height > 10 * RECTANGLE_SHEAR:
             shear = RECTANGLE_SHEAR / height
             c.FPDFPageObj_Transform(path, 1, 0, shear, 1, -shear * bottom, 0)
+
+
+def _lighten_hairlines(objects: PageObjects) -> None:
+    # All would be drawn alike. Their true share of a pixel would tell them apart, but lose the faintest.
+    color = [ctypes.c_uint() for _ in range(4)]
+    for path, width in objects.hairlines:
+        if c.FPDFPageObj_GetStrokeColor(path, *color):
+            *rgb, alpha = (channel.value for channel in color)
+            share = max(MIN_HAIRLINE_OPACITY, math.sqrt(width / MAX_HAIRLINE_WIDTH))
+            c.FPDFPageObj_SetStrokeColor(path, *rgb, round(alpha * share))
 
 
 @contextmanager

@@ -128,7 +128,10 @@ class UnusedSnapshots:
         items = self._items[module]
         owners = {owner_name(item): item for item in items}
         present = {_function_of(owner) for owner, item in owners.items() if not _has_no_parameters(item)}
-        defined = _defined_tests(module) if is_whole else set()
+        classes = {
+            node.name for node in self._collected if isinstance(node, pytest.Class) and node.path == module
+        }
+        defined = _defined_names(module) - classes if is_whole else set()
         for file in files:
             owner = owner_of(file)
             function = _function_of(owner)
@@ -138,7 +141,11 @@ class UnusedSnapshots:
                 elif item.nodeid in self._passed:
                     self.used.add(file)
             # A test that is in the source but was not collected depends on something this machine lacks.
-            elif is_whole and module.suffix == ".py" and (function in present or function not in defined):
+            elif (
+                is_whole
+                and module.suffix == ".py"
+                and (function in present or defined.isdisjoint([function, function.partition(".")[0]]))
+            ):
                 yield file
 
     def _of_deleted_modules(self) -> Iterator[Path]:
@@ -163,14 +170,19 @@ def _has_no_parameters(item: pytest.Item) -> bool:
     )
 
 
-def _defined_tests(module: Path) -> set[str]:
+def _defined_names(module: Path) -> set[str]:
+    """Its functions, classes, methods and imports, under whatever condition."""
+
     def walk(node: ast.AST, prefix: str) -> Iterator[str]:
         for child in ast.iter_child_nodes(node):
             if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef):
                 yield _function_of(safe_owner(prefix + child.name))
+            elif isinstance(child, ast.alias):
+                yield prefix + (child.asname or child.name)
+            elif isinstance(child, ast.ClassDef):
+                yield prefix + child.name
+                yield from walk(child, f"{prefix}{child.name}.")
             else:
-                yield from walk(
-                    child, f"{prefix}{child.name}." if isinstance(child, ast.ClassDef) else prefix
-                )
+                yield from walk(child, prefix)
 
     return set(walk(ast.parse(module.read_bytes()), "")) if module.suffix == ".py" else set()

@@ -49,13 +49,16 @@ class PageView:
     def zooms(self) -> list[tuple[Box, Box]]:
         """The old and the new crop around each small change."""
         crops: list[tuple[Box, Box]] = []
-        for change in self.changes if self.old and self.new else ():
+        if not self.old or not self.new:
+            return crops
+        page_width = max(self.old.page.frame.width, self.new.page.frame.width)
+        for change in self.changes:
             for old, new in _places(change) if not change.follows else ():
                 is_small = all(
                     b.width <= MAX_ZOOMED_SIZE[0] and b.height <= MAX_ZOOMED_SIZE[1] for b in (old, new)
                 )
                 if is_small and len(crops) < MAX_ZOOMS and not any(crop.encloses(new) for _, crop in crops):
-                    crops.append(_crops(old, new))
+                    crops.append(_crops(old, new, page_width))
         return crops
 
 
@@ -75,14 +78,15 @@ def _around(regions: Sequence[Region]) -> Box:
     return Box.union(map(box_of, regions))
 
 
-def _crops(old: Box, new: Box) -> tuple[Box, Box]:
+def _crops(old: Box, new: Box, page_width: float) -> tuple[Box, Box]:
     if old.grown(ZOOM_MARGIN).overlaps(new):
         old = new = Box.union([old, new])  # One frame for both, so that a move shows.
     width = max(MIN_ZOOM_WIDTH, old.width + 2 * ZOOM_MARGIN, new.width + 2 * ZOOM_MARGIN)
     height = max(width / ZOOM_ASPECT, old.height + 2 * ZOOM_MARGIN, new.height + 2 * ZOOM_MARGIN)
 
     def centred(box: Box) -> Box:
-        left, top = max(0, (box.left + box.right - width) / 2), max(0, (box.top + box.bottom - height) / 2)
+        left = max(0, min((box.left + box.right - width) / 2, page_width - width))
+        top = max(0, (box.top + box.bottom - height) / 2)
         return Box(left, top, left + width, top + height)
 
     return centred(old), centred(new)

@@ -60,8 +60,8 @@ def _reading_order(item: Item) -> tuple[object, ...]:
 
 def _summarised(pictures: Sequence[Picture], content: PageContent) -> tuple[Picture, ...]:
     if len(pictures) > MAX_PICTURES:
-        boxes, lossy, checksums, bilevel, _ = zip(*pictures, strict=True)
-        pictures = [Picture(Box.union(boxes), any(lossy), sum(checksums), any(bilevel))]
+        boxes, lossy, checksums, grains, bilevel, _ = zip(*pictures, strict=True)
+        pictures = [Picture(Box.union(boxes), any(lossy), sum(checksums), max(grains), any(bilevel))]
     return tuple(
         sorted(
             picture._replace(

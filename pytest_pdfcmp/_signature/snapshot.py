@@ -1,5 +1,6 @@
 """The snapshot file: readable text first, then the encoded signatures. See docs/snapshot-format.md."""
 
+import io
 import json
 import re
 import unicodedata
@@ -16,7 +17,7 @@ FORMAT = 1
 
 _PAGE_FIELDS = ("fingerprint", "hashes", "words", "graphics", "ink")
 _HEADING = re.compile(r"== (?:(signature of )?(?:page ([1-9]\d{0,5})|the document)|end) ==")
-_CONFLICT = re.compile(r"^(?:<{7}|={7}|>{7})", re.MULTILINE)
+_CONFLICT_MARKERS = ("<" * 7, "=" * 7, ">" * 7)
 _END = "== end =="
 
 
@@ -29,7 +30,10 @@ class Snapshot:
 
 
 def write_snapshot(snapshot: Snapshot) -> bytes:
-    return "".join(line + "\n" for line in _lines(snapshot)).encode()
+    # Line by line, here and in reading, since a thousand scans make a snapshot of 50 MB.
+    output = io.BytesIO()
+    output.writelines(f"{line}\n".encode() for line in _lines(snapshot))
+    return output.getvalue()
 
 
 def _lines(snapshot: Snapshot) -> Iterator[str]:
@@ -55,7 +59,7 @@ def _seal(lines: Sequence[str]) -> str:
 
 
 def read_snapshot(data: bytes) -> Snapshot:
-    header, sections = _sections(_text(data))
+    header, sections = _sections(_content_lines(data))
     count, options = _read_header(header)
     numbers = [number for is_signature, number in sections if number and not is_signature]
     signed = [number for is_signature, number in sections if number and is_signature]
@@ -70,34 +74,36 @@ def read_snapshot(data: bytes) -> Snapshot:
     return Snapshot(options, pages, decode_items(fields[0].removeprefix("items ")))
 
 
-def _text(data: bytes) -> str:
-    if data.startswith(b"version https://git-lfs"):
+def _content_lines(data: bytes) -> list[str]:
+    """The lines that are not blank, up to the end marker."""
+    try:
+        lines = [kept for line in io.TextIOWrapper(io.BytesIO(data), "utf-8-sig") if (kept := line.rstrip())]
+    except UnicodeDecodeError as error:
+        raise DamagedSnapshot(
+            "is truncated" if "end of data" in error.reason else "is not UTF-8 text"
+        ) from None
+    if not lines:
+        raise DamagedSnapshot("is empty")
+    if lines[0].startswith("version https://git-lfs"):
         raise DamagedSnapshot("is a Git LFS pointer; run `git lfs pull`")
-    version = re.match(rb"(?:\xef\xbb\xbf)?\s*pdfsnap (\d{1,9})\s", data)
+    version = re.fullmatch(r"pdfsnap (\d{1,9})", lines[0])
     if version and (number := int(version[1])) > FORMAT:
         raise NewerSnapshot(f"is in format {number}, newer than this release reads; upgrade pytest-pdfcmp")
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        cause = "is truncated" if error.end == len(error.object) else "is not UTF-8 text"
-        raise DamagedSnapshot(cause) from None
-    if not text.strip():
-        raise DamagedSnapshot("is empty")
-    if "\n=======" in text and _CONFLICT.search(text):
+    if any(line.startswith(_CONFLICT_MARKERS) for line in lines):
         raise DamagedSnapshot("has merge-conflict markers")
-    if not f"pdfsnap {FORMAT}".startswith(text.lstrip()[:9].rstrip()):
+    if not f"pdfsnap {FORMAT}".startswith(lines[0]):
         raise DamagedSnapshot(f"is not a PDF snapshot: it does not start with `pdfsnap {FORMAT}`")
-    if not text.rstrip().endswith(_END):
-        raise DamagedSnapshot("has text after its end" if f"\n{_END}" in text else "is truncated")
-    return text
+    if lines.pop() != _END:
+        raise DamagedSnapshot("has text after its end" if _END in lines else "is truncated")
+    return lines
 
 
-def _sections(text: str) -> tuple[list[str], dict[tuple[bool, int], list[str]]]:
+def _sections(content: list[str]) -> tuple[list[str], dict[tuple[bool, int], list[str]]]:
     """The header, and each section by whether it is a signature and by its page, 0 for the document."""
     header: list[str] = []
     lines = header
     sections: dict[tuple[bool, int], list[str]] = {}
-    for line in filter(None, map(str.rstrip, text.rstrip().removesuffix(_END).splitlines())):
+    for line in content:
         if heading := line[0] == "=" and _HEADING.fullmatch(line):
             key = (bool(heading[1]), int(heading[2] or 0))
             if key in sections or line == _END:
