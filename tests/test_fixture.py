@@ -166,6 +166,16 @@ def test_a_bad_ini_value_is_a_usage_error_that_names_it(project, setting):
     result.stderr.fnmatch_lines([f"*pdfcmp_{setting.split()[0]} *"])
 
 
+@pytest.mark.skipif(pytest.version_tuple < (9,), reason="native TOML came with pytest 9")
+def test_defaults_may_be_native_toml(project):
+    (project.path / "pytest.ini").unlink()
+    project.write("pyproject.toml", "[tool.pytest]\npdfcmp_text_tolerant = true\npdfcmp_threshold = 0.0\n")
+    project.one_test()
+    project.approve()
+    project.change_a()
+    assert project.run().ret == 0
+
+
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no file modes")
 def test_snapshots_get_ordinary_permissions(project):
     project.one_test()

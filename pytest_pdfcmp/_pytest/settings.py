@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -26,7 +27,9 @@ def add_options(parser: pytest.Parser) -> None:
     parser.addini("pdfcmp_pages", "Pages to compare, such as 1,3-5", "args")
     parser.addini("pdfcmp_checks", "What to compare (default: all but metadata)", "args")
     parser.addini("pdfcmp_text_tolerant", "Let changed text pass while it is similar enough", "bool", False)
-    parser.addini("pdfcmp_threshold", "The text similarity that pdfcmp_text_tolerant needs (default: 0.95)")
+    # Native TOML configuration refuses a number for a string option, and pytest before 8.4 has no floats.
+    number: Any = "float" if pytest.version_tuple[:2] >= (8, 4) else "string"
+    parser.addini("pdfcmp_threshold", "The text similarity that pdfcmp_text_tolerant needs", number, "0.95")
     parser.addini("pdfcmp_password", "Password for encrypted PDFs")
     parser.addini("pdfcmp_approved_dir", "Folder for approved PDFs (default: in pytest's cache)")
 
@@ -50,12 +53,11 @@ def read_defaults(config: pytest.Config) -> Options:
         raise pytest.UsageError(f"A pdfcmp_ option in the pytest configuration is wrong: {error}") from None
 
 
-def _threshold(config: pytest.Config) -> float | None:
-    text = str(config.getini("pdfcmp_threshold"))
+def _threshold(config: pytest.Config) -> float:
     try:
-        return float(text) if text else None
-    except ValueError:
-        raise OptionError(f"threshold takes a number from 0 to 1, not {text!r}.") from None
+        return float(config.getini("pdfcmp_threshold"))
+    except (TypeError, ValueError) as error:
+        raise OptionError(f"threshold takes a number from 0 to 1 ({error}).") from None
 
 
 def report_folder(config: pytest.Config) -> Path:
