@@ -33,6 +33,17 @@ def test_no_page_of_a_regenerated_document_is_read(document):
     assert pages_read(*(DATA / "pairs" / document / name for name in ("before.pdf", "regenerated.pdf"))) == 0
 
 
+def test_links_inside_object_streams_do_not_close_the_fast_path():
+    def edit(pdf):
+        target = [pdf.pages[0].obj, pikepdf.Name.XYZ, 0, 700, None]
+        pdf.pages[0].Annots = [
+            pikepdf.Dictionary(Subtype=pikepdf.Name.Link, Rect=[72, 72, 99, 99], Dest=target)
+        ]
+
+    pdf = rewritten(drawn(writing("Terms")), edit, object_stream_mode=pikepdf.ObjectStreamMode.generate)
+    assert pages_read(pdf, pdf) == 0
+
+
 def test_only_changed_and_inserted_pages_are_read():
     assert pages_read(drawn(*map(text_page, range(6))), drawn(*map(text_page, [0, 9, 1, 2, 8, 4, 5]))) == 2
 

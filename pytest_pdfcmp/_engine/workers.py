@@ -45,6 +45,7 @@ class Workers:
         self._lock = threading.RLock()
         self._pools: list[Any] = []
         self._busy: set[int] = set()
+        self._retired: deque[object] = deque(maxlen=MAX_WORKERS)
         self._shareable_jobs = 0
         self._owner = os.getpid()
 
@@ -82,14 +83,20 @@ class Workers:
         self._busy.clear()
         if self._owner == os.getpid():
             for pool in pools:
-                pool.shutdown(kill_workers=True)
+                self._retire(pool)
+
+    def _retire(self, pool: Any) -> None:
+        # Left to itself, a daemon thread of loky's frees the pool's semaphores. If Python exits
+        # halfway through that, loky warns of a leak. Holding its parts leaves that to the main thread.
+        self._retired.append(dict(vars(pool)))
+        pool.shutdown(kill_workers=True)
 
     def _submit(self, index: int, run: Callable[[], Result]) -> Future[Result]:
         if index == len(self._pools):
             self._pools.append(_new_pool())
         elif index not in self._busy and not _answers(self._pools[index], os.getpid):
             # It died while idle, which is no fault of this document.
-            self._pools[index].shutdown(kill_workers=True)
+            self._retire(self._pools[index])
             self._pools[index] = _new_pool()
         self._busy.add(index)
         future: Future[Result] = Future()

@@ -133,6 +133,8 @@ class _Hasher:
             return b"s" + self._encode(value.attrs) + _hash(value.rawdata)
         if value is None or isinstance(value, int | float | bytes):
             return b"%a;" % (value,)
+        if value is PDFParser.KEYWORD_NULL:  # As pdfminer leaves it inside an object stream.
+            return self._encode(None)
         raise _Doubt
 
     def _follow(self, reference: PDFObjRef) -> bytes:

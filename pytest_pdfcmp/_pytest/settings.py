@@ -56,7 +56,7 @@ def read_defaults(config: pytest.Config) -> Options:
 def _threshold(config: pytest.Config) -> float:
     try:
         return float(config.getini("pdfcmp_threshold"))
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, pytest.UsageError) as error:
         raise OptionError(f"threshold takes a number from 0 to 1 ({error}).") from None
 
 
