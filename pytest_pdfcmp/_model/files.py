@@ -29,8 +29,11 @@ def snapshot_digest(data: bytes | None) -> str | None:
     """A hash that a checkout's line ends, a BOM or stripped whitespace do not affect."""
     if data is None:
         return None
-    lines = data.removeprefix(b"\xef\xbb\xbf").splitlines()
-    return hashlib.sha256(b"\n".join(filter(None, map(bytes.rstrip, lines)))).hexdigest()
+    digest = hashlib.sha256()
+    for line in io.BytesIO(data):
+        if content := line.removeprefix(b"\xef\xbb\xbf").rstrip():
+            digest.update(content + b"\n")
+    return digest.hexdigest()
 
 
 def read_if_present(path: Path) -> bytes | None:
