@@ -27,14 +27,15 @@ def compare_snapshots(
     ]
     outcomes = list(retell_reflows(outcomes, _token_source(old.pages), _token_source(new.pages)))
     changes = [change for outcome in outcomes for change in outcome.changes]
-    if not needs_approval(old.options, options):
+    is_stale = needs_approval(old.options, options)
+    if not is_stale:
         changes += compare_document_items(old.items, new.items, options.checks)
     renumbered = {f"page {o.old_page}": f"page {o.page}" for o in outcomes if o.page != o.old_page}
     reflowed = {f"page {outcome.page}" for outcome in outcomes if outcome.status == "reflowed"}
     changes = [_following_its_page(change, renumbered, reflowed) for change in changes]
     if all(change.follows for change in changes):
         changes = [replace(change, follows=False) for change in changes]
-    if changes or needs_approval(old.options, options):
+    if changes or is_stale:
         changes[:0] = _option_changes(old.options, options.recorded())
     pages = [
         PageResult(o.page, o.old_page, o.status, min(o.score, scores.get(o.page or 0, 1))) for o in outcomes

@@ -54,12 +54,12 @@ def _likely_partners(
     """For each page that must be read, the old page that follows the last one recognised."""
     places = {id(page): index for index, page in enumerate(old)}
     claimed = {page.fingerprint for page in known.values()}
-    unique = {page.fingerprint for page in old}
+    are_distinct = len({page.fingerprint for page in old}) == len(old)
     partners = {}
     at = 0
     for number in numbers:
         if number in known:
-            if len(unique) == len(old):
+            if are_distinct:
                 at = places[id(known[number])]
         elif at < len(old) and old[at].words and old[at].fingerprint not in claimed:
             partners[number] = old[at]

@@ -18,6 +18,8 @@ from pytest_pdfcmp._model.limits import MAX_FILE_BYTES
 # The header is looked for in the first chunk.
 CHUNK_BYTES = 1 << 20
 
+_TEXT_MODE = 'is open in text mode; open it in binary mode, with "rb"'
+
 
 @dataclass(frozen=True)
 class Source:
@@ -66,7 +68,7 @@ def _opened(pdf: Any, stack: ExitStack) -> BinaryIO:
     if getattr(pdf, "closed", False):
         raise UnreadablePdf("is a closed file; pass its path or its bytes")
     if isinstance(pdf, io.TextIOBase):
-        raise UnreadablePdf('is open in text mode; open it in binary mode, with "rb"')
+        raise UnreadablePdf(_TEXT_MODE)
     if hasattr(pdf, "readable") and not pdf.readable():
         pdf.flush()
         if isinstance(getattr(pdf, "name", None), str):
@@ -99,7 +101,7 @@ def _check_size(size: int) -> None:
 def _copy(file: BinaryIO, target: Path) -> None:
     chunk = file.read(CHUNK_BYTES)
     if isinstance(chunk, str):
-        raise UnreadablePdf('is open in text mode; open it in binary mode, with "rb"')
+        raise UnreadablePdf(_TEXT_MODE)
     # Offsets in a PDF count from its header, so whatever was printed before that can go.
     chunk = chunk[_header_offset(chunk) :]
     with target.open("wb") as copy:

@@ -45,12 +45,12 @@ def clear_report(folder: Path) -> None:
     ours += [MANIFEST] * bool(manifest) + [GITIGNORE] * (read_if_present(folder / GITIGNORE) == _GITIGNORE)
     for name in ours:
         (folder / name).unlink()
-    for emptied in (
-        (folder / FILES, folder) if manifest and manifest.get("made_folder") else (folder / FILES,)
-    ):
-        if manifest:
+    if manifest:
+        with suppress(OSError):
+            (folder / FILES).rmdir()
+        if manifest.get("made_folder"):
             with suppress(OSError):
-                emptied.rmdir()
+                folder.rmdir()
 
 
 def write_report(folder: Path, failures: Sequence[Failure], html: str) -> None:
