@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
+from cases import CASES
+from labelled import PAIRS, load_pairs
+
 from benchmarks import rivals
-from benchmarks.cases import CASES
-from benchmarks.labelled import PAIRS, load_pairs
 from pytest_pdfcmp import compare
 
 

@@ -4,7 +4,8 @@ import tempfile
 import timeit
 from pathlib import Path
 
-from benchmarks.documents import drawn, prose
+from documents import drawn, prose
+
 from pytest_pdfcmp._model.content import PageContent
 from pytest_pdfcmp._pdf.document import open_document, open_page
 from pytest_pdfcmp._pdf.glyphs import read_glyphs

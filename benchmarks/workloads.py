@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from benchmarks.documents import drawn, prose, scan, showing, text_page, together
+from documents import drawn, prose, scan, showing, text_page, together
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 

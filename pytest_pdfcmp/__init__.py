@@ -3,8 +3,9 @@
 PYTEST_DONT_REWRITE
 """
 
-from pytest_pdfcmp._api import AssertPdfMatches, compare
-from pytest_pdfcmp._model.changes import Change, Comparison, PageResult
+from pytest_pdfcmp._api import AssertPdfMatches, compare, read_pdf
+from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Problem
+from pytest_pdfcmp._model.contents import PdfContents, PdfPage
 from pytest_pdfcmp._model.errors import OptionError, PdfcmpError, PdfMismatch, UnreadablePdf
 from pytest_pdfcmp._model.geometry import Region
 
@@ -14,9 +15,13 @@ __all__ = [
     "Comparison",
     "OptionError",
     "PageResult",
+    "PdfContents",
     "PdfMismatch",
+    "PdfPage",
     "PdfcmpError",
+    "Problem",
     "Region",
     "UnreadablePdf",
     "compare",
+    "read_pdf",
 ]

@@ -1,10 +1,12 @@
-"""The public function and types. pytest imports this on every run, so the engine loads only on use."""
+"""The public functions and types. pytest imports this on every run, so the engine loads only on use."""
 
 import os
 from typing import IO, Protocol, Unpack
 
 from pytest_pdfcmp._model.changes import Comparison
-from pytest_pdfcmp._model.options import OptionArguments, Options
+from pytest_pdfcmp._model.contents import PdfContents
+from pytest_pdfcmp._model.files import refuse_fake_files
+from pytest_pdfcmp._model.options import OptionArguments, Options, hide_password
 
 PdfInput = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 
@@ -23,10 +25,29 @@ def compare(old: PdfInput, new: PdfInput, **options: Unpack[OptionArguments]) ->
     The options and the verdict are those of `assert_pdf_matches`.
     Raises `UnreadablePdf` or `OptionError` when no verdict can be reached.
     """
+    hide_password(options)
+    refuse_fake_files()
     from pytest_pdfcmp._engine.checking import check_documents
     from pytest_pdfcmp._engine.reader import Reader
     from pytest_pdfcmp._engine.source import spooled
+    from pytest_pdfcmp._report.wording import worded
 
     checked = Options().updated(options)
     with spooled(old) as before, spooled(new) as after:
-        return check_documents(Reader(before, checked), Reader(after, checked)).comparison
+        return worded(check_documents(Reader(before, checked), Reader(after, checked)))
+
+
+def read_pdf(pdf: PdfInput, password: str | None = None) -> PdfContents:
+    """Read a PDF's text, tables, links, barcodes, fonts, attachments, facts and problems.
+
+    Raises `UnreadablePdf` for the same input as `compare` does.
+    """
+    arguments: OptionArguments = {"password": password}
+    del password
+    hide_password(arguments)
+    refuse_fake_files()
+    from pytest_pdfcmp._engine.reader import Reader
+    from pytest_pdfcmp._engine.source import spooled
+
+    with spooled(pdf) as source:
+        return Reader(source, Options().updated(arguments)).contents()

@@ -7,6 +7,7 @@ import os
 import sys
 import traceback
 from collections.abc import Sequence
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,14 +15,18 @@ from pytest_pdfcmp._engine.checking import check_documents, check_until_first_ch
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._engine.workers import WORKERS
+from pytest_pdfcmp._model.checks import CHECKS
 from pytest_pdfcmp._model.errors import PdfcmpError
 from pytest_pdfcmp._model.escaping import counted, printable
 from pytest_pdfcmp._model.files import write_atomically
-from pytest_pdfcmp._model.options import CHECKS, OptionArguments, Options, parse_pages, parse_region
-from pytest_pdfcmp._report.accepting import accept, chosen_failures
-from pytest_pdfcmp._report.message import format_message
+from pytest_pdfcmp._model.options import OptionArguments, Options, parse_pages, parse_region
+from pytest_pdfcmp._report.accepting import Acceptor
+from pytest_pdfcmp._report.choosing import chosen_failures, read_failures
+from pytest_pdfcmp._report.message import Manner, format_message
 from pytest_pdfcmp._report.page_text import text_json, text_lines
 from pytest_pdfcmp._report.records import GENERATOR, REPORT_FORMAT, comparison_json
+from pytest_pdfcmp._report.review import review
+from pytest_pdfcmp._report.wording import worded
 
 SAME, DIFFERENT, TROUBLE, INTERRUPTED = 0, 1, 2, 130
 # Fewer pages than this are read before anyone could look at a counter.
@@ -52,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="pdfcmp", description="Compare PDFs, print their text, accept changes."
+        prog="pdfcmp", description="Compare PDFs, print their text, review and accept changes."
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {version(GENERATOR)}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -91,6 +96,13 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--text-tolerant", action="store_true", help="let changed text pass while it is similar enough")
     add("--threshold", type=float, help="the similarity that --text-tolerant needs (default: 0.95)")
+    add(
+        "--position-tolerance",
+        type=float,
+        metavar="POINTS",
+        help="how far words and marks may lie from their place (default: 0.5)",
+    )
+    add("-v", "--verbose", action="count", default=0, help="print every change in full")
     add("--html", type=Path, metavar="FILE", help="write the report with pictures")
     add("--fail-fast", action="store_true", help="stop at the first changed page")
     compare.set_defaults(run=_compare)
@@ -99,12 +111,28 @@ def _parser() -> argparse.ArgumentParser:
     text.add_argument("file", metavar="FILE")
     text.set_defaults(run=_text)
 
-    accepting = commands.add_parser("accept", help="put a report's new snapshots in place")
-    add = accepting.add_argument
-    add("report", type=Path, nargs="?", default=Path("pdfcmp-report"), metavar="REPORT_DIR")
-    add("--only", action="append", default=[], metavar="TEST", help="a test's id or a part of it; repeatable")
-    add("--snapshot-dirname", default="__snapshots__", metavar="NAME", help="as given to pytest")
+    reported = argparse.ArgumentParser(add_help=False)
+    reported.add_argument("report", type=Path, nargs="?", default=Path("pdfcmp-report"), metavar="REPORT_DIR")
+    reported.add_argument(
+        "--snapshot-dirname", default="__snapshots__", metavar="NAME", help="as given to pytest"
+    )
+
+    accepting = commands.add_parser(
+        "accept", parents=[reported], help="put a report's new snapshots in place"
+    )
+    add = partial(accepting.add_argument, action="append", default=[])
+    add("--only", metavar="TEST", help="a test's id or a part of it; repeatable")
+    add("--cause", metavar="ID", help="accept the failures that have only these causes; repeatable")
+    add(
+        "--except",
+        dest="excepted",
+        metavar="TEXT",
+        help="leave out a test, or those with a cause; repeatable",
+    )
     accepting.set_defaults(run=_accept)
+
+    reviewing = commands.add_parser("review", parents=[reported], help="step through a report's causes")
+    reviewing.set_defaults(run=_review)
     return parser
 
 
@@ -127,28 +155,28 @@ def _show_progress(label: str, done: int, total: int) -> None:
 def _compare(given: argparse.Namespace) -> int:
     checks = given.checks and " ".join(given.checks).replace(",", " ").split()
     options = _reading_options(given).updated(
-        {"checks": checks, "text_tolerant": given.text_tolerant, "threshold": given.threshold}
+        {
+            "checks": checks,
+            "text_tolerant": given.text_tolerant,
+            "threshold": given.threshold,
+            "position_tolerance": given.position_tolerance,
+        }
     )
     with spooled(given.old) as before, spooled(given.new) as after:
         if given.html and given.html.exists() and any(map(given.html.samefile, (given.old, given.new))):
             raise PdfcmpError(f"--html would overwrite {given.html}, which is being compared.")
         old, new = (Reader(source, options, _show_progress) for source in (before, after))
-        check = (check_until_first_change if given.fail_fast else check_documents)(old, new)
-        comparison = check.comparison
+        comparison = worded((check_until_first_change if given.fail_fast else check_documents)(old, new))
         subject = f"{after.label} {'matches' if comparison.matches else 'differs from'} {before.label}"
         if given.html:
-            from pytest_pdfcmp._report.html import Section, render_report, render_section
-            from pytest_pdfcmp._report.views import MAX_PICTURED_PAGES, page_views
+            from pytest_pdfcmp._report.html import standalone_report
 
-            views = page_views(check, new, old, MAX_PICTURED_PAGES)
-            html = render_section("pdf", after.label, subject, comparison, views)
-            report = render_report("PDF comparison", [Section("pdf", after.label, comparison.score, html)])
-            write_atomically(given.html, report.encode(errors="replace"))
+            write_atomically(given.html, standalone_report(subject, comparison, old, new))
     if given.json:
         print(json.dumps({"generator": GENERATOR, "format": REPORT_FORMAT} | comparison_json(comparison)))
     else:
         color = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        print("\n".join(format_message(comparison, subject, color)))
+        print("\n".join(format_message(comparison, subject, Manner(color, in_full=given.verbose > 0))))
         if unread := sum(page.status == "unread" for page in comparison.pages):
             print(f"\nStopped at the first change; {counted(unread, 'page')} not compared.")
     return SAME if comparison.matches else DIFFERENT
@@ -162,13 +190,15 @@ def _text(given: argparse.Namespace) -> int:
 
 
 def _accept(given: argparse.Namespace) -> int:
-    status = SAME
-    for failure in chosen_failures(given.report, given.only):
-        name = printable(failure["snapshot"])
-        try:
-            was_written = accept(failure, given.report, Path.cwd(), given.snapshot_dirname)
-            print(f"wrote {name}" if was_written else f"already in place: {name}")
-        except (PdfcmpError, OSError) as cause:
-            print(f"pdfcmp: refused {name}: {printable(str(cause))}", file=sys.stderr)
-            status = TROUBLE
-    return status
+    failures = read_failures(given.report)
+    chosen, held_back = chosen_failures(
+        failures, only=given.only, causes=given.cause, excepted=given.excepted
+    )
+    is_whole = Acceptor(given.report, Path.cwd(), given.snapshot_dirname).accept_all(chosen)
+    for failure, others in held_back:
+        print(printable(f"left {failure['snapshot']}: it also has {', '.join(others)}"))
+    return SAME if is_whole else TROUBLE
+
+
+def _review(given: argparse.Namespace) -> int:
+    return SAME if review(Acceptor(given.report, Path.cwd(), given.snapshot_dirname)) else TROUBLE

@@ -4,13 +4,20 @@ import sys
 from typing import Any
 
 import pytest
+import syrupy
 
 from pytest_pdfcmp._api import AssertPdfMatches
+from pytest_pdfcmp._model.files import refuse_fake_files
 from pytest_pdfcmp._pytest import settings, store
 from pytest_pdfcmp._pytest.reporting import Reporting
+from pytest_pdfcmp._pytest.running import Running
 from pytest_pdfcmp._pytest.unused import UnusedSnapshots
+from pytest_pdfcmp._report.spool import Spool
 
-_HOOKS = pytest.StashKey[tuple[Reporting, UnusedSnapshots]]()
+_HOOKS = pytest.StashKey[tuple[Running, UnusedSnapshots]]()
+
+# syrupy's fixture under a name of ours, since a project may have a `snapshot` of its own.
+_pdfcmp_snapshot = syrupy.snapshot
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -22,8 +29,11 @@ def pytest_configure(config: pytest.Config) -> None:
         return
     config.stash[settings.DEFAULTS] = settings.read_defaults(config)
     store.hide_from_other_extensions(config)
-    config.stash[_HOOKS] = Reporting(config), UnusedSnapshots(config)
-    for hooks in config.stash[_HOOKS]:
+    spool, unused = Spool(), UnusedSnapshots(config)
+    running = Running(config, spool)
+    config.stash[_HOOKS] = running, unused
+    config.add_cleanup(spool.close)
+    for hooks in (running, unused, Reporting(config, spool, unused)):
         config.pluginmanager.register(hooks)
 
 
@@ -33,7 +43,7 @@ def pytest_unconfigure() -> None:
 
 
 @pytest.fixture
-def assert_pdf_matches(request: pytest.FixtureRequest, snapshot: Any) -> AssertPdfMatches:
+def assert_pdf_matches(request: pytest.FixtureRequest, _pdfcmp_snapshot: Any) -> AssertPdfMatches:
     """Assert that a PDF (a path, bytes or a binary file) matches its snapshot.
 
     Run ``pytest --snapshot-update`` to approve a new or changed PDF::
@@ -50,8 +60,9 @@ def assert_pdf_matches(request: pytest.FixtureRequest, snapshot: Any) -> AssertP
     pages
         The page numbers to keep, from 1.
     checks
-        Any of text, style, layout, graphics, links, fields, annotations,
-        bookmarks, attachments and metadata. All but metadata by default.
+        What to compare, such as ``["text", "links"]``. All but metadata by default.
+    position_tolerance
+        How far words and marks may lie from their place, in points.
     text_tolerant, threshold
         Let changed text pass while its similarity is at least the threshold.
     password
@@ -59,9 +70,12 @@ def assert_pdf_matches(request: pytest.FixtureRequest, snapshot: Any) -> AssertP
 
     A mismatch raises ``PdfMismatch``, whose ``comparison`` lists the changes.
     """
+    __tracebackhide__ = True
+    refuse_fake_files()
     from pytest_pdfcmp._pytest.assertion import PdfAssertion
 
-    reporting, unused = request.config.stash[_HOOKS]
-    assertion = PdfAssertion(request.node, store.Store(snapshot), unused.used)
-    reporting.running[request.node.nodeid] = assertion
+    running, unused = request.config.stash[_HOOKS]
+    item = request.node
+    assertion = PdfAssertion(item, store.Store(_pdfcmp_snapshot), lambda: unused.owners(item.path))
+    running.assertions[item.nodeid] = assertion
     return assertion

@@ -1,11 +1,11 @@
+import json
 import subprocess
 import sys
 import textwrap
 
 import pytest
+from documents import drawn, writing
 from hypothesis import HealthCheck, settings
-
-from benchmarks.documents import drawn, writing
 
 settings.register_profile(
     "seeded",
@@ -16,6 +16,15 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+PLUGIN_FLAGS = {
+    "-n": "xdist",
+    "--cov": "pytest_cov",
+    "--disable-socket": "socket",
+    "--forked": "pytest_forked",
+    "--reruns": "rerunfailures",
+    "--retries": "pytest-retry",
+}
 
 
 class Project:
@@ -42,18 +51,37 @@ class Project:
     def change_a(self):
         self.write("a.pdf", (self.path / "b.pdf").read_bytes())
 
-    def run(self, *arguments):
-        plugins = ("-p", "no:hypothesispytest")
-        return self.pytester.runpytest_subprocess(*plugins, *arguments, timeout=180)
+    def run(self, *arguments, plugins=()):
+        """Only the plugins that are named, or whose flags are given, are loaded: the rest would slow each run."""
+        needed = [
+            name for flag, name in PLUGIN_FLAGS.items() if any(word.startswith(flag) for word in arguments)
+        ]
+        loading = [word for name in ("syrupy", "pdfcmp", *needed, *plugins) for word in ("-p", name)]
+        return self.pytester.runpytest_subprocess(*loading, *arguments, timeout=180)
 
-    def approve(self, *arguments):
-        result = self.run("--snapshot-update", *arguments)
+    def approve(self, *arguments, plugins=()):
+        result = self.run("--snapshot-update", *arguments, plugins=plugins)
         assert result.ret == 0
         return self.snapshots()
 
     def snapshots(self):
         files = (file for file in self.path.rglob("*.pdfsnap") if "pdfcmp-files" not in file.parts)
         return {file.name: file.read_bytes() for file in files}
+
+    def stored(self):
+        """Every snapshot and approved PDF."""
+        pdfs = {file.name: file.read_bytes() for file in self.path.rglob("*.approved.pdf")}
+        return self.snapshots() | pdfs
+
+    def failures(self):
+        return json.loads((self.report / "report.json").read_text())["failures"]
+
+    def html(self):
+        return (self.report / "index.html").read_text(encoding="utf-8")
+
+    @property
+    def approved_pdf(self):
+        return self.snapshot.with_suffix(".approved.pdf")
 
     @property
     def snapshot(self):
@@ -93,4 +121,5 @@ def project(pytester, monkeypatch):
     ):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PYTHONUTF8", "1")
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     return Project(pytester)

@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from pytest_pdfcmp import compare
-from pytest_pdfcmp._engine.checking import check_against
+from pytest_pdfcmp._engine.checking import check_signatures
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import rows_of
 from pytest_pdfcmp._report.message import format_message
+from pytest_pdfcmp._report.wording import worded
 from pytest_pdfcmp._signature.encoding import decode_page
 from pytest_pdfcmp._signature.snapshot import read_snapshot, write_snapshot
 
@@ -22,8 +23,9 @@ def snapshot_of(pdf, **options):
 
 
 def check(snapshot, pdf, **options):
+    """By signatures alone, as when no approved PDF is kept."""
     with spooled(pdf) as source:
-        return check_against(read_snapshot(snapshot), Reader(source, Options().updated(options)))
+        return worded(check_signatures(read_snapshot(snapshot), Reader(source, Options().updated(options))))
 
 
 def rows(pdf, **options):
@@ -37,3 +39,12 @@ def message_of(comparison):
 
 def message(old, new, **options):
     return message_of(compare(old, new, **options))
+
+
+def body(old, new, **options):
+    """The lines of the message below its headline."""
+    return message(old, new, **options).splitlines()[2:]
+
+
+def causes(comparison):
+    return [(change.subject, change.property) for change in comparison.changes if not change.follows]

@@ -1,10 +1,9 @@
 """Drives the report's controls in Chromium."""
 
 import pytest
+from documents import drawn, text_page
 from playwright.sync_api import expect, sync_playwright
-
-from benchmarks.documents import drawn, text_page
-from benchmarks.workloads import CHROMIUM
+from producers import CHROMIUM
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on the PATH")
 

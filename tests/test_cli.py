@@ -5,8 +5,7 @@ import subprocess
 import sys
 
 import pytest
-
-from benchmarks.documents import drawn, rewritten, together, writing
+from documents import drawn, rewritten, together, writing
 
 
 def test_compare_exits_0_for_same_1_for_different_and_2_for_trouble(project):

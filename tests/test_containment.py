@@ -8,8 +8,7 @@ import time
 
 import psutil
 import pytest
-
-from benchmarks.documents import drawn, rewritten, writing
+from documents import drawn, rewritten, writing
 
 
 @pytest.fixture
@@ -73,7 +72,10 @@ def test_no_worker_outlives_a_run_that_is_stopped(slow, ending):
     """)
     # A run started in the background inherits an ignored SIGINT.
     slow.write("conftest.py", "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)\n")
-    run = psutil.Popen([sys.executable, "-m", "pytest", "--snapshot-update"], stdout=subprocess.DEVNULL)
+    run = psutil.Popen(
+        [sys.executable, "-m", "pytest", "-p", "syrupy", "-p", "pdfcmp", "--snapshot-update"],
+        stdout=subprocess.DEVNULL,
+    )
     while not (slow.path / "started").exists():
         assert run.poll() is None
         time.sleep(0.1)

@@ -5,27 +5,23 @@ import re
 
 import pikepdf
 import pytest
+from cases.parts import layered
+from documents import drawn, rewritten, showing, text_page, writing
 from helpers import DATA, check, snapshot_of
 from PIL import Image
 
-from benchmarks.cases import layered
-from benchmarks.documents import drawn, rewritten, showing, text_page, writing
-from pytest_pdfcmp import Region
-from pytest_pdfcmp._engine.checking import check_against
+from pytest_pdfcmp import Region, compare
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._signature.snapshot import read_snapshot
 
 
-def pages_read(old, new):
-    counts = []
-    with spooled(new) as source:
-        reader = Reader(source, Options(), lambda label, done, total: counts.append(done))
-        assert reader.survey
-        counts.clear()
-        check_against(read_snapshot(snapshot_of(old)), reader)
-    return len(counts)
+def pages_read(old, new, **options):
+    """How many pages have no twin by fingerprint."""
+    with spooled(old) as before, spooled(new) as after:
+        surveys = [Reader(source, Options().updated(options)).survey for source in (before, after)]
+    known = set(surveys[0].fingerprints.values())
+    return sum(surveys[1].fingerprints.get(number) not in known for number in surveys[1].numbers)
 
 
 @pytest.mark.parametrize("document", ["reportlab-statement", "reportlab-form", "weasyprint-invoice"])
@@ -145,11 +141,12 @@ def incremental_update(changed):
 )
 def test_a_change_outside_the_content_stream_is_caught(build):
     snapshot = snapshot_of(build(False))
-    assert check(snapshot, build(False)).comparison.matches
-    assert 1 in check(snapshot, build(True)).comparison.changed_pages
+    assert check(snapshot, build(False)).matches
+    assert 1 in check(snapshot, build(True)).changed_pages
+    assert 1 in compare(build(False), build(True)).changed_pages
 
 
 @pytest.mark.parametrize("options", [{"ignore_text": "Total"}, {"ignore_regions": Region(60, 60, 200, 40)}])
 def test_a_mask_that_was_dropped_is_noticed(options):
     pdf = drawn(writing("Total"))
-    assert check(snapshot_of(pdf, **options), pdf).comparison.changed_pages == [1]
+    assert check(snapshot_of(pdf, **options), pdf).changed_pages == [1]

@@ -3,8 +3,7 @@ import re
 import stat
 
 import pytest
-
-from benchmarks.documents import drawn, text_page, together
+from documents import drawn, text_page, together
 
 
 def test_a_missing_snapshot_fails_and_says_how_to_approve_it(project):

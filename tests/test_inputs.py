@@ -3,8 +3,8 @@ import re
 
 import pikepdf
 import pytest
+from documents import drawn, rewritten, writing
 
-from benchmarks.documents import drawn, rewritten, writing
 from pytest_pdfcmp import UnreadablePdf, compare
 from pytest_pdfcmp._model.limits import MAX_FILE_BYTES, MAX_PAGES
 

@@ -3,10 +3,10 @@
 import pickle
 
 import pikepdf
+from documents import drawn, flowed, prose, rewritten, scan, showing, text_page, writing
 from helpers import DATA, message
 from reportlab.platypus import Table
 
-from benchmarks.documents import drawn, flowed, prose, rewritten, scan, showing, text_page, writing
 from pytest_pdfcmp import PdfMismatch, compare
 
 

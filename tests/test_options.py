@@ -2,9 +2,9 @@ import re
 
 import pikepdf
 import pytest
+from documents import drawn, flowed, prose, rewritten, text_page, writing
 from helpers import DATA, check, message_of, rows, snapshot_of
 
-from benchmarks.documents import drawn, flowed, prose, rewritten, text_page, writing
 from pytest_pdfcmp import OptionError, Region, compare
 
 DATE = r"\d+ [A-Z][a-z]+ 20\d\d"
@@ -126,7 +126,7 @@ def test_each_check_finds_its_own_change_and_no_other(document, change, name):
 )
 def test_options_that_a_snapshot_was_not_made_with_are_named(options):
     pdf = drawn(writing("Total"))
-    text = message_of(check(snapshot_of(pdf), pdf, **options).comparison)
+    text = message_of(check(snapshot_of(pdf), pdf, **options))
     assert (
         f"options differ from those the snapshot was made with\n    {next(iter(options))}: (default) -> "
         in text
@@ -135,7 +135,7 @@ def test_options_that_a_snapshot_was_not_made_with_are_named(options):
 
 def test_fewer_checks_need_no_new_approval():
     pdf = drawn(writing("Total"))
-    assert check(snapshot_of(pdf), pdf, checks="text").comparison.matches
+    assert check(snapshot_of(pdf), pdf, checks="text").matches
 
 
 def test_a_password_is_never_stored_or_printed(project):

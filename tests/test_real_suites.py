@@ -5,9 +5,9 @@ import json
 import pikepdf
 import pypdfium2
 import pytest
+from documents import drawn, rewritten, writing
 from helpers import DATA, snapshot_of
 
-from benchmarks.documents import drawn, rewritten, writing
 from pytest_pdfcmp._signature.snapshot import read_snapshot
 
 SITUATIONS = {

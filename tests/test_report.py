@@ -3,8 +3,7 @@ import shlex
 import shutil
 
 import pytest
-
-from benchmarks.documents import drawn, text_page, writing
+from documents import drawn, text_page, writing
 
 
 @pytest.fixture

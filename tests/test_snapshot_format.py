@@ -4,16 +4,16 @@ import zlib
 from dataclasses import replace
 
 import pytest
+from documents import drawn, flowed, prose, rewritten, text_page, writing
 from helpers import DATA, check, snapshot_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.documents import drawn, flowed, prose, rewritten, text_page, writing
 from pytest_pdfcmp._model.content import Item, Style
 from pytest_pdfcmp._model.errors import DamagedSnapshot
 from pytest_pdfcmp._model.geometry import Box
-from pytest_pdfcmp._model.page import Frame, Grid, Joint, Page, Span
-from pytest_pdfcmp._signature.encoding import decode_page, encode_page
+from pytest_pdfcmp._model.page import Frame, Grid, Joint, Page, Signature, Span
+from pytest_pdfcmp._signature.encoding import decode_page, decode_signature, encode_page
 from pytest_pdfcmp._signature.snapshot import Snapshot, read_snapshot, write_snapshot
 
 AWKWARD = [
@@ -42,6 +42,7 @@ items = st.builds(
     texts,
     st.builds(Box, *[points] * 4),
     st.none() | st.tuples(st.integers(1, 9), st.none() | points),
+    st.lists(st.tuples(texts, texts), max_size=2).map(tuple),
 )
 
 
@@ -57,7 +58,9 @@ def pages(draw):
     frame = Frame(595.28, 841.89, 90, Box(0, 0, 841.89, 595.28))
     found = tuple(draw(st.lists(items, max_size=2)))
     inks = tuple(range(len(words)))
-    return Page(frame, words, inks, found, (), "digest", b"", bytes(16), draw(grids(3)), draw(grids(1)))
+    return Signature(
+        Page(frame, words, found, "digest"), inks, (), b"", bytes(16), draw(grids(3)), draw(grids(1))
+    )
 
 
 @given(
@@ -69,7 +72,7 @@ def test_any_content_round_trips(content, document_items, patterns):
     entries = [encode_page(page, number, "") for number, page in enumerate(content, 1)]
     data = write_snapshot(Snapshot({"ignore_text": patterns}, entries, document_items))
     snapshot = read_snapshot(data)
-    assert list(map(decode_page, snapshot.pages)) == content
+    assert list(map(decode_signature, snapshot.pages)) == content
     assert list(snapshot.items) == document_items
     assert snapshot.options == {"ignore_text": patterns}
     assert all(line == line.rstrip() for line in data.decode().split("\n"))
@@ -88,7 +91,7 @@ def test_a_damaged_snapshot_gives_our_error_or_a_mismatch(approved, data):
     stop = start + data.draw(st.sampled_from([0, 1, 2, 40, 400, len(snapshot)]))
     damaged = snapshot[:start] + data.draw(st.binary(max_size=4) | st.just(snapshot[:90])) + snapshot[stop:]
     try:
-        matches = check(damaged, pdf).comparison.matches
+        matches = check(damaged, pdf).matches
     except DamagedSnapshot:
         return
     assert not matches or damaged.decode("utf-8-sig").split() == snapshot.decode().split()
@@ -108,7 +111,7 @@ def test_a_damaged_snapshot_gives_our_error_or_a_mismatch(approved, data):
 )
 def test_checkouts_and_hooks_do_no_harm(approved, save):
     pdf, snapshot = approved
-    assert check(save(snapshot), pdf).comparison.matches
+    assert check(save(snapshot), pdf).matches
 
 
 @pytest.mark.parametrize(
@@ -138,9 +141,9 @@ def test_masked_text_is_not_stored():
 
 def as_other_rules_would_read_it(snapshot, change):
     stored = read_snapshot(snapshot)
-    page = decode_page(stored.pages[0])
-    words, inks = zip(*change(list(zip(page.spans, page.inks, strict=True))), strict=True)
-    entry = encode_page(replace(page, spans=words, inks=inks), 1, "")
+    signed = decode_signature(stored.pages[0])
+    words, inks = zip(*change(list(zip(signed.page.spans, signed.inks, strict=True))), strict=True)
+    entry = encode_page(replace(signed, page=replace(signed.page, spans=words), inks=inks), 1, "")
     return write_snapshot(replace(stored, pages=[entry]))
 
 
@@ -150,8 +153,8 @@ def test_a_snapshot_outlives_rules_that_read_other_words():
         snapshot_of(pdf),
         lambda words: [(span._replace(text=span.text[::-1]), ink) for span, ink in words[::2]],
     )
-    assert check(older, pdf).comparison.matches
-    assert not check(older, flowed([prose(0, 40), prose(2, 40)])).comparison.matches
+    assert check(older, pdf).matches
+    assert not check(older, flowed([prose(0, 40), prose(2, 40)])).matches
 
 
 def test_a_snapshot_outlives_another_block_order_even_after_a_rewrite():
@@ -162,7 +165,7 @@ def test_a_snapshot_outlives_another_block_order_even_after_a_rewrite():
     shifted = rewritten(
         pdf, lambda document: document.pages[0].contents_add(b"1 0 0 1 .1 .1 cm\n", prepend=True)
     )
-    assert check(older, shifted).comparison.matches
+    assert check(older, shifted).matches
 
 
 @pytest.mark.parametrize("pdf", sorted(DATA.glob("format-1/*.pdf")), ids=lambda pdf: pdf.stem)
@@ -170,10 +173,5 @@ def test_snapshots_in_format_1_still_pass(pdf):
     name = pdf.name.split(".")[0]
     options = {"ignore_text": r"\d{1,2} [A-Z][a-z]+ \d{4}"} if name == "masked" else {}
     snapshot = pdf.with_name(f"{name}.pdfsnap").read_bytes()
-    stored = read_snapshot(snapshot)
-    unrecognised = write_snapshot(
-        replace(stored, pages=[replace(page, fingerprint="") for page in stored.pages])
-    )
-    assert check(snapshot, pdf, **options).comparison.matches
-    assert check(unrecognised, pdf, **options).comparison.matches
-    assert not check(snapshot, drawn(writing("Other")), **options).comparison.matches
+    assert check(snapshot, pdf, **options).matches
+    assert not check(snapshot, drawn(writing("Other")), **options).matches

@@ -4,6 +4,7 @@ import unicodedata
 
 import pikepdf
 import pytest
+from documents import drawn, flowed, prose, rewritten, together, writing
 from fpdf import FPDF
 from helpers import DATA, rows
 from hypothesis import given, settings
@@ -11,7 +12,6 @@ from hypothesis import strategies as st
 from reportlab.lib import colors
 from reportlab.platypus import Paragraph, Table
 
-from benchmarks.documents import drawn, flowed, prose, rewritten, together, writing
 from pytest_pdfcmp import compare
 
 CASES = [

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytest_pdfcmp._compare.sequences import in_order, unique_pairs
-from pytest_pdfcmp._signature.encoding import StoredPage, decode_hashes
+from pytest_pdfcmp._signature.encoding import decode_hashes
+from pytest_pdfcmp._signature.entries import StoredPage
 from pytest_pdfcmp._signature.hashes import LOOK_BYTES, SLOTS
+from pytest_pdfcmp._signature.readable import INDENT
 
 # Two unlike pages in the same place are one changed page, not one removed and one inserted.
 PAIR_BONUS = 0.2
@@ -17,6 +19,8 @@ PAIR_BONUS = 0.2
 MIN_MOVED_SIMILARITY = 0.6
 # How many pages a partner is looked for beyond the difference in page counts. This keeps the cost linear.
 SEARCH_MARGIN = 32
+# With fewer words than this, a page that has drawings is told mostly by those.
+ENOUGH_WORDS = 60
 
 
 class Pairing(NamedTuple):
@@ -32,13 +36,13 @@ def align_pages(old: Sequence[StoredPage], new: Sequence[StoredPage]) -> list[Pa
     identities = [page.identity for page in old], [page.identity for page in new]
     if identities[0] == identities[1]:
         return [Pairing(index, index) for index in range(len(old))]
+    likeness = _Likeness(old, new, identities)
     partners = dict(unique_pairs(*identities))
     taken = set(partners.values())
     for i, j in unique_pairs([page.lines for page in old], [page.lines for page in new]):
-        if old[i].lines and i not in partners and j not in taken:
+        if likeness.words_decide(i) and i not in partners and j not in taken:
             partners[i] = j
             taken.add(j)
-    likeness = _Likeness(old, new, identities)
     anchors = in_order(sorted(partners.items()))
     for (i, j), (next_i, next_j) in pairwise([(-1, -1), *anchors, (len(old), len(new))]):
         rows = [row for row in range(i + 1, next_i) if row not in partners]
@@ -51,26 +55,46 @@ class _Likeness:
     def __init__(
         self, old: Sequence[StoredPage], new: Sequence[StoredPage], identities: tuple[list[str], list[str]]
     ) -> None:
-        codes = {identity: code for code, identity in enumerate(identities[0] + identities[1])}
-        self.codes = np.array([codes[identity] for identity in identities[0] + identities[1]])
+        pages = [*old, *new]
+        self.codes = _numbered(identities[0] + identities[1])
+        self.drawings = _numbered([page.graphics for page in pages])
+        self.is_drawn = [page.graphics.count(" ") > 2 for page in pages]
+        self.word_counts = [
+            sum(len(line.split()) for line in page.lines if line.startswith(INDENT)) for page in pages
+        ]
         self.old_count = len(old)
         self.looks = np.zeros((len(self.codes), 8 * LOOK_BYTES), np.uint8)
         self.slots = np.zeros((len(self.codes), SLOTS), np.uint32)
-        for index, page in enumerate([*old, *new]):
+        for index, page in enumerate(pages):
             if page.hashes:
                 look, minhash = decode_hashes(page)
                 self.looks[index] = np.unpackbits(np.frombuffer(look, np.uint8))
                 self.slots[index] = np.frombuffer(minhash, "<u4") if minhash else 0
 
+    def words_decide(self, row: int) -> bool:
+        """A sheet of drawings is not told by its few words, which may only say "Sheet 2 of 5"."""
+        return self.word_counts[row] >= (ENOUGH_WORDS if self.is_drawn[row] else 1)
+
     def of(self, row: int, columns: Sequence[int]) -> NDArray[np.float64]:
-        """From 0 for unrelated pages to about 1, by their words where they have some."""
+        """From 0 for unrelated pages to about 1, by their words as far as they have some."""
         others = np.add(columns, self.old_count)
         # Unrelated looks still agree in half their bits.
         looks = (2 * (self.looks[others] == self.looks[row]).mean(axis=1) - 1).clip(0)
         words = (self.slots[others] == self.slots[row]).mean(axis=1)
-        alike = 0.8 * words + 0.2 * looks if self.slots[row].any() else looks * (0.2 + 0.8 * words)
+        if self.is_drawn[row]:
+            looks = np.where(self.drawings[others] == self.drawings[row], 1, 0.8 * looks)
+        weight = 0.8 if self.words_decide(row) else 0.4 * self.word_counts[row] / ENOUGH_WORDS + 0.1
+        alike = (
+            weight * words + (1 - weight) * looks if self.slots[row].any() else looks * (0.2 + 0.8 * words)
+        )
         likeness: NDArray[np.float64] = alike + 0.1 * (self.codes[others] == self.codes[row])
         return likeness
+
+
+def _numbered(values: Sequence[str]) -> NDArray[np.int_]:
+    """Equal values get equal numbers."""
+    numbers = {value: number for number, value in enumerate(values)}
+    return np.array([numbers[value] for value in values])
 
 
 def _best_in_order(rows: list[int], columns: list[int], likeness: _Likeness) -> Iterator[tuple[int, int]]:

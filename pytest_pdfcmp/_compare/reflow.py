@@ -7,29 +7,20 @@ import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 from pytest_pdfcmp._compare.sequences import Hunk, between
+from pytest_pdfcmp._compare.style import describe_restyling, style_differences
 from pytest_pdfcmp._compare.text import describe_edits
+from pytest_pdfcmp._compare.verdicts import Crossing, PageOutcome
 from pytest_pdfcmp._compare.words import Keys, edited_count, find_word_hunks, is_rewrap, row_keys
-from pytest_pdfcmp._model.changes import Change, PageStatus
-from pytest_pdfcmp._signature.tokens import Token
+from pytest_pdfcmp._model.changes import Change, Property, Trigger
+from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._signature.tokens import Token, WordPair
 
 TokenSource = Callable[[int], Sequence[Token]]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What was found for one pair of pages."""
-
-    old_page: int | None
-    page: int | None
-    status: PageStatus
-    score: float
-    changes: Sequence[Change] = ()
-    edited_words: int = 0
 
 
 class _Row(NamedTuple):
@@ -57,14 +48,20 @@ class _Stream(Sequence[Token]):
         return self.rows[min(bisect_right(self.starts, index), len(self.rows)) - 1].page
 
 
-def retell_reflows(outcomes: Sequence[Outcome], old: TokenSource, new: TokenSource) -> Iterator[Outcome]:
-    def may_flow(outcome: Outcome) -> bool:
-        return outcome.edited_words > 0 or outcome.status in ("inserted", "removed")
+def retell_reflows(
+    outcomes: Sequence[PageOutcome], old: TokenSource, new: TokenSource, checks: frozenset[str]
+) -> list[PageOutcome]:
+    """Each outcome also gets the words that came to its page from another, so that they can be looked at."""
 
+    def may_flow(outcome: PageOutcome) -> bool:
+        return outcome.verdict.edited_words > 0 or outcome.status in ("inserted", "removed")
+
+    retold = []
     for flows, group in groupby(outcomes, may_flow):
         run = list(group)
-        worth_a_try = flows and len(run) > 1 and any(outcome.edited_words for outcome in run)
-        yield from _retold(run, old, new) if worth_a_try else run
+        worth_a_try = flows and len(run) > 1 and any(outcome.verdict.edited_words for outcome in run)
+        retold += _retold(run, old, new, checks) if worth_a_try else run
+    return retold
 
 
 def _rows(page: int | None, source: TokenSource) -> list[_Row]:
@@ -76,7 +73,9 @@ def _rows(page: int | None, source: TokenSource) -> list[_Row]:
     return [_Row(page, at, tokens[at].spans[0].y, keys) for at, keys in zip(starts, rows, strict=False)]
 
 
-def _retold(run: list[Outcome], old: TokenSource, new: TokenSource) -> list[Outcome]:
+def _retold(
+    run: list[PageOutcome], old: TokenSource, new: TokenSource, checks: frozenset[str]
+) -> list[PageOutcome]:
     pages = [(_rows(outcome.old_page, old), _rows(outcome.page, new)) for outcome in run]
     bodies, margins = _without_headers_and_footers(pages)
     olds = _Stream([row for body, _ in bodies for row in body], old)
@@ -93,15 +92,36 @@ def _retold(run: list[Outcome], old: TokenSource, new: TokenSource) -> list[Outc
     edits: dict[int | None, list[Change]] = defaultdict(list)
     partners = {outcome.old_page: outcome.page for outcome in run}
     for (old_page, page), group in groupby(_located(hunks, olds, news, partners), key=lambda found: found[0]):
-        edits[page] += describe_edits([hunk for _, hunk in group], olds, news, old_page, page)
-    retold = []
+        found = describe_edits([hunk for _, hunk in group], olds, news)
+        edits[page] += [change.on_pages(old_page, page) for change in found]
+    crossings: dict[int | None, list[Crossing]] = defaultdict(list)
+    for old_page, page, pairs in _crossed_words(hunks, olds, news, partners):
+        restyled = [pair for pair in pairs if style_differences(*pair)]
+        if Kind.STYLE in checks:
+            edits[page] += [change.on_pages(old_page, page) for change in describe_restyling(restyled)]
+        crossings[page].append(Crossing.of_words(old_page, page, pairs))
+
+    retold: list[PageOutcome] = []
     for outcome, body, (old_margin, new_margin) in zip(run, bodies, margins, strict=True):
         a, b = _Stream(old_margin, old), _Stream(new_margin, new)
-        in_margins = list(describe_edits(_hunks(a, b), a, b, outcome.old_page, outcome.page))
+        in_margins = [c.on_pages(outcome.old_page, outcome.page) for c in describe_edits(_hunks(a, b), a, b)]
         kept = kept_new[outcome.page] if outcome.page else kept_old[outcome.old_page or 0]
-        has_flowed = 2 * kept > sum(len(row.keys) for row in body[bool(outcome.page)])
-        retold.append(_with_edits(outcome, edits[outcome.page], in_margins, has_flowed))
+        has_flowed = 2 * kept > sum(len(row.keys) for row in body[1 if outcome.page else 0])
+        outcome = replace(outcome, crossings=crossings[outcome.page])
+        retold.append(_with_edits(outcome, edits[outcome.page], in_margins, has_flowed, is_first=not retold))
     return retold
+
+
+def _crossed_words(
+    hunks: list[Hunk], old: _Stream, new: _Stream, partners: dict[int | None, int | None]
+) -> Iterator[tuple[int, int, list[WordPair]]]:
+    """The unchanged words that went to another page, with that and their old one."""
+    same = (pair for kept in between(hunks, len(old), len(new)) for pair in zip(*kept, strict=True))
+    for (old_page, page), group in groupby(
+        same, key=lambda pair: (old.page_of(pair[0]), new.page_of(pair[1]))
+    ):
+        if partners[old_page] != page:
+            yield old_page, page, [(old[i], new[j]) for i, j in group]
 
 
 def _hunks(old: _Stream, new: _Stream) -> list[Hunk]:
@@ -134,20 +154,29 @@ def _located(
             removed = range(removed.stop, removed.stop)
 
 
-def _with_edits(outcome: Outcome, edits: list[Change], in_margins: list[Change], has_flowed: bool) -> Outcome:
+def _with_edits(
+    outcome: PageOutcome, edits: list[Change], in_margins: list[Change], has_flowed: bool, *, is_first: bool
+) -> PageOutcome:
     if outcome.status in ("inserted", "removed"):
         if not has_flowed:
             return outcome
-        summary = "added by the reflow" if outcome.page else "emptied by the reflow"
-        return replace(outcome, changes=[*edits, replace(outcome.changes[0], summary=summary, detail="")])
-    others = [change for change in outcome.changes if change.kind != "text"]
-    if edits:
-        return replace(outcome, changes=edits + in_margins + others)
-    reflowed = Change("layout", "only reflowed", page=outcome.page, old_page=outcome.old_page)
-    if any(not change.follows for change in others):
-        reflowed = replace(reflowed, summary="reflowed")
-        return replace(outcome, changes=[*in_margins, *others, reflowed])
-    return replace(outcome, status="reflowed", changes=[reflowed, *in_margins, *others])
+        return replace(outcome, changes=[*edits, replace(outcome.changes[0], name="", trigger=Trigger.FLOW)])
+    others = [change for change in outcome.changes if change.kind != Kind.TEXT]
+    if not is_first:
+        others = [as_pushed(change) for change in others]
+    changes = edits + in_margins + others
+    if not any(change.kind == Kind.TEXT for change in edits):
+        reflowed = Change(Kind.LAYOUT, Subject.PAGE, Property.FLOW, trigger=Trigger.FLOW)
+        changes.append(reflowed.on_pages(outcome.old_page, outcome.page))
+    return replace(outcome, changes=changes)
+
+
+def as_pushed(change: Change) -> Change:
+    """On a page where something came or went, words that moved only up or down were pushed."""
+    is_vertical = change.shift is not None and change.property != Property.ANGLE and not change.shift[0]
+    if change.kind == Kind.LAYOUT and change.subject == Subject.WORDS and is_vertical:
+        return replace(change, trigger=Trigger.FLOW)
+    return change
 
 
 _Rows = tuple[list[_Row], list[_Row]]

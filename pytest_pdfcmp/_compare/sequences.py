@@ -1,8 +1,9 @@
 """Diffs of sequences, in time that grows about linearly."""
 
 from bisect import bisect_left
-from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 from rapidfuzz.distance import Indel
 
@@ -10,6 +11,8 @@ from rapidfuzz.distance import Indel
 MAX_EXACT_PRODUCT = 16_000_000
 # This many items in a row, found once on each side, anchor such a cut.
 ANCHOR_LENGTH = 4
+
+Thing = TypeVar("Thing")
 
 
 class Hunk(NamedTuple):
@@ -80,3 +83,19 @@ def in_order(pairs: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
         chosen.append(pairs[index])
         index = previous[index]
     return chosen[::-1]
+
+
+def pair_by(
+    key: Callable[[Thing], Hashable], olds: Iterable[Thing], news: Iterable[Thing]
+) -> tuple[list[tuple[Thing, Thing]], list[Thing], list[Thing]]:
+    """The pairs with equal keys, taken in order, and what is left on each side."""
+    waiting: dict[Hashable, deque[Thing]] = defaultdict(deque)
+    for old in olds:
+        waiting[key(old)].append(old)
+    pairs, unpaired = [], []
+    for new in news:
+        if partners := waiting[key(new)]:
+            pairs.append((partners.popleft(), new))
+        else:
+            unpaired.append(new)
+    return pairs, [old for partners in waiting.values() for old in partners], unpaired

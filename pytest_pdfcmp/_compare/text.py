@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from pytest_pdfcmp._compare.sequences import Hunk
-from pytest_pdfcmp._model.changes import Change, Segment
-from pytest_pdfcmp._model.escaping import counted, shortened
+from pytest_pdfcmp._model.changes import Change, Property, Segment
+from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.escaping import shortened
 from pytest_pdfcmp._model.geometry import Box, Region, region_of
 from pytest_pdfcmp._model.page import Joint
-from pytest_pdfcmp._signature.tokens import Token
+from pytest_pdfcmp._signature.tokens import Token, WordPair
 
 CONTEXT_WORDS = 5
+NAMING_WORDS = 6
 # A table row is shown whole, up to this many words on each side of an edit.
 ROW_CONTEXT_WORDS = 24
 MAX_REGIONS = 40
@@ -19,24 +21,39 @@ _SEPARATORS = {Joint.SPACE: " ", Joint.LINE: " ", Joint.CELL: " | ", Joint.ROW: 
 
 
 def joined(tokens: Iterable[Token]) -> str:
-    return "".join(_separator(token) * bool(index) + token.text for index, token in enumerate(tokens))
+    """The words as one line, with marks between cells and between rows."""
+    parts: list[str] = []
+    for token in tokens:
+        parts += [_separator(token), token.text] if parts else [token.text]
+    return "".join(parts)
 
 
-def name_words(tokens: Sequence[Token]) -> str:
-    """The first stretch of the words, and a count of the rest."""
+def first_words(tokens: Sequence[Token]) -> str:
+    """The first unbroken stretch of the words, to name them by."""
     length = 1
-    while length < min(len(tokens), 6):
+    while length < min(len(tokens), NAMING_WORDS):
         last = tokens[length - 1]
         if tokens[length].index_of_span != last.index_of_span + len(last.spans):
             break
         length += 1
-    rest = len(tokens) - length
-    return f'"{shortened(joined(tokens[:length]), 60)}"' + (
-        f" and {counted(rest, 'more word')}" if rest else ""
+    return shortened(joined(tokens[:length]), 60)
+
+
+def about_words(kind: Kind, what: Property, pairs: Sequence[WordPair]) -> Change:
+    """A change to words that are in both texts."""
+    olds, news = zip(*pairs, strict=True)
+    return Change(
+        kind,
+        Subject.WORDS,
+        what,
+        name=first_words(news),
+        count=len(news),
+        regions=regions_of(news),
+        old_regions=regions_of(olds),
     )
 
 
-def regions_of(tokens: Iterable[Token], page: int | None) -> tuple[Region, ...]:
+def regions_of(tokens: Iterable[Token]) -> tuple[Region, ...]:
     """One region for each stretch of the words on a line."""
     boxes: list[Box] = []
     for span in (span for token in tokens for span in token.spans):
@@ -44,26 +61,23 @@ def regions_of(tokens: Iterable[Token], page: int | None) -> tuple[Region, ...]:
         if boxes and span.joint <= Joint.SPACE and boxes[-1].grown(span.style.size).overlaps(box):
             box = Box.union([boxes.pop(), box])
         boxes.append(box)
-    return tuple(region_of(box, page) for box in ([Box.union(boxes)] if len(boxes) > MAX_REGIONS else boxes))
+    return tuple(region_of(box) for box in ([Box.union(boxes)] if len(boxes) > MAX_REGIONS else boxes))
 
 
-def describe_edits(
-    hunks: Sequence[Hunk], old: Sequence[Token], new: Sequence[Token], old_page: int | None, page: int | None
-) -> Iterator[Change]:
+def describe_edits(hunks: Sequence[Hunk], old: Sequence[Token], new: Sequence[Token]) -> Iterator[Change]:
     """One change for each group of edits that share a row and lie close together."""
     for group in _grouped(_without_chance_matches(hunks, new), new):
         removed = [[old[i] for i in hunk.old] for hunk in group]
         added = [[new[j] for j in hunk.new] for hunk in group]
         yield Change(
-            kind="text",
-            summary="text changed",
+            Kind.TEXT,
+            Subject.WORDS,
+            Property.CONTENT,
             old=" ".join(filter(None, map(joined, removed))),
             new=" ".join(filter(None, map(joined, added))),
             diff=_merged(_segments(group, old, new)),
-            page=page,
-            old_page=old_page,
-            regions=regions_of((token for part in added for token in part), page),
-            old_regions=regions_of((token for part in removed for token in part), old_page),
+            regions=regions_of(token for part in added for token in part),
+            old_regions=regions_of(token for part in removed for token in part),
         )
 
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from pytest_pdfcmp._compare.sequences import Hunk, between, find_hunks
 from pytest_pdfcmp._model.geometry import Point, turn
+from pytest_pdfcmp._model.options import POSITION_TOLERANCE
 from pytest_pdfcmp._model.page import Joint
 from pytest_pdfcmp._signature.tokens import Token
 
-# In points. Rewriting a file moves words by up to 0.2; the smallest move worth a failure is about 1.
-POSITION_TOLERANCE = 0.5
-# Further along a line, rounded glyph widths add up to 0.6.
-DRIFT_TOLERANCE = 0.95
+# In points. Further along a line, rounded glyph widths add this much to how far a word may be off.
+DRIFT = 0.45
+DRIFT_TOLERANCE = POSITION_TOLERANCE + DRIFT
 
 Keys = tuple[str, ...]
 

@@ -1,109 +1,191 @@
-"""Checks a document against a snapshot, or against another document, reading as few pages as it can."""
+"""Checks a document against another, or against a snapshot, reading as few pages as it can.
+
+The code that explains a difference is imported only when there is one, which keeps a passing run quick.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
-from pytest_pdfcmp._compare.document import compare_snapshots, needs_approval
-from pytest_pdfcmp._compare.sequences import unique_pairs
+from pytest_pdfcmp._engine.judges import CloseJudge, StoredDocument, TileJudge
 from pytest_pdfcmp._engine.reader import Reader
-from pytest_pdfcmp._model.changes import Change, Comparison, PageResult
-from pytest_pdfcmp._signature.encoding import StoredPage
+from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Property
+from pytest_pdfcmp._model.checks import CHECKS, DEFAULT_CHECKS, Kind, Subject
+from pytest_pdfcmp._model.content import Item
+from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._signature.entries import StoredPage
 from pytest_pdfcmp._signature.snapshot import Snapshot
 
-
-class Check(NamedTuple):
-    comparison: Comparison
-    old: Snapshot | None
-    new: Snapshot
-    """What to store on approval. Pages that still match keep their old entries, so tolerance cannot creep."""
+# A file has swollen when it grows by this factor and by this many kilobytes.
+MAX_GROWTH_FACTOR, MAX_GROWTH_KILOBYTES = 3, 500
 
 
-def check_against(old: Snapshot, reader: Reader) -> Check:
-    survey, options = reader.survey, reader.options
-    by_fingerprint = {page.fingerprint: page for page in old.pages if page.fingerprint}
-    pages = {
-        number: by_fingerprint[fingerprint]
-        for number, fingerprint in survey.fingerprints.items()
-        if fingerprint in by_fingerprint
+def check_documents(old: Reader, new: Reader) -> Comparison:
+    """With both files at hand."""
+    new.refuse_absent_pages()
+    judge = CloseJudge(old, new)
+    pairs = _likely_pairs(old, new)
+    matched = {
+        pair: verdict for pair, verdict in zip(pairs, judge.verdicts(pairs), strict=True) if verdict.matches
     }
-    # Under other options, an old entry may lack something, so every page gets a fresh one.
-    is_stale = needs_approval(old.options, options)
-    expected = {} if is_stale else _likely_partners(old.pages, survey.numbers, pages)
-    scores = {}
-    for number, found in reader.read([n for n in survey.numbers if n not in pages], expected).items():
-        if isinstance(found, StoredPage):
-            pages[number] = found
-        else:
-            pages[number], scores[number] = expected[number], found
-    new = reader.snapshot([replace(pages[number], number=number) for number in survey.numbers])
-    comparison = compare_snapshots(old, new, options, survey.page_count, scores)
-    if not comparison.matches and not is_stale:
-        olds = {page.number: page for page in old.pages}
-        kept = {page.page: olds[page.old_page or 0] for page in comparison.pages if page.status == "same"}
-        new = reader.snapshot(
-            [replace(kept.get(page.number, page), number=page.number) for page in new.pages]
+    old_items = old.survey.items
+    if list(old_items) != list(new.survey.items):
+        # They may come from a snapshot that an earlier release made, which knew of fewer.
+        old_items = Reader(old.source, old.options).survey.items
+    growth = _growth(round(old.source.size / 1000) or 1, new)
+    in_place = list(zip(old.numbers, new.numbers, strict=False))
+    if (
+        len(old.numbers) == len(new.numbers)
+        and list(matched) == in_place
+        and list(old_items) == list(new.survey.items)
+    ):
+        pages = tuple(
+            PageResult(page, before, "same", matched[before, page].similarity) for before, page in in_place
         )
-    return Check(comparison, old, new)
+        return Comparison(growth, pages, new.survey.page_count)
+
+    # Twins by fingerprint keep it as their name, since a page may have several.
+    names = {before: old.survey.fingerprints.get(before) or f"page {before}" for before, _ in matched}
+    olds = _stand_ins(old, names, new)
+    news = _stand_ins(new, {page: names[before] for before, page in matched}, old)
+    return _explain(old, new, judge, entries=(olds, news), old_items=old_items, further=growth)
 
 
-def _likely_partners(
-    old: Sequence[StoredPage], numbers: Sequence[int], known: dict[int, StoredPage]
-) -> dict[int, StoredPage]:
-    """For each page that must be read, the old page that follows the last one recognised."""
-    places = {id(page): index for index, page in enumerate(old)}
-    claimed = {page.fingerprint for page in known.values()}
-    are_distinct = len({page.fingerprint for page in old}) == len(old)
-    partners = {}
-    at = 0
-    for number in numbers:
-        if number in known:
-            if are_distinct:
-                at = places[id(known[number])]
-        elif at < len(old) and old[at].words and old[at].fingerprint not in claimed:
-            partners[number] = old[at]
-        at += 1
-    return partners
+def _likely_pairs(old: Reader, new: Reader) -> list[tuple[int, int]]:
+    """The pages that are worth comparing before they are aligned: most runs find them all the same."""
+    if len(old.numbers) != len(new.numbers):
+        return []
+    before, after = old.survey.fingerprints, new.survey.fingerprints
+    in_both = set(before.values()) & set(after.values())
+    return [
+        (first, second)
+        for first, second in zip(old.numbers, new.numbers, strict=True)
+        if before.get(first) == after.get(second)
+        or not (before.get(first) in in_both and after.get(second) in in_both)
+    ]
 
 
-def without_snapshot(reader: Reader, problem: Change) -> Check:
-    """The result when there is nothing usable to compare with."""
-    new = reader.snapshot()
-    pages = tuple(PageResult(page.number, None, "inserted", 0.0) for page in new.pages)
-    return Check(Comparison((problem,), pages, reader.survey.page_count), None, new)
+def _stand_ins(reader: Reader, matched: Mapping[int, str], other: Reader) -> list[StoredPage]:
+    """Entries to align pages by. A page with a known twin is not read, and has only a name that they share."""
+    twins = set(other.survey.fingerprints.values())
+    names = {n: found for n, found in reader.survey.fingerprints.items() if found in twins} | dict(matched)
+    entries = reader.entries([number for number in reader.numbers if number not in names])
+    return [entries.get(number) or StoredPage(number, names[number]) for number in reader.numbers]
 
 
-def check_documents(old: Reader, new: Reader) -> Check:
-    # A page with one twin in the other document is paired by its fingerprint, and never looked at.
-    prints = [list(reader.survey.fingerprints.values()) for reader in (old, new)]
-    twins = {prints[0][index] for index, _ in unique_pairs(*prints)}
-    unread = {n: StoredPage(n, found) for n, found in old.survey.fingerprints.items() if found in twins}
-    pages = unread | old.entries([number for number in old.survey.numbers if number not in unread])
-    return check_against(old.snapshot([pages[number] for number in old.survey.numbers]), new)
+def _explain(
+    old: Reader | StoredDocument,
+    new: Reader,
+    judge: CloseJudge | TileJudge,
+    *,
+    entries: tuple[Sequence[StoredPage], Sequence[StoredPage]],
+    old_items: Sequence[Item],
+    further: Sequence[Change],
+) -> Comparison:
+    from pytest_pdfcmp._compare.alignment import align_pages
+    from pytest_pdfcmp._compare.document import compare_documents
+
+    comparison = compare_documents(
+        old,
+        new,
+        align_pages(*entries),
+        judge,
+        items=(old_items, new.survey.items),
+        checks=new.options.checks,
+        page_count=new.survey.page_count,
+    )
+    return replace(comparison, changes=(*comparison.changes, *further))
 
 
-def check_until_first_change(old: Reader, new: Reader) -> Check:
+def _growth(old_kilobytes: int, new: Reader) -> tuple[Change, ...]:
+    old, kilobytes = old_kilobytes, round(new.source.size / 1000)
+    is_swollen = old and kilobytes > MAX_GROWTH_FACTOR * old and kilobytes - old > MAX_GROWTH_KILOBYTES
+    if not is_swollen or Kind.DOCUMENT not in new.options.checks:
+        return ()
+    return (
+        Change(
+            Kind.DOCUMENT,
+            Subject.FACT,
+            Property.SIZE,
+            "file size",
+            old=f"{old:,} KB",
+            new=f"{kilobytes:,} KB",
+        ),
+    )
+
+
+def check_signatures(snapshot: Snapshot, new: Reader) -> Comparison:
+    """With only a snapshot at hand. For format 2, the pages that match keep their entries in `new`."""
+    if snapshot.format == 1:
+        options = replace(new.options, checks=new.options.checks - {Kind.DOCUMENT})
+        new = Reader(new.source, options, as_format_1=True)
+    new.refuse_absent_pages()
+    unrecorded = tuple(option_changes(snapshot, new.options))
+    by_fingerprint = (
+        {} if unrecorded else {page.fingerprint: page for page in snapshot.pages if page.fingerprint}
+    )
+    for number, fingerprint in new.survey.fingerprints.items():
+        entry = by_fingerprint.get(fingerprint)
+        if entry and (entry.number == number or not new.options.ignore_regions):
+            new.borrow(number, entry)
+    old = StoredDocument(snapshot)
+    news = list(new.entries(new.numbers).values())
+    growth = _growth(snapshot.kilobytes, new)
+    if (
+        not unrecorded
+        and [p.identity for p in snapshot.pages] == [p.identity for p in news]
+        and list(snapshot.items) == list(new.survey.items)
+    ):
+        pages = tuple(PageResult(number, number, "same", 1.0) for number in new.numbers)
+        return Comparison(growth, pages, new.survey.page_count)
+
+    old_items = new.survey.items if unrecorded else snapshot.items
+    comparison = _explain(
+        old, new, TileJudge(old, new), entries=(snapshot.pages, news), old_items=old_items, further=growth
+    )
+    for page in comparison.pages if not unrecorded else ():
+        # So that differences which are each tolerated cannot add up over many updates.
+        if page.status == "same" and page.page and page.old_page:
+            new.known[page.page] = replace(old.known[page.old_page], number=page.page)
+    problems = () if snapshot.format == 1 else comparison.problems
+    return replace(comparison, changes=(*unrecorded, *comparison.changes), problems=problems)
+
+
+def option_changes(snapshot: Snapshot, options: Options) -> Iterator[Change]:
+    """The ways in which a snapshot lacks what these options need. Fewer checks than it has are fine."""
+    old, new = snapshot.options, options.recorded()
+    needed = {check for check in options.checks if not CHECKS[check].is_always_stored}
+    for name in sorted(old.keys() | new.keys()):
+        before, after = ("; ".join(side.get(name, ["(default)"])) for side in (old, new))
+        if before != after and (name != "checks" or needed - set(old.get(name, DEFAULT_CHECKS))):
+            yield Change(Kind.OPTIONS, Subject.OPTION, Property.CONTENT, name, old=before, new=after)
+
+
+def check_until_first_change(old: Reader, new: Reader) -> Comparison:
     """Compare page by page in place, the likeliest pages first."""
-    counts = old.survey.page_count, new.survey.page_count
-    numbers = new.survey.numbers
-    olds, news = old.snapshot([]), new.snapshot([])
-    found = compare_snapshots(olds, news, new.options, counts[1], {})
-    if len(old.survey.numbers) != len(numbers):
-        before, after = map(str, counts)
-        change = Change("page", "page count changed", f"{before} -> {after}", before, after)
-        found = replace(found, changes=(change, *found.changes))
-    results = {number: PageResult(number, number, "unread", 1.0) for number in numbers}
-    for number in sampling_order(numbers):
+    from pytest_pdfcmp._compare.alignment import Pairing
+    from pytest_pdfcmp._compare.document import compare_documents
+
+    new.refuse_absent_pages()
+    judge = CloseJudge(old, new)
+
+    def compared(pairings: list[Pairing], items: tuple[Sequence[Item], Sequence[Item]]) -> Comparison:
+        checks, count = new.options.checks, new.survey.page_count
+        return compare_documents(old, new, pairings, judge, items=items, checks=checks, page_count=count)
+
+    results = {number: PageResult(number, number, "unread", 1.0) for number in new.numbers}
+    if len(old.numbers) != len(new.numbers):
+        before, after = str(old.survey.page_count), str(new.survey.page_count)
+        change = Change(Kind.PAGE, Subject.PAGE, Property.COUNT, old=before, new=after)
+        return Comparison((change,), tuple(results.values()), new.survey.page_count)
+    found = compared([], (old.survey.items, new.survey.items))
+    found = replace(found, changes=(*found.changes, *_growth(round(old.source.size / 1000) or 1, new)))
+    for index in sampling_order(range(len(new.numbers))):
         if not found.matches:
             break
-        results[number] = replace(results[number], status="same")
-        fingerprint = new.survey.fingerprints.get(number)
-        if not fingerprint or fingerprint != old.survey.fingerprints.get(number):
-            olds, news = (reader.snapshot([*reader.entries([number]).values()]) for reader in (old, new))
-            found = compare_snapshots(olds, news, new.options, counts[1], {})
-            results[number] = found.pages[0]
-    return Check(replace(found, pages=tuple(results.values())), olds, news)
+        found = compared([Pairing(index, index)], ((), ()))
+        results[new.numbers[index]] = found.pages[0]
+    return replace(found, pages=tuple(results.values()))
 
 
 def sampling_order(numbers: Sequence[int]) -> list[int]:

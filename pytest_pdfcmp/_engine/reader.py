@@ -1,69 +1,91 @@
-"""Reads one document through the workers."""
+"""Reads one document through the workers, and remembers what it has read."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 from pytest_pdfcmp._engine import tasks
 from pytest_pdfcmp._engine.source import Source
 from pytest_pdfcmp._engine.workers import WORKERS, Job, Result
-from pytest_pdfcmp._model.errors import UnreadablePdf
+from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.contents import PdfContents
 from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._signature.encoding import StoredPage
+from pytest_pdfcmp._signature.entries import StoredPage
 from pytest_pdfcmp._signature.snapshot import Snapshot
 
 Progress = Callable[[str, int, int], None]
 """Told a document's label, the pages read so far and the pages to read."""
 
+# A snapshot stores the file's size in steps of this many kilobytes, so that it seldom changes.
+SIZE_STEP = 10
+
 
 class Reader:
-    def __init__(self, source: Source, options: Options, progress: Progress | None = None) -> None:
+    """With `as_format_1`, it reads what a snapshot of that format can be compared with."""
+
+    def __init__(
+        self, source: Source, options: Options, progress: Progress | None = None, *, as_format_1: bool = False
+    ) -> None:
         self.source, self.options, self._progress = source, options, progress
+        self.request = tasks.FileRequest(source.sha256, options, as_format_1)
+        self.known: dict[int, StoredPage] = {}
+        """The entries at hand, whether read or taken from a snapshot."""
 
     @cached_property
     def survey(self) -> tasks.Survey:
-        (survey,) = self._run([Job("its page tree", partial(tasks.survey, self.source.path, self.options))])
+        (survey,) = WORKERS.run([Job("its page tree", partial(tasks.survey, self.request), [self.source])])
         return survey
 
-    def read(
-        self, numbers: Sequence[int], expected: Mapping[int, StoredPage]
-    ) -> dict[int, StoredPage | float]:
-        """Each page's entry, or only its score where it matches the one expected."""
-        jobs = [
-            Job(f"page {n}", partial(tasks.read_page, self._request(n), expected.get(n))) for n in numbers
-        ]
-        return dict(zip(numbers, self._run(jobs), strict=True))
+    @property
+    def numbers(self) -> Sequence[int]:
+        return self.survey.numbers
+
+    def refuse_absent_pages(self) -> None:
+        self.options.refuse_pages_past(self.survey.page_count)
+
+    def recall(self, snapshot: Snapshot) -> None:
+        """Take the pages from this very file's snapshot, in place of reading them."""
+        self.known = {page.number: page for page in snapshot.pages}
+        fingerprints = {page.number: page.fingerprint for page in snapshot.pages if page.fingerprint}
+        self.survey = tasks.Survey(snapshot.pages[-1].number, list(self.known), fingerprints, snapshot.items)
+
+    def page(self, number: int) -> tasks.PageRequest:
+        return tasks.PageRequest(self.request, number, self.survey.fingerprints.get(number, ""))
 
     def entries(self, numbers: Sequence[int]) -> dict[int, StoredPage]:
-        return {n: page for n, page in self.read(numbers, {}).items() if isinstance(page, StoredPage)}
+        unread = [number for number in numbers if number not in self.known]
+        self.known.update(zip(unread, self.each(tasks.read_entry, unread), strict=True))
+        return {number: self.known[number] for number in numbers}
 
-    def snapshot(self, pages: Sequence[StoredPage] | None = None) -> Snapshot:
-        """A snapshot with the given entries, or else with every page read afresh."""
-        if pages is None:
-            pages = list(self.entries(self.survey.numbers).values())
-        return Snapshot(self.options.recorded(), pages, self.survey.items)
+    def borrow(self, number: int, entry: StoredPage) -> None:
+        """Take another page's entry for a page that is known to be the same."""
+        self.known[number] = replace(
+            entry, number=number, fingerprint=self.survey.fingerprints.get(number, "")
+        )
 
-    def pictures(self, numbers: Sequence[int]) -> dict[int, bytes]:
-        jobs = [Job(f"page {n}", partial(tasks.draw_page, self._request(n))) for n in numbers]
-        return dict(zip(numbers, self._run(jobs), strict=True))
+    def snapshot(self) -> Snapshot:
+        """It names no approved PDF."""
+        pages = list(self.entries(self.numbers).values())
+        kilobytes = SIZE_STEP * max(1, round(self.source.size / 1000 / SIZE_STEP))
+        return Snapshot(self.options.recorded(), pages, self.survey.items, kilobytes)
 
-    def _request(self, number: int) -> tasks.PageRequest:
-        survey = self.survey
-        unit, fingerprint = survey.units.get(number, 1.0), survey.fingerprints.get(number, "")
-        return tasks.PageRequest(self.source.path, self.options, number, survey.page_count, unit, fingerprint)
+    def contents(self) -> PdfContents:
+        pages = list(self.each(tasks.read_contents, self.numbers))
+        (attachments,) = self.run(
+            [Job("its attachments", partial(tasks.read_attached_files, self.request), [self.source])]
+        )
+        facts = {item.name: item.value for item in self.survey.items if item.check == Kind.DOCUMENT}
+        for name in dict.fromkeys(name for page in pages for name in page.facts):
+            values = (value for page in pages if name in page.facts for value in page.facts[name].split("; "))
+            facts[name] = "; ".join(dict.fromkeys(values))
+        return PdfContents(pages, attachments, facts)
 
-    def _run(self, jobs: Sequence[Job[Result]]) -> list[Result]:
-        results = []
-        with self._naming_the_file(), WORKERS.reserved(tasks.release):
-            for result in WORKERS.run(jobs):
-                results.append(result)
-                if self._progress:
-                    self._progress(self.source.label, len(results), len(jobs))
-        return results
+    def each(self, task: Callable[[tasks.PageRequest], Result], numbers: Sequence[int]) -> Iterator[Result]:
+        """Run a task on some pages."""
+        return self.run([Job(f"page {n}", partial(task, self.page(n)), [self.source]) for n in numbers])
 
-    @contextmanager
-    def _naming_the_file(self) -> Iterator[None]:
-        try:
-            yield
-        except UnreadablePdf as cause:
-            raise self.source.error(cause) from None
+    def run(self, jobs: Sequence[Job[Result]]) -> Iterator[Result]:
+        for done, result in enumerate(WORKERS.run(jobs), 1):
+            if self._progress:
+                self._progress(self.source.label, done, len(jobs))
+            yield result

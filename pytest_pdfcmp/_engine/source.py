@@ -1,5 +1,6 @@
 """Takes a PDF as a path, bytes or a file object, and refuses what is not one."""
 
+import hashlib
 import io
 import mmap
 import os
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 from pytest_pdfcmp._model.errors import UnreadablePdf
 from pytest_pdfcmp._model.escaping import printable, shortened
@@ -23,11 +24,13 @@ _TEXT_MODE = 'is open in text mode; open it in binary mode, with "rb"'
 
 @dataclass(frozen=True)
 class Source:
-    """A private copy of a PDF, which workers can open and which nothing changes under them."""
+    """A private copy of a PDF. The file has no name, so it goes with the process however that ends."""
 
-    path: Path
+    file: IO[bytes]
     label: str
     """What messages call it."""
+    sha256: str
+    size: int
 
     def error(self, cause: object) -> UnreadablePdf:
         return UnreadablePdf(f"{self.label} {cause}.")
@@ -35,17 +38,18 @@ class Source:
 
 @contextmanager
 def spooled(pdf: object) -> Iterator[Source]:
-    with tempfile.TemporaryDirectory(prefix="pdfcmp-", ignore_cleanup_errors=True) as folder:
-        source = Source(Path(folder, "input.pdf"), _label(pdf))
+    """Copy a path, bytes or a file object. Raises `UnreadablePdf` for what is plainly no whole PDF."""
+    label = _label(pdf)
+    with tempfile.TemporaryFile(prefix="pdfcmp-") as copy:
         try:
             with ExitStack() as stack:
-                _copy(_opened(pdf, stack), source.path)
-            _check_is_whole(source.path)
+                sha256 = _copy(_opened(pdf, stack), copy)
+            _check_is_whole(copy)
         except UnreadablePdf as cause:
-            raise source.error(cause) from None
+            raise UnreadablePdf(f"{label} {cause}.") from None
         except OSError as error:
-            raise source.error(f"cannot be read: {error.strerror or error}") from None
-        yield source
+            raise UnreadablePdf(f"{label} cannot be read: {error.strerror or error}.") from None
+        yield Source(copy, label, sha256, copy.tell())
 
 
 def _label(pdf: object) -> str:
@@ -98,17 +102,20 @@ def _check_size(size: int) -> None:
         raise UnreadablePdf(f"is larger than the limit of {MAX_FILE_BYTES / 1e9:g} GB")
 
 
-def _copy(file: BinaryIO, target: Path) -> None:
+def _copy(file: BinaryIO, copy: IO[bytes]) -> str:
+    digest = hashlib.sha256()
     chunk = file.read(CHUNK_BYTES)
     if isinstance(chunk, str):
         raise UnreadablePdf(_TEXT_MODE)
     # Offsets in a PDF count from its header, so whatever was printed before that can go.
     chunk = chunk[_header_offset(chunk) :]
-    with target.open("wb") as copy:
-        while chunk:
-            copy.write(chunk)
-            _check_size(copy.tell())
-            chunk = file.read(CHUNK_BYTES)
+    while chunk:
+        copy.write(chunk)
+        digest.update(chunk)
+        _check_size(copy.tell())
+        chunk = file.read(CHUNK_BYTES)
+    copy.flush()
+    return digest.hexdigest()
 
 
 def _header_offset(start: bytes) -> int:
@@ -125,9 +132,9 @@ def _header_offset(start: bytes) -> int:
     raise UnreadablePdf(f"has no PDF header: it starts with {start[:24]!r}")
 
 
-def _check_is_whole(path: Path) -> None:
+def _check_is_whole(file: IO[bytes]) -> None:
     # PDFium would repair a truncated file and quietly show only what is left of it.
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         end = max(data.rfind(b"%%EOF"), data.rfind(b"startxref"))
         if end < 0 or re.search(rb"\d \d+ obj\b", data[end : end + CHUNK_BYTES]):
             raise UnreadablePdf("is truncated: it stops before its end-of-file marker")

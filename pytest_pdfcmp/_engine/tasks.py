@@ -1,30 +1,47 @@
-"""What runs inside a worker."""
+"""The jobs that run inside a worker.
 
-import hashlib
-import io
+The test process imports this module only to name them, so each imports what it needs when it runs.
+"""
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from pytest_pdfcmp._compare.page import compare_pages
-from pytest_pdfcmp._model.content import Item, PageContent
-from pytest_pdfcmp._model.options import DATA_CHECKS, Options
-from pytest_pdfcmp._model.page import Page
-from pytest_pdfcmp._pdf import data, document
-from pytest_pdfcmp._pdf.calls import Handle
-from pytest_pdfcmp._pdf.fingerprints import survey_pages
-from pytest_pdfcmp._pdf.glyphs import read_glyphs
-from pytest_pdfcmp._pdf.objects import read_objects
-from pytest_pdfcmp._pdf.pixels import render_layers, render_picture
-from pytest_pdfcmp._signature.encoding import StoredPage, decode_page, encode_page
-from pytest_pdfcmp._signature.masks import masked_item
-from pytest_pdfcmp._signature.signing import sign_page
+from pytest_pdfcmp._engine.shelf import SHELF
+from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.content import Item
+from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._signature.entries import StoredPage
 
-# PDFium keeps all that it has parsed, so a long document is opened afresh after this many pages.
-PAGES_PER_OPENING = 64
-# A report's pictures, in pixels: A4 at about 115 dpi.
-PICTURE_PIXELS, MAX_PICTURE_SCALE = 1_300_000, 3.0
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+    from pytest_pdfcmp._compare.verdicts import Crossing, PageVerdict, Unpaired
+    from pytest_pdfcmp._engine.reading import PageReading
+    from pytest_pdfcmp._model.changes import Change
+    from pytest_pdfcmp._model.contents import PdfPage
+    from pytest_pdfcmp._model.geometry import Box
+    from pytest_pdfcmp._pdf.document import PdfFile
+
+
+class FileRequest(NamedTuple):
+    sha256: str
+    options: Options
+    as_format_1: bool = False
+
+    def open(self) -> "PdfFile":
+        return SHELF.open(self.sha256, self.options.password)
+
+
+class PageRequest(NamedTuple):
+    file: FileRequest
+    number: int
+    fingerprint: str = ""
+
+    def read(self) -> "AbstractContextManager[PageReading]":
+        from pytest_pdfcmp._engine.reading import page_reading
+
+        return page_reading(self.file.open(), self.number, self.file.options, self.file.as_format_1)
 
 
 @dataclass(frozen=True)
@@ -33,111 +50,101 @@ class Survey:
 
     page_count: int
     numbers: Sequence[int]
-    units: Mapping[int, float]
     fingerprints: Mapping[int, str]
     items: Sequence[Item]
 
 
-class PageRequest(NamedTuple):
-    path: Path
-    options: Options
-    number: int
-    page_count: int
-    unit: float
-    fingerprint: str
+def survey(request: FileRequest) -> Survey:
+    from pytest_pdfcmp._pdf import attachments, data
+    from pytest_pdfcmp._pdf.facts import read_facts
+    from pytest_pdfcmp._pdf.fingerprints import page_fingerprints
+    from pytest_pdfcmp._signature.item_masks import masked_item
+
+    file, options = request.open(), request.options
+    document, structure = file.document, file.structure
+    numbers = options.kept_pages(len(document))
+    # Format 1 has fingerprints of another kind.
+    has_fingerprints = file.needed_no_repair and not request.as_format_1
+    fingerprints = page_fingerprints(structure, numbers) if structure and has_fingerprints else {}
+
+    root = structure.pdf.Root if structure else None
+    items: list[Item] = []
+    if Kind.BOOKMARKS in options.checks:
+        items += data.read_bookmarks(document, root, request.as_format_1)
+    if Kind.ATTACHMENTS in options.checks:
+        files = attachments.read_attachments(document, root)
+        items += [attachments.attachment_item(found, request.as_format_1) for found in files]
+    if Kind.METADATA in options.checks:
+        items += data.read_metadata(document)
+    if Kind.DOCUMENT in options.checks:
+        facts = read_facts(file, numbers if options.pages else None)
+        items += [Item(Kind.DOCUMENT.value, name, value) for name, value in facts]
+    return Survey(len(document), numbers, fingerprints, [masked_item(item, options) for item in items])
 
 
-class _OpenDocument:
-    """The one document that a worker keeps open between its tasks."""
+def read_entry(request: PageRequest) -> StoredPage:
+    from pytest_pdfcmp._signature.encoding import encode_page
 
-    def __init__(self) -> None:
-        self.path: Path | None = None
-        self.handle: Handle = None
-        self.uses = 0
-
-    def get(self, path: Path, password: str | None) -> Handle:
-        if path != self.path or self.uses >= PAGES_PER_OPENING:
-            self.close()
-            document.restart_pdfium()
-            self.handle, self.path = document.open_document(path, password), path
-        self.uses += 1
-        return self.handle
-
-    def close(self) -> None:
-        if self.path:
-            self.handle.close()
-        self.path, self.handle, self.uses = None, None, 0
+    with request.read() as reading:
+        return encode_page(reading.signature(), request.number, request.fingerprint)
 
 
-_OPEN = _OpenDocument()
+def judge_pages(old: PageRequest, new: PageRequest, old_words: str) -> "PageVerdict | None":
+    """None for pages that are the same by exact evidence. `old_words` is from the old page's entry, if any."""
+    from pytest_pdfcmp._pdf.text_runs import compare_runs
+
+    runs = None
+    if old.fingerprint and new.fingerprint:
+        runs = compare_runs(old.file.open(), old.number, new.file.open(), new.number)
+    if runs and not runs.unlike:
+        return None
+
+    from pytest_pdfcmp._engine.looking import judge_readings
+
+    with old.read() as before, new.read() as after:
+        return judge_readings(before, after, new.file.options, runs=runs, old_words=old_words)
 
 
-def release() -> None:
-    _OPEN.close()
+def judge_entries(
+    old: StoredPage, new: StoredPage, options: Options, regions: "Sequence[Box]"
+) -> "PageVerdict":
+    from pytest_pdfcmp._compare.page import compare_signatures
+    from pytest_pdfcmp._signature.encoding import decode_signature
+
+    return compare_signatures(decode_signature(old), decode_signature(new), options, regions)
 
 
-def survey(path: Path, options: Options) -> Survey:
-    handle = _OPEN.get(path, options.password)
-    count = len(handle)
-    numbers = options.kept_pages(count)
-    wanted = numbers if document.needed_no_repair(handle) else ()
-    units, graphs = survey_pages(path, options.password, count, wanted)
-    recorded = options.recorded().get("ignore_text"), sorted(options.checks.intersection(DATA_CHECKS))
-    fingerprints = {}
-    for number, graph in graphs.items():
-        shaping = ascii(
-            (recorded, sorted(tuple(map(float, box)) for box in options.masked_boxes(number, count)))
-        )
-        fingerprints[number] = hashlib.sha256(graph + shaping.encode()).hexdigest()[:32]
-    readers = {
-        "bookmarks": data.read_bookmarks,
-        "attachments": data.read_attachments,
-        "metadata": data.read_metadata,
-    }
-    items = [
-        masked_item(item, options)
-        for check, read in readers.items()
-        if check in options.checks
-        for item in read(handle)
-    ]
-    return Survey(count, numbers, units, fingerprints, items)
+def read_unpaired(request: PageRequest) -> "Unpaired":
+    from pytest_pdfcmp._engine.looking import unpaired_contents
+
+    with request.read() as reading:
+        return unpaired_contents(reading, request.file.options)
 
 
-def read_page(request: PageRequest, expected: StoredPage | None = None) -> StoredPage | float:
-    """The page's entry, or only its score when it matches the expected one."""
-    page = _signature(request)
-    if expected:
-        verdict = compare_pages(decode_page(expected), page, expected.number, request.number, request.options)
-        if not verdict.changes:
-            return verdict.score
-    return encode_page(page, request.number, request.fingerprint)
+def judge_crossing(old: PageRequest, new: PageRequest, crossing: "Crossing") -> "list[Change]":
+    from pytest_pdfcmp._compare.close.look import look_at_crossing
+    from pytest_pdfcmp._engine.looking import sheets_of
 
-
-def _signature(request: PageRequest) -> Page:
-    options = request.options
-    with document.open_page(_OPEN.get(request.path, options.password), request.number, request.unit) as page:
-        objects = read_objects(page)
-        glyphs = read_glyphs(page, objects)
-        content = PageContent(page.frame.width, page.frame.height, glyphs, objects.rules, objects.shapes)
-        items = data.read_page_items(page)
-        layers = render_layers(page, objects)
-    if objects.uses_generic_font:
-        _OPEN.close()  # The next page must not depend on which ones this worker read before it.
-    regions = options.masked_boxes(request.number, request.page_count)
-    return sign_page(page.frame, content, items, objects.pictures, layers, options, regions)
+    with old.read() as before, new.read() as after:
+        return look_at_crossing(*sheets_of(before, after), crossing)
 
 
 def draw_page(request: PageRequest) -> bytes:
     """A picture of the page, as WebP."""
-    handle = _OPEN.get(request.path, request.options.password)
-    with document.open_page(handle, request.number, request.unit) as page:
-        width, height = max(page.frame.width, 1), max(page.frame.height, 1)
-        # WebP stops at 16,383 pixels a side.
-        scale = min(
-            (PICTURE_PIXELS / (width * height)) ** 0.5, MAX_PICTURE_SCALE, 16_000 / max(width, height)
-        )
-        picture = render_picture(page, scale)
-        is_photo = any(found.lossy for found in read_objects(page).pictures)
-    output = io.BytesIO()
-    picture.save(output, "WEBP", lossless=not is_photo, quality=85 if is_photo else 10, method=1)
-    return output.getvalue()
+    from pytest_pdfcmp._engine.looking import page_picture
+
+    with request.read() as reading:
+        return page_picture(reading)
+
+
+def read_contents(request: PageRequest) -> "PdfPage":
+    from pytest_pdfcmp._engine.contents import page_contents
+
+    with request.read() as reading:
+        return page_contents(reading)
+
+
+def read_attached_files(request: FileRequest) -> dict[str, bytes]:
+    from pytest_pdfcmp._pdf.attachments import read_attachments
+
+    return {found.name: found.content for found in read_attachments(request.open().document, None)}

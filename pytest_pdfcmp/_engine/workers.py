@@ -1,33 +1,39 @@
-"""The worker processes that run PDFium.
+"""The worker processes that run PDFium and qpdf.
 
 PDFium is not thread-safe, its font setting is process-wide and users' code may use it too.
-Apart from the test process, it also cannot crash or hang a test run.
+Apart from the test process, it also cannot crash or hang a test run. The workers are plain
+subprocesses, because a daemonic process may start no pool, and a pool's workers import from
+the current folder.
 """
 
-import logging
+import atexit
 import os
-import signal
+import pickle
+import queue
+import shutil
+import subprocess
+import sys
 import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-import loky
-import psutil
-
+from pytest_pdfcmp._engine.source import Source
 from pytest_pdfcmp._model import limits
 from pytest_pdfcmp._model.errors import PdfcmpError, UnreadablePdf
 
 MAX_WORKERS = 8
 # Starting a worker costs about as much as reading this many pages, so one is added for each so many.
 PAGES_PER_NEW_WORKER = 16
-# Each worker has its next job waiting, so that it never idles.
+# Each worker has its next jobs waiting, so that it never idles.
 JOBS_AHEAD = 4
 
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_START = "import sys; sys.path += sys.argv[1:]; from pytest_pdfcmp._engine.serving import serve; serve()"
+_ENDED = object()
 
 Result = TypeVar("Result")
 
@@ -36,123 +42,147 @@ class Job(NamedTuple, Generic[Result]):
     subject: str
     """What the job reads, for a message: "page 3"."""
     run: Callable[[], Result]
+    sources: Sequence[Source]
+    """The files that it needs. A message names the last."""
+
+
+class _Worker:
+    def __init__(self) -> None:
+        environment = os.environ | _ONE_THREAD
+        # Any of these folders may hold a user's `queue.py`, so they come after Python's own.
+        paths = environment.pop("PYTHONPATH", "").split(os.pathsep) + sys.path
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _START, *(str(Path(path).absolute()) for path in paths if path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            cwd=tempfile.gettempdir(),  # Windows cannot delete a test's folder while a worker stands in it.
+            env=environment,
+        )
+        self._answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
+        self.files: set[str] = set()
+
+    def is_alive(self) -> bool:
+        """A worker that was killed a moment ago still looks alive to the system, so it is asked."""
+        self.send(os.getpid, ())
+        with suppress(queue.Empty):
+            return self.answer() is not _ENDED
+        return False
+
+    def send(self, run: Callable[[], object], sources: Sequence[Source]) -> None:
+        pipe = self._process.stdin
+        assert pipe
+        fresh = {source.sha256: source for source in sources if source.sha256 not in self.files}
+        if fresh:
+            # Files stay until others are needed, since the next job most likely reads them too.
+            self.files = {source.sha256 for source in sources} | (
+                self.files if len(self.files) < 2 else set()
+            )
+        with suppress(OSError):  # `answer` tells that it has ended.
+            pickle.dump((self.files, [(key, source.size) for key, source in fresh.items()]), pipe)
+            for source in fresh.values():
+                source.file.seek(0)
+                shutil.copyfileobj(source.file, pipe)
+            pickle.dump(run, pipe)
+            pipe.flush()
+
+    def answer(self) -> Any:
+        return self._answers.get(timeout=limits.MAX_SECONDS_PER_PAGE)
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        assert self._process.stdin
+        with suppress(OSError):
+            self._process.stdin.close()
+        self._listener.join(1)
+
+    def _listen(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as pipe, suppress(EOFError, OSError, pickle.UnpicklingError):
+            while True:
+                self._answers.put(pickle.load(pipe))
+        self._answers.put(_ENDED)
 
 
 class Workers:
-    """Each worker is a pool of one, so that a crash can be traced to the page that it was reading."""
+    """Starts workers as they are needed, and traces a crash to the job that caused it."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
-        self._pools: list[Any] = []
-        self._busy: set[int] = set()
-        self._retired: deque[object] = deque(maxlen=MAX_WORKERS)
+        self._workers: list[_Worker] = []
+        self._inherited: list[_Worker] = []
         self._shareable_jobs = 0
-        self._owner = os.getpid()
-
-    @contextmanager
-    def reserved(self, release: Callable[[], None]) -> Iterator[None]:
-        """Hold the workers for one document, then run `release` in those that took part."""
-        with self._lock:
-            if self._owner != os.getpid():  # A forked child cannot use its parent's workers.
-                self._pools, self._owner = [], os.getpid()
-            self._busy.clear()
-            try:
-                yield
-            except BaseException as error:
-                if not isinstance(error, PdfcmpError):
-                    self.stop()
-                raise
-            finally:
-                if not all(_answers(self._pools[index], release) for index in self._busy):
-                    self.stop()
 
     def run(self, jobs: Sequence[Job[Result]]) -> Iterator[Result]:
         """The results, in order."""
+        with self._lock:
+            try:
+                yield from self._run(jobs)
+            except BaseException as error:
+                if len(jobs) > 1 or not isinstance(error, PdfcmpError):
+                    self.stop()  # Their answers to the other jobs would be taken for later ones.
+                raise
+
+    def stop(self) -> None:
+        workers, self._workers = self._workers, []
+        for worker in workers:
+            worker.stop()
+
+    def disown(self) -> None:
+        """A forked child can neither use nor stop its parent's workers."""
+        self._inherited += self._workers
+        self._workers, self._lock = [], threading.RLock()
+
+    def _run(self, jobs: Sequence[Job[Result]]) -> Iterator[Result]:
         self._shareable_jobs += max(0, len(jobs) - 1)
-        width = min(_most_workers(), 1 + self._shareable_jobs // PAGES_PER_NEW_WORKER)
-        waiting: deque[tuple[Job[Result], Future[Result]]] = deque()
+        self._prepare(min(len(jobs), _most_workers(), 1 + self._shareable_jobs // PAGES_PER_NEW_WORKER))
+        waiting: deque[tuple[Job[Result], _Worker]] = deque()
         for index, job in enumerate(jobs):
-            waiting.append((job, self._submit(index % width, job.run)))
-            if len(waiting) >= JOBS_AHEAD * width:
+            worker = self._workers[index % len(self._workers)]
+            worker.send(job.run, job.sources)
+            waiting.append((job, worker))
+            if len(waiting) >= JOBS_AHEAD * len(self._workers):
                 yield self._result(*waiting.popleft())
         while waiting:
             yield self._result(*waiting.popleft())
 
-    def stop(self) -> None:
-        pools, self._pools = self._pools, []
-        self._busy.clear()
-        if self._owner == os.getpid():
-            for pool in pools:
-                self._retire(pool)
+    def _prepare(self, count: int) -> None:
+        # One that died while idle is no fault of this document.
+        if count and not all(worker.is_alive() for worker in self._workers):
+            self.stop()
+        while len(self._workers) < count:
+            self._workers.append(_Worker())
 
-    def _retire(self, pool: Any) -> None:
-        # Left to itself, a daemon thread of loky's frees the pool's semaphores. If Python exits
-        # halfway through that, loky warns of a leak. Holding its parts leaves that to the main thread.
-        self._retired.append(dict(vars(pool)))
-        pool.shutdown(kill_workers=True)
-
-    def _submit(self, index: int, run: Callable[[], Result]) -> Future[Result]:
-        if index == len(self._pools):
-            self._pools.append(_new_pool())
-        elif index not in self._busy and not _answers(self._pools[index], os.getpid):
-            # It died while idle, which is no fault of this document.
-            self._retire(self._pools[index])
-            self._pools[index] = _new_pool()
-        self._busy.add(index)
-        future: Future[Result] = Future()
+    def _result(self, job: Job[Result], worker: _Worker) -> Result:
+        source = job.sources[-1]
         try:
-            future = self._pools[index].submit(run)
-        except BrokenExecutor as error:
-            future.set_exception(error)
-        return future
-
-    def _result(self, job: Job[Result], future: Future[Result]) -> Result:
-        try:
-            return future.result(limits.MAX_SECONDS_PER_PAGE)
-        except TimeoutError:
-            cause = f"took over {limits.MAX_SECONDS_PER_PAGE} seconds to read, at {job.subject}"
-        except (BrokenExecutor, MemoryError):
-            cause = f"crashed the PDF reader or ran it out of memory, at {job.subject}"
-        self.stop()
-        raise UnreadablePdf(cause)
-
-
-def _answers(pool: Any, call: Callable[[], object]) -> bool:
-    try:
-        pool.submit(call).result(limits.MAX_SECONDS_PER_PAGE)
-    except (BrokenExecutor, TimeoutError):
-        return False
-    return True
+            answer = worker.answer()
+        except queue.Empty:
+            self.stop()
+            seconds = limits.MAX_SECONDS_PER_PAGE
+            raise source.error(f"took over {seconds} seconds to read, at {job.subject}") from None
+        if answer is _ENDED or isinstance(answer, MemoryError):
+            self.stop()
+            raise source.error(f"crashed the PDF reader or ran it out of memory, at {job.subject}")
+        if isinstance(answer, UnreadablePdf):
+            raise source.error(answer)
+        if isinstance(answer, Exception):
+            raise answer
+        result: Result = answer
+        return result
 
 
 def _most_workers() -> int:
     # Under xdist each pytest process has workers of its own, so they share the cores.
     sharers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
-    return max(1, min(MAX_WORKERS, int(loky.cpu_count()) // sharers))
-
-
-def _new_pool() -> Any:
-    return loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD)
-
-
-def _start_worker(parent: int) -> None:
-    # Ctrl-C reaches every process of the run; the parent stops its workers itself.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # Windows cannot delete a test's folder while a worker stands in it.
-    os.chdir(tempfile.gettempdir())
-    logging.disable()
-    threading.Thread(target=_watch, args=(parent,), daemon=True).start()
-
-
-def _watch(parent: int) -> None:
-    """End this worker when its parent is killed, or when a PDF blows up in memory."""
-    with suppress(psutil.NoSuchProcess):
-        owner, worker, pause = psutil.Process(parent), psutil.Process(), threading.Event()
-        while owner.is_running() and owner.status() != psutil.STATUS_ZOMBIE:
-            if worker.memory_info().rss > limits.MAX_WORKER_BYTES:
-                break
-            pause.wait(0.25)
-    os._exit(1)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(MAX_WORKERS, cores // sharers))
 
 
 WORKERS = Workers()
+atexit.register(WORKERS.stop)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=WORKERS.disown)

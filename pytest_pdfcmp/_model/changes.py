@@ -1,11 +1,68 @@
-"""The result of a comparison."""
+"""The result of a comparison. A change is data; only `_report` puts it into words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from typing import Literal, NamedTuple
 
-from pytest_pdfcmp._model.geometry import Region
+from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.content import Target
+from pytest_pdfcmp._model.geometry import Point, Region
 
 PageStatus = Literal["same", "changed", "reflowed", "inserted", "removed", "moved", "unread"]
+ProblemKind = Literal["overlap", "clipped", "off-page", "missing-glyph", "unembedded-font", "low-resolution"]
+
+
+class Property(StrEnum):
+    """What about its subject changed."""
+
+    ADDED = "added"
+    REMOVED = "removed"
+    CONTENT = "content"
+    NAME = "name"
+    DETAIL = "detail"
+    """A named part of an item, such as a field's tooltip."""
+    TARGET = "target"
+    FONT = "font"
+    SIZE = "size"
+    COLOUR = "colour"
+    PAINT = "paint"
+    SLANT = "slant"
+    WIDTH = "width"
+    DASH = "dash"
+    POSITION = "position"
+    ANGLE = "angle"
+    WRAPPING = "wrapping"
+    LETTER_SPACING = "letter spacing"
+    LINE_SPACING = "line spacing"
+    SPACING = "spacing"
+    """Blocks moved by different amounts."""
+    ALIGNMENT = "alignment"
+    ROTATION = "rotation"
+    CROP = "crop"
+    SCALE = "scale"
+    ORDER = "order"
+    COUNT = "count"
+    FLOW = "flow"
+    RESOLUTION = "resolution"
+    QUALITY = "quality"
+    LOOK = "look"
+    FAINTER = "fainter"
+    HEAVIER = "heavier"
+    UNREADABLE = "unreadable"
+    CLIPPED = "clipped"
+    OFF_PAGE = "off page"
+    OVERLAP = "overlap"
+
+
+class Trigger(StrEnum):
+    """The sort of change that can account for another."""
+
+    FLOW = "flow"
+    """Anything that takes other room: an edit, a font, a picture, the page's size."""
+    PAGES = "pages"
+    """Anything that renumbers pages."""
+    MASK = "mask"
+    """Masked text of another length. It is no change itself, so what it causes follows nothing."""
 
 
 class Segment(NamedTuple):
@@ -15,23 +72,67 @@ class Segment(NamedTuple):
     text: str
 
 
+class Place(NamedTuple):
+    """Where something is, by the nearest words."""
+
+    relation: Literal["behind", "below", "above", "beside"]
+    words: str
+
+
 @dataclass(frozen=True, slots=True)
 class Change:
     """One difference between two documents."""
 
-    kind: str
-    """The name of the check that found it, or `page`, `options` or `snapshot`."""
-    summary: str
-    detail: str = ""
+    kind: Kind
+    subject: Subject
+    property: Property
+    name: str = ""
+    """Which one it is: a field's name, or the first of the words."""
+    part: str = ""
+    """Which of its details."""
     old: str = ""
     new: str = ""
     diff: tuple[Segment, ...] = ()
+    shift: Point | None = None
+    """How far it moved right and down, in points."""
+    targets: tuple[Target, Target] | None = field(default=None, repr=False)
+    """Where a link or bookmark led, and where it leads."""
+    count: int = 1
+    """How many words or marks changed in this way."""
     page: int | None = None
     old_page: int | None = None
     regions: tuple[Region, ...] = ()
     old_regions: tuple[Region, ...] = ()
+    place: Place | None = None
+    digest: str = field(default="", repr=False)
+    """Tells apart changes that their values do not, such as two edits to a drawing."""
+    trigger: Trigger | None = field(default=None, repr=False)
+    cause: "Change | None" = field(default=None, repr=False)
     follows: bool = False
-    """True when another change accounts for this one, as for text that moved below an edit."""
+    """True when `cause` accounts for this one, as for text that moved below an edit."""
+    summary: str = ""
+    detail: str = ""
+
+    def on_pages(self, old_page: int | None, page: int | None) -> "Change":
+        """The same change, with its pages filled in."""
+        return replace(
+            self,
+            page=page,
+            old_page=old_page,
+            regions=tuple(replace(region, page=page) for region in self.regions),
+            old_regions=tuple(replace(region, page=old_page) for region in self.old_regions),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """A defect that needs no baseline to be seen. It fails nothing by itself."""
+
+    kind: ProblemKind
+    page: int
+    text: str
+    """The words, font or resolution concerned."""
+    region: Region | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +152,8 @@ class Comparison:
     changes: tuple[Change, ...]
     pages: tuple[PageResult, ...]
     page_count: int
+    problems: tuple[Problem, ...] = ()
+    """Those on the changed pages that the old document did not have."""
 
     @property
     def matches(self) -> bool:

@@ -33,19 +33,32 @@ class Glyph(NamedTuple):
     style: Style
 
 
+Details = tuple[tuple[str, str], ...]
+Target = tuple[int, float | None]
+
+
 class Item(NamedTuple):
-    """A link, form field, annotation, bookmark, attachment or metadata entry."""
+    """A link, form field, annotation, barcode, bookmark, attachment, metadata entry or fact."""
 
     check: str
     name: str
     value: str
     box: Box | None = None
-    target: tuple[int, float | None] | None = None
+    target: Target | None = None
     """For links within the document: the page, and the height on it when one is given."""
+    details: Details = ()
+    """Its other properties by name, apart from the value so that a mask on that cannot hide them."""
 
     @property
     def shown_value(self) -> str:
         return f"page {self.target[0]} {self.value}".rstrip() if self.target else self.value
+
+
+class Font(NamedTuple):
+    """A font that a page draws text in."""
+
+    name: str
+    embedded: bool
 
 
 def describe_bytes(content: bytes) -> str:
@@ -59,9 +72,6 @@ class Picture(NamedTuple):
     box: Box
     lossy: bool
     checksum: int
-    grain: float
-    """The side of one of its pixels, in points."""
-    is_bilevel: bool = False
     is_scan: bool = False
     """Large, and with no drawing over it, so that only its own pixels can change it."""
 

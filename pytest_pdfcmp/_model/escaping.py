@@ -20,3 +20,16 @@ def shortened(text: str, length: int) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def encodable(text: str) -> str:
+    """Without lone surrogates, which no stream or channel between processes takes."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def points(length: float) -> str:
+    return f"{round(abs(length), 1):g} pt"
+
+
+def dimensions(width: float, height: float) -> str:
+    return f"{round(width, 1):g} x {round(height, 1):g} pt"

@@ -4,25 +4,62 @@ import hashlib
 import io
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
+
+from pytest_pdfcmp._model.errors import PdfcmpError
 
 SNAPSHOT_SUFFIX = ".pdfsnap"
+PARTIAL_FILES = ".pdfcmp-*.tmp"
 
 
-def write_atomically(path: Path, content: bytes | Path) -> None:
-    """`content` is the bytes to write, or a file to copy."""
+def refuse_fake_files() -> None:
+    """Worker processes and snapshots need the real file system."""
+    if type(os).__module__.startswith("pyfakefs"):
+        raise PdfcmpError(
+            "pyfakefs is active: ask for assert_pdf_matches before fs, and call fs.pause() before passing the PDF's bytes."
+        )
+
+
+@contextmanager
+def staged(path: Path, content: bytes | IO[bytes]) -> Iterator[None]:
+    """Write the content beside the path, and put it in place only if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     # Not from tempfile, whose files only their owner can read. The dot hides it from syrupy.
-    partial = path.with_name(f".pdfcmp-{os.urandom(6).hex()}.tmp")
+    partial = path.with_name(PARTIAL_FILES.replace("*", os.urandom(6).hex()))
     try:
-        source = content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
-        with source, partial.open("xb") as file:
+        source = io.BytesIO(content) if isinstance(content, bytes) else content
+        source.seek(0)
+        with partial.open("xb") as file:
             shutil.copyfileobj(source, file)
         if path.exists():
             shutil.copymode(path, partial)
+        yield
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes | IO[bytes]) -> None:
+    """Replace a file in one step."""
+    with staged(path, content):
+        pass
+
+
+def file_digest(path: Path) -> str | None:
+    """The SHA-256 of a file, or None when there is no such file."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except FileNotFoundError:
+        return None
+
+
+def digest_of(*lines: str) -> str:
+    """A short hash of some text."""
+    return hashlib.sha256("\n".join(lines).encode(errors="surrogatepass")).hexdigest()[:32]
 
 
 def snapshot_digest(data: bytes | None) -> str | None:

@@ -40,6 +40,26 @@ class Box(NamedTuple):
     def grown(self, margin: float) -> "Box":
         return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
 
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    @property
+    def centre(self) -> Point:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
+    def shifted(self, right: float, down: float) -> "Box":
+        return Box(self.left + right, self.top + down, self.right + right, self.bottom + down)
+
+    def within(self, other: "Box") -> "Box":
+        """The part that lies in the other box, which has no area when there is none."""
+        left, top = max(self.left, other.left), max(self.top, other.top)
+        right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
+        return Box(left, top, max(left, right), max(top, bottom))
+
+    def rounded(self, digits: int) -> "Box":
+        return Box(*(round(edge, digits) for edge in self))
+
     def holds(self, x: float, y: float) -> bool:
         return self.left <= x <= self.right and self.top <= y <= self.bottom
 
@@ -60,6 +80,23 @@ class Box(NamedTuple):
 
     def turned(self, degrees: float) -> "Box":
         return Box.around(turn(x, y, degrees) for x, y in self.corners) if degrees else self
+
+
+class Zoom(NamedTuple):
+    """Scales about the origin, then shifts."""
+
+    factor: float = 1.0
+    right: float = 0.0
+    down: float = 0.0
+
+    def point(self, x: float, y: float) -> Point:
+        return x * self.factor + self.right, y * self.factor + self.down
+
+    def box(self, box: Box) -> Box:
+        return Box(*self.point(box.left, box.top), *self.point(box.right, box.bottom))
+
+    def undone(self) -> "Zoom":
+        return Zoom(1 / self.factor, -self.right / self.factor, -self.down / self.factor)
 
 
 def turn(x: float, y: float, degrees: float) -> Point:
@@ -88,7 +125,7 @@ def box_of(region: Region) -> Box:
     return Box(region.x, region.y, region.x + region.width, region.y + region.height)
 
 
-def region_of(box: Box, page: int | None) -> Region:
+def region_of(box: Box, page: int | None = None) -> Region:
     """The smallest region in whole points that covers the box."""
     x, y = math.floor(box.left), math.floor(box.top)
     return Region(x, y, max(1, math.ceil(box.right) - x), max(1, math.ceil(box.bottom) - y), page)

@@ -5,3 +5,6 @@ MAX_PAGES = 10_000
 MAX_SECONDS_PER_PAGE = 60
 MAX_WORKER_BYTES = 4_000_000_000
 MAX_GLYPHS_PER_PAGE = 500_000
+
+# A larger PDF is not kept beside its snapshot: GitHub warns at this size, and refuses twice as much.
+MAX_KEPT_BYTES = 50_000_000

@@ -7,13 +7,21 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any, TypedDict
 
+from pytest_pdfcmp._model.checks import CHECKS, DEFAULT_CHECKS
 from pytest_pdfcmp._model.errors import OptionError
 from pytest_pdfcmp._model.geometry import Box, Region, box_of
 from pytest_pdfcmp._model.limits import MAX_PAGES
 
-DATA_CHECKS = ("links", "fields", "annotations", "bookmarks", "attachments", "metadata")
-CHECKS = ("text", "style", "layout", "graphics", *DATA_CHECKS)
-DEFAULT_CHECKS = frozenset(CHECKS) - {"metadata"}
+# In points. Rewriting a file moves words by up to 0.2; the smallest move worth a failure is about 1.
+POSITION_TOLERANCE = 0.5
+MAX_POSITION_TOLERANCE = 72
+
+
+class Password(str):
+    """Shows as nothing among a traceback's local variables."""
+
+    def __repr__(self) -> str:
+        return "<hidden>"
 
 
 class OptionArguments(TypedDict, total=False):
@@ -23,7 +31,17 @@ class OptionArguments(TypedDict, total=False):
     checks: str | Iterable[str] | None
     text_tolerant: bool | None
     threshold: float | None
+    position_tolerance: float | None
     password: str | None
+
+
+def hide_password(arguments: OptionArguments) -> None:
+    """Call this first in a public function, since `pytest --showlocals` prints its arguments."""
+    password: Any = arguments.get("password")
+    if password is not None:
+        # Of a value of the wrong type, only the type is kept, for the error message.
+        hidden: Any = Password(password) if isinstance(password, str) else type(password)
+        arguments["password"] = hidden
 
 
 @dataclass(frozen=True)
@@ -34,6 +52,7 @@ class Options:
     checks: frozenset[str] = DEFAULT_CHECKS
     text_tolerant: bool = False
     threshold: float = 0.95
+    position_tolerance: float = POSITION_TOLERANCE
     password: str | None = field(default=None, repr=False)
 
     def updated(self, arguments: OptionArguments) -> "Options":
@@ -45,13 +64,15 @@ class Options:
             given[mask] = tuple(dict.fromkeys(getattr(self, mask) + given[mask]))
         return replace(self, **given)
 
-    def kept_pages(self, page_count: int) -> Sequence[int]:
+    def refuse_pages_past(self, page_count: int) -> None:
         named = [("pages", page) for page in self.pages or ()]
         named += [("ignore_regions", region.page or 1) for region in self.ignore_regions]
         for option, page in named:
             if abs(page) > page_count:
                 raise OptionError(f"{option} names page {page}, but the PDF ends at page {page_count}.")
-        return self.pages or range(1, page_count + 1)
+
+    def kept_pages(self, page_count: int) -> Sequence[int]:
+        return [page for page in self.pages or range(1, page_count + 1) if page <= page_count]
 
     def masked_boxes(self, page: int, page_count: int) -> list[Box]:
         here = (None, page, page - page_count - 1)
@@ -151,7 +172,7 @@ def _checks(value: object) -> frozenset[str]:
     if not checks:
         raise OptionError("checks is empty, so nothing would be compared.")
     for check in checks:
-        if check not in CHECKS:
+        if not isinstance(check, str) or check not in CHECKS:
             raise OptionError(f"checks has no check named {check!r}; choose from {', '.join(CHECKS)}.")
     return frozenset(map(str, checks))
 
@@ -168,10 +189,19 @@ def _threshold(value: Any) -> float:
     return float(value)
 
 
+def _position_tolerance(value: Any) -> float:
+    if not _is_finite(value) or not 0 <= value <= MAX_POSITION_TOLERANCE:
+        raise OptionError(
+            f"position_tolerance takes points from 0 to {MAX_POSITION_TOLERANCE}, not {value!r}."
+        )
+    return float(value)
+
+
 def _password(value: object) -> str:
     if not isinstance(value, str):
-        raise OptionError(f"password takes a str, not {type(value).__name__}.")
-    return value
+        given = value if isinstance(value, type) else type(value)
+        raise OptionError(f"password takes a str, not {given.__name__}.")
+    return Password(value)
 
 
 _READERS: dict[str, Any] = {
@@ -181,5 +211,6 @@ _READERS: dict[str, Any] = {
     "checks": _checks,
     "text_tolerant": _text_tolerant,
     "threshold": _threshold,
+    "position_tolerance": _position_tolerance,
     "password": _password,
 }

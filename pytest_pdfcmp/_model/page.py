@@ -1,17 +1,19 @@
-"""A page's signature: all that a verdict and a report need to know about it."""
+"""A page's words and items, and the signature that a snapshot stores of it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from pytest_pdfcmp._model.content import Item, Picture, Style
+from pytest_pdfcmp._model.changes import ProblemKind
+from pytest_pdfcmp._model.content import Font, Item, Picture, Style
 from pytest_pdfcmp._model.geometry import Box, Point, turn
 
 PLACEHOLDER = "<ignored>"
 
 # How far ordinary letters reach above and below the baseline, in em.
 ASCENT, DESCENT = 0.85, 0.25
+CAP_HEIGHT = 0.65
 
 
 class Joint(IntEnum):
@@ -40,11 +42,17 @@ class Span(NamedTuple):
     style: Style
     masked: bool = False
 
-    def outline(self, margin: float = 0) -> list[Point]:
-        size = self.style.size
-        level = Box(0, -ASCENT * size, self.width, DESCENT * size).grown(margin)
+    def outline(self, margin: float = 0, end_margin: float | None = None) -> list[Point]:
+        """Its corners, with a margin that may differ at the two ends of the line."""
+        size, ends = self.style.size, margin if end_margin is None else end_margin
+        level = Box(-ends, -ASCENT * size - margin, self.width + ends, DESCENT * size + margin)
         turned = (turn(x, y, self.angle) for x, y in level.corners)
         return [(self.x + x, self.y + y) for x, y in turned]
+
+    @property
+    def core(self) -> Box:
+        """The part of a level span that every capital fills."""
+        return Box(self.x, self.y - CAP_HEIGHT * self.style.size, self.x + self.width, self.y)
 
     @property
     def box(self) -> Box:
@@ -73,20 +81,45 @@ class Frame(NamedTuple):
     crop: Box
 
 
+class Defect(NamedTuple):
+    """A problem, as a page stores it."""
+
+    kind: ProblemKind
+    text: str
+    box: Box | None
+
+
 @dataclass(frozen=True)
 class Page:
+    """What is read of a page without drawing it."""
+
     frame: Frame
     spans: tuple[Span, ...]
+    items: tuple[Item, ...]
+    glyph_digest: str
+    fonts: tuple[Font, ...] = ()
+
+    @property
+    def box(self) -> Box:
+        return Box(0, 0, self.frame.width, self.frame.height)
+
+
+@dataclass(frozen=True)
+class Signature:
+    """What a snapshot stores of a page."""
+
+    page: Page
     inks: tuple[int, ...]
     """How much of each span is visible, in hundredths of a square em."""
-    items: tuple[Item, ...]
     pictures: tuple[Picture, ...]
-    glyph_digest: str
     minhash: bytes
     look: bytes
     """The dHash, then the pHash."""
     graphics: Grid
     ink: Grid
+    defects: tuple[Defect, ...] = ()
+    summary: tuple[str, ...] = ()
+    """Readable lines on its pictures, shapes, fonts and colours."""
 
 
 def rows_of(spans: Iterable[Span]) -> list[list[str]]:

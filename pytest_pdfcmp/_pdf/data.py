@@ -1,14 +1,18 @@
-"""Reads what a PDF holds beside its drawing: links, fields, annotations, bookmarks, files, metadata."""
+"""Reads what a PDF holds beside its drawing: links, fields, annotations, bookmarks and metadata."""
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import pypdfium2.raw as c
 
-from pytest_pdfcmp._model.content import Item, describe_bytes
+from pytest_pdfcmp._model.content import Details, Item, Target, describe_bytes
 from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._pdf.annotation_details import Detail, annotation_details, field_details, link_details
+from pytest_pdfcmp._pdf.attachments import file_bytes
 from pytest_pdfcmp._pdf.calls import Handle, address, read_utf8, read_utf16
 from pytest_pdfcmp._pdf.document import OpenPage, bounded
+from pytest_pdfcmp._pdf.structure import entry, listed
 
 # Dates and IDs are left out: they change on every run.
 METADATA_KEYS = ("Title", "Author", "Subject", "Keywords", "Creator", "Producer")
@@ -23,120 +27,180 @@ _FIELD_TYPES = {
     c.FPDF_FORMFIELD_LISTBOX: "list box",
     c.FPDF_FORMFIELD_SIGNATURE: "signature",
 }
+# Where each kind of view has its top among its numbers.
+_TOPS = {c.PDFDEST_VIEW_FITH: 0, c.PDFDEST_VIEW_FITBH: 0, c.PDFDEST_VIEW_FITR: 3}
+# Format 1 wrote an item's details after its value, in these forms.
+_FORMAT_1_NOTES = {"kind": "{}", "choices": "{}", "file": "{}", "author": "by {}", "level": "level {}"}
 
 
-def read_page_items(page: OpenPage) -> list[Item]:
+def read_page_items(page: OpenPage, page_object: Any, as_format_1: bool) -> list[Item]:
+    """`page_object` is the same page as qpdf has it, or None."""
     items = []
+    parsed = listed(entry(page_object, "/Annots"))
     for index in range(c.FPDFPage_GetAnnotCount(page.page.raw)):
         if annotation := c.FPDFPage_GetAnnot(page.page.raw, index):
             if c.FPDFAnnot_GetSubtype(annotation) != c.FPDF_ANNOT_POPUP:
-                items.append(_page_item(page, annotation))
+                item = _page_item(page, annotation, as_format_1)
+                further = (
+                    _further_details(page, annotation, item, parsed[index]) if index < len(parsed) else ()
+                )
+                items.append(_in_format_1(item) if as_format_1 else _with_details(item, further))
             c.FPDFPage_CloseAnnot(annotation)
     return items
 
 
-def _page_item(page: OpenPage, annotation: Handle) -> Item:
+def _page_item(page: OpenPage, annotation: Handle, as_format_1: bool) -> Item:
     rect = c.FS_RECTF()
     c.FPDFAnnot_GetRect(annotation, rect)
-    box = Box(*(round(edge, 2) for edge in page.display_box(rect.left, rect.bottom, rect.right, rect.top)))
+    box = page.display_box(rect.left, rect.bottom, rect.right, rect.top).rounded(2)
     subtype = c.FPDFAnnot_GetSubtype(annotation)
-    notes = _flag_names(c.FPDFAnnot_GetFlags(annotation), _ANNOTATION_FLAGS)
+    details = _flags(c.FPDFAnnot_GetFlags(annotation), _ANNOTATION_FLAGS)
     if subtype == c.FPDF_ANNOT_LINK:
         link, document = c.FPDFAnnot_GetLink(annotation), page.document.raw
-        value, target = _destination(document, c.FPDFLink_GetAction(link), c.FPDFLink_GetDest(document, link))
-        return Item("links", "", _noted(value, notes), box, target)
+        action, dest = c.FPDFLink_GetAction(link), c.FPDFLink_GetDest(document, link)
+        value, target = _destination(document, action, dest, as_format_1)
+        return Item("links", "", value, box, target, details)
     if subtype == c.FPDF_ANNOT_WIDGET:
-        name, value, field_notes = _field(page.document.formenv, annotation)
-        return Item("fields", name, _noted(value, field_notes + notes), box)
+        name, value, properties = _field(page.document.formenv, annotation)
+        return Item("fields", name, value, box, details=properties + details)
     if author := _entry(annotation, b"T"):
-        notes.append(f"by {author}")
+        details += (("author", author),)
     if subtype == c.FPDF_ANNOT_FILEATTACHMENT and (file := c.FPDFAnnot_GetFileAttachment(annotation)):
-        notes.append(f"{read_utf16(c.FPDFAttachment_GetName, file)}: {describe_bytes(_file_bytes(file))}")
+        details += (
+            ("file", f"{read_utf16(c.FPDFAttachment_GetName, file)}: {describe_bytes(file_bytes(file))}"),
+        )
     return Item(
-        "annotations", _entry(annotation, b"Subtype"), _noted(_entry(annotation, b"Contents"), notes), box
+        "annotations", _entry(annotation, b"Subtype"), _entry(annotation, b"Contents"), box, details=details
     )
+
+
+def _further_details(page: OpenPage, annotation: Handle, item: Item, parsed: Any) -> Iterator[Detail]:
+    if item.check == "links":
+        yield from link_details(parsed)
+    elif item.check == "annotations":
+        yield from annotation_details(parsed)
+    else:
+        yield from field_details(parsed)
+        if _field_type(page.document.formenv, annotation) < 0:
+            yield "left out of the form", "yes"
+
+
+def _with_details(item: Item, details: Iterable[Detail]) -> Item:
+    return item._replace(details=item.details + tuple((name, value) for name, value in details if value))
+
+
+def _in_format_1(item: Item) -> Item:
+    notes = [
+        _FORMAT_1_NOTES[name].format(value) if name in _FORMAT_1_NOTES else name
+        for name, value in item.details
+    ]
+    return item._replace(value=f"{item.value} ({'; '.join(notes)})".lstrip(), details=()) if notes else item
 
 
 def _entry(annotation: Handle, key: bytes) -> str:
     return "\n".join(read_utf16(c.FPDFAnnot_GetStringValue, annotation, key).splitlines())
 
 
-def _flag_names(flags: int, names: dict[int, str]) -> list[str]:
-    return [name for flag, name in names.items() if flags > 0 and flags & flag]
+def _flags(flags: int, names: dict[int, str]) -> Details:
+    return tuple((name, "yes") for flag, name in names.items() if flags > 0 and flags & flag)
 
 
-def _noted(value: str, notes: list[str]) -> str:
-    return f"{value} ({'; '.join(notes)})".lstrip() if notes else value
+def _field_type(form: Handle, widget: Handle) -> int:
+    return int(c.FPDFAnnot_GetFormFieldType(form, widget)) if form else -1
 
 
-def _field(form: Handle, widget: Handle) -> tuple[str, str, list[str]]:
+def _field(form: Handle, widget: Handle) -> tuple[str, str, Details]:
     """A field's name, value and properties."""
-    kind = c.FPDFAnnot_GetFormFieldType(form, widget) if form else -1
+    kind = _field_type(form, widget)
     if kind < 0:  # Splitting and merging tools often drop the form and keep its widgets.
-        return _entry(widget, b"T"), _entry(widget, b"V") or _entry(widget, b"AS"), []
-    notes = [_FIELD_TYPES[kind]] if kind in _FIELD_TYPES else []
-    notes += _flag_names(c.FPDFAnnot_GetFormFieldFlags(form, widget), _FIELD_FLAGS)
+        return _entry(widget, b"T"), _entry(widget, b"V") or _entry(widget, b"AS"), ()
+    details: Details = (("kind", _FIELD_TYPES[kind]),) if kind in _FIELD_TYPES else ()
+    details += _flags(c.FPDFAnnot_GetFormFieldFlags(form, widget), _FIELD_FLAGS)
+    choices = []
     if kind in (c.FPDF_FORMFIELD_COMBOBOX, c.FPDF_FORMFIELD_LISTBOX):
         for option in range(c.FPDFAnnot_GetOptionCount(form, widget)):
             mark = "[x]" if c.FPDFAnnot_IsOptionSelected(form, widget, option) else "[ ]"
-            notes.append(f"{mark} {read_utf16(c.FPDFAnnot_GetOptionLabel, form, widget, option)}")
+            choices.append(f"{mark} {read_utf16(c.FPDFAnnot_GetOptionLabel, form, widget, option)}")
+    if choices:
+        details += (("choices", "; ".join(choices)),)
     name = read_utf16(c.FPDFAnnot_GetFormFieldName, form, widget)
-    return name, read_utf16(c.FPDFAnnot_GetFormFieldValue, form, widget), notes
+    return name, read_utf16(c.FPDFAnnot_GetFormFieldValue, form, widget), details
 
 
 def _destination(
-    document: Handle, action: Handle, dest: Handle
-) -> tuple[str, tuple[int, float | None] | None]:
+    document: Handle, action: Handle, dest: Handle, as_format_1: bool
+) -> tuple[str, Target | None]:
     kind = c.FPDFAction_GetType(action) if action else None
     if kind == c.PDFACTION_URI:
         return read_utf8(c.FPDFAction_GetURIPath, document, action), None
     if kind in (c.PDFACTION_LAUNCH, c.PDFACTION_REMOTEGOTO):
         return f"file {read_utf8(c.FPDFAction_GetFilePath, action)}", None
+    if kind == c.PDFACTION_EMBEDDEDGOTO and not as_format_1:
+        return "an attached file", None
     if not dest or (index := c.FPDFDest_GetDestPageIndex(document, dest)) < 0:
         return "a viewer action" if kind == c.PDFACTION_UNSUPPORTED else "nowhere", None
     has_x, has_y, has_zoom = (ctypes.c_int() for _ in range(3))
     x, y, zoom = (ctypes.c_float() for _ in range(3))
     c.FPDFDest_GetLocationInPage(dest, has_x, has_y, has_zoom, x, y, zoom)
-    return "", (index + 1, round(bounded(y.value), 1) if has_y.value else None)
+    height = bounded(y.value) if has_y.value else None
+    if as_format_1:
+        return "", (index + 1, None if height is None else round(height, 1))
+    numbers = (ctypes.c_float * 4)()
+    view = c.FPDFDest_GetView(dest, ctypes.c_ulong(), numbers)
+    if view in _TOPS:
+        height = bounded(numbers[_TOPS[view]]) or None  # PDFium gives 0 for "leave it as it is".
+    size = c.FS_SIZEF()
+    c.FPDF_GetPageSizeByIndexF(document, index, size)
+    return "", (index + 1, 0.0 if height is None else min(0.0, round(height - size.height, 1)))
 
 
-def read_bookmarks(document: Handle) -> Iterator[Item]:
+def read_bookmarks(document: Handle, root: Any, as_format_1: bool) -> Iterator[Item]:
+    """`root` is the catalogue as qpdf has it, or None."""
     raw = document.raw
     seen = set()
-    pending = [(c.FPDFBookmark_GetFirstChild(raw, None), 1)]
+    pending = [(c.FPDFBookmark_GetFirstChild(raw, None), entry(root, "/Outlines", "/First"), 1)]
     while pending:
-        bookmark, level = pending.pop()
+        bookmark, parsed, level = pending.pop()
         if not bookmark or address(bookmark) in seen:
             continue
         seen.add(address(bookmark))
         action, dest = c.FPDFBookmark_GetAction(bookmark), c.FPDFBookmark_GetDest(raw, bookmark)
-        value, target = _destination(raw, action, dest)
+        value, target = _destination(raw, action, dest, as_format_1)
         title = read_utf16(c.FPDFBookmark_GetTitle, bookmark)
-        yield Item("bookmarks", title, _noted(value, [f"level {level}"] if level > 1 else []), target=target)
-        pending.append((c.FPDFBookmark_GetNextSibling(raw, bookmark), level))
-        pending.append((c.FPDFBookmark_GetFirstChild(raw, bookmark), level + 1))
-
-
-def read_attachments(document: Handle) -> Iterator[Item]:
-    for index in range(c.FPDFDoc_GetAttachmentCount(document.raw)):
-        if file := c.FPDFDoc_GetAttachment(document.raw, index):
-            content = _file_bytes(file)
-            try:
-                value = content.decode()
-            except UnicodeDecodeError:
-                value = describe_bytes(content)
-            yield Item("attachments", read_utf16(c.FPDFAttachment_GetName, file), value)
-
-
-def _file_bytes(file: Handle) -> bytes:
-    size = ctypes.c_ulong()
-    c.FPDFAttachment_GetFile(file, None, 0, size)
-    buffer = ctypes.create_string_buffer(size.value)
-    c.FPDFAttachment_GetFile(file, buffer, size.value, size)
-    return buffer.raw
+        item = Item(
+            "bookmarks", title, value, target=target, details=(("level", str(level)),) if level > 1 else ()
+        )
+        further = (detail for detail in link_details(parsed) if detail[0] != "border")
+        yield _in_format_1(item) if as_format_1 else _with_details(item, further)
+        pending.append((c.FPDFBookmark_GetNextSibling(raw, bookmark), entry(parsed, "/Next"), level))
+        pending.append((c.FPDFBookmark_GetFirstChild(raw, bookmark), entry(parsed, "/First"), level + 1))
 
 
 def read_metadata(document: Handle) -> Iterator[Item]:
     for key in METADATA_KEYS:
         if value := read_utf16(c.FPDF_GetMetaText, document.raw, key.encode()):
             yield Item("metadata", key, value)
+
+
+def joined_links(items: Iterable[Item]) -> list[Item]:
+    """A producer may give each styled part of a link a rectangle of its own, beside or within the rest."""
+    joined: list[Item] = []
+    last_alike: dict[Item, int] = {}
+    for item in sorted(
+        items, key=lambda item: (round(item.box.centre[1] / 4), item.box.left) if item.box else (0, 0)
+    ):
+        content = item._replace(box=None)
+        earlier = joined[last_alike[content]].box if content in last_alike else None
+        if item.check == "links" and item.box and earlier and _on_one_line(earlier, item.box):
+            joined[last_alike[content]] = item._replace(box=Box.union([earlier, item.box]))
+        else:
+            last_alike[content] = len(joined)
+            joined.append(item)
+    return joined
+
+
+def _on_one_line(first: Box, second: Box) -> bool:
+    height = min(first.height, second.height)
+    shared_height = min(first.bottom, second.bottom) - max(first.top, second.top)
+    gap = max(first.left, second.left) - min(first.right, second.right)
+    return shared_height >= height / 2 and gap <= height / 2

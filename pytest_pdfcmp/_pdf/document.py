@@ -1,10 +1,12 @@
 """Opens documents and pages, and maps PDF coordinates to the page as displayed."""
 
+import ctypes
+import mmap
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from functools import cached_property
+from typing import IO, Any
 
 import pypdfium2
 import pypdfium2.raw as c
@@ -14,6 +16,7 @@ from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.limits import MAX_PAGES
 from pytest_pdfcmp._model.page import Frame
 from pytest_pdfcmp._pdf.calls import Handle
+from pytest_pdfcmp._pdf.structure import Structure, open_structure
 
 Matrix = pypdfium2.PdfMatrix
 
@@ -28,30 +31,62 @@ def restart_pdfium() -> None:
     c.FPDF_SetSystemFontInfo(None)
 
 
-def open_document(path: Path, password: str | None) -> Handle:
-    document = _load(path, password)
-    if (count := len(document)) > MAX_PAGES:
-        document.close()
-        raise UnreadablePdf(f"has {count:,} pages, over the limit of {MAX_PAGES:,}")
-    document.init_forms()
-    if document.formenv:
-        c.FPDF_RemoveFormFieldHighlight(document.formenv)
-    return document
+class PdfFile:
+    """One PDF, as PDFium draws it and as qpdf parses it. Each opens it on first use."""
+
+    def __init__(self, key: str, file: IO[bytes], password: str | None) -> None:
+        self.key = key
+        self._file, self._password = file, password
+        # ctypes takes only a writable buffer. Nothing writes to it, so nothing is copied.
+        self.data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        self._document: Handle = None
+        self.has_bent_fonts = False
+        """PDFium bends one shared font to stand in for any that is missing, and it stays bent."""
+        self.memo: dict[object, Any] = {}
+        """What was worked out for one page and holds for the others."""
+
+    @property
+    def document(self) -> Handle:
+        if self._document is None:
+            self._document = _load(self.data, self._password)
+            self._document.init_forms()
+            if self._document.formenv:
+                c.FPDF_RemoveFormFieldHighlight(self._document.formenv)
+        return self._document
+
+    @cached_property
+    def structure(self) -> Structure | None:
+        """None for a file so damaged that the two libraries disagree on its pages."""
+        return open_structure(self._file, self._password, len(self.document))
+
+    @property
+    def needed_no_repair(self) -> bool:
+        return bool(c.FPDF_DocumentHasValidCrossReferenceTable(self.document.raw))
+
+    def close_in_pdfium(self) -> None:
+        if self._document is not None:
+            self._document.close()
+        self._document, self.has_bent_fonts = None, False
+
+    def close(self) -> None:
+        self.close_in_pdfium()
+        if structure := vars(self).get("structure"):
+            structure.pdf.close()
+        self.data.close()
 
 
-def needed_no_repair(document: Handle) -> bool:
-    return bool(c.FPDF_DocumentHasValidCrossReferenceTable(document.raw))
-
-
-def _load(path: Path, password: str | None) -> Handle:
+def _load(data: mmap.mmap, password: str | None) -> Handle:
+    start = ctypes.addressof(ctypes.c_char.from_buffer(data))
     # A file with only an owner password opens without one, and rejects any other.
     for attempt in dict.fromkeys((password or None, None)):
-        handle = c.FPDF_LoadDocument(bytes(path), attempt and attempt.encode())
-        if handle and c.FPDF_GetPageCount(handle) > 0:
-            return pypdfium2.PdfDocument(handle)
-        if handle:
+        if handle := c.FPDF_LoadMemDocument64(start, len(data), attempt and attempt.encode()):
+            count = c.FPDF_GetPageCount(handle)
+            if 0 < count <= MAX_PAGES:
+                return pypdfium2.PdfDocument(handle)
             c.FPDF_CloseDocument(handle)
-            raise UnreadablePdf("has no pages")
+            raise UnreadablePdf(
+                f"has {count:,} pages, over the limit of {MAX_PAGES:,}" if count else "has no pages"
+            )
     if c.FPDF_GetLastError() == c.FPDF_ERR_PASSWORD:
         advice = "the password given is wrong" if password else "needs a password"
         raise UnreadablePdf(f"is encrypted and {advice}")
@@ -86,7 +121,7 @@ class OpenPage:
 
 
 @contextmanager
-def open_page(document: Handle, number: int, unit: float) -> Iterator[OpenPage]:
+def open_page(document: Handle, number: int, unit: float = 1.0) -> Iterator[OpenPage]:
     """`unit` is the page's UserUnit, which PDFium ignores."""
     try:
         page = document[number - 1]

@@ -1,155 +1,108 @@
 """Hashes each page's object graph, so that an unchanged page need not be read at all.
 
-A fingerprint may only ever say "same". Whatever pdfminer and PDFium might read differently gives none.
+A fingerprint may only ever say "same". A file that qpdf and PDFium might read differently gives none.
 """
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from pathlib import Path
-from typing import Any, BinaryIO
+import re
+from collections.abc import Sequence
+from typing import Any
 
-from pdfminer.pdfdocument import PDFDocument
-from pdfminer.pdfparser import PDFParser
-from pdfminer.pdftypes import PDFObjRef, PDFStream, resolve1
-from pdfminer.psparser import PSKeyword, PSLiteral
+import pikepdf
 
-INHERITED = ("Resources", "MediaBox", "CropBox", "Rotate")
+from pytest_pdfcmp._pdf.structure import Structure, entry, inherited, listed
+
+INHERITED = ("/Resources", "/MediaBox", "/CropBox", "/Rotate")
 # Catalogue entries that bear on every page, and those that bear on its annotations.
-DRAWING_ENTRIES = ("OCProperties", "OutputIntents", "ViewerPreferences")
-ANNOTATION_ENTRIES = ("AcroForm", "Dests", "URI")
+DRAWING_ENTRIES = ("/OCProperties", "/OutputIntents", "/ViewerPreferences")
+ANNOTATION_ENTRIES = ("/AcroForm", "/Dests", "/URI")
 
-Dictionary = dict[str, Any]
+# qpdf writes keys in order and escapes each bracket in a string, so a string cannot pass for a reference.
+_STRING_OR_REFERENCE = re.compile(rb"\((?:\\.|[^\\)])*\)| (\d+) (\d+) R\b", re.DOTALL)
 
-
-class _Doubt(Exception):
-    pass
-
-
-def survey_pages(
-    path: Path, password: str | None, page_count: int, wanted: Sequence[int]
-) -> tuple[dict[int, float], dict[int, bytes]]:
-    """Each page's UserUnit where it has one, and the fingerprints of the wanted pages."""
-    units: dict[int, float] = {}
-    # pdfminer raises errors of every type on files that PDFium reads well.
-    with path.open("rb") as file, suppress(Exception):
-        parser = _WaryParser(file)
-        document = _open(parser, password)
-        pages = list(_walk(document.catalog["Pages"], {}, set()))
-        for number, (_, page) in enumerate(pages, 1):
-            unit = resolve1(page.get("UserUnit"))
-            if isinstance(unit, int | float) and unit > 0:
-                units[number] = float(unit)
-        if wanted and len(pages) == page_count and not parser.fallback and _is_plain(document, file):
-            fingerprints = _Hasher(document, pages).fingerprints(wanted)
-            return units, {} if parser.saw_bad_length else fingerprints
-    return units, {}
+Key = tuple[int, int]
 
 
-def _open(parser: PDFParser, password: str | None) -> PDFDocument:
-    with suppress(Exception):
-        return PDFDocument(parser, password or "", caching=False)
-    return PDFDocument(parser, caching=False)
+def page_fingerprints(structure: Structure, wanted: Sequence[int]) -> dict[int, str]:
+    """By page number. Empty when anything in the file needed repair."""
+    try:
+        hasher = GraphHasher(structure)
+        graphs = {number: hasher.page(number) for number in wanted}
+        shared = hasher.shared()
+    except (pikepdf.PdfError, RecursionError):
+        return {}
+    if structure.pdf.get_warnings():
+        return {}
+    return {number: hashlib.sha256(graph + shared).hexdigest()[:32] for number, graph in graphs.items()}
 
 
-def _is_plain(document: PDFDocument, file: BinaryIO) -> bool:
-    # pdfminer brings back objects that an incremental update deleted.
-    file.seek(0)
-    sections = 2 if b"/Linearized" in file.read(1024) else 1
-    return not document.encryption and len(document.xrefs) <= sections
+class GraphHasher:
+    """Hashes objects with all that they refer to, whatever their numbers and encryption."""
 
-
-class _WaryParser(PDFParser):
-    """Notices a stream that runs on past its /Length: PDFium draws the rest, and pdfminer drops it."""
-
-    saw_bad_length = False
-
-    def do_keyword(self, pos: int, token: PSKeyword) -> None:
-        super().do_keyword(pos, token)
-        if token is self.KEYWORD_STREAM:
-            stream = self.curstack[-1][1]
-            length = len(stream.rawdata or b"") if isinstance(stream, PDFStream) else 0
-            if self.bufpos + self.charpos - pos - length > len(b"stream\r\n\r\n"):
-                self.saw_bad_length = True
-
-
-def _walk(reference: PDFObjRef, inherited: Dictionary, seen: set[int]) -> Iterator[tuple[int, Dictionary]]:
-    if reference.objid in seen:
-        raise _Doubt
-    seen.add(reference.objid)
-    node = inherited | reference.resolve()
-    if "Kids" not in node:
-        yield reference.objid, node
-        return
-    # PDFium inherits along /Parent, which is the same thing unless the tree is broken.
-    handed_down = {key: node[key] for key in INHERITED if key in node} | {"": reference.objid}
-    for kid in resolve1(node["Kids"]):
-        yield from _walk(kid, handed_down, seen)
-    if "" in inherited and node["Parent"].objid != inherited[""]:
-        raise _Doubt
-
-
-class _Hasher:
-    def __init__(self, document: PDFDocument, pages: list[tuple[int, Dictionary]]) -> None:
-        self.catalog = document.catalog
-        self.pages = [page for _, page in pages]
+    def __init__(self, structure: Structure) -> None:
+        self._pdf, self._pages = structure.pdf, structure.pages
+        self._root = structure.pdf.Root
         # A link or widget names its page; that page's content is no part of it.
-        self.digests = {objid: b"page %d;" % number for number, (objid, _) in enumerate(pages)}
-        self.open: set[int] = set()
-        self.in_cycles: set[int] = set()
-        layers = resolve1(resolve1(self.catalog.get("OCProperties", {})).get("OCGs", []))
-        self.layers = {layer.objid for layer in layers}
+        self._digests = {page.objgen: b"page %d;" % index for index, page in enumerate(self._pages)}
+        self._open: set[Key] = set()
+        self._in_cycles: set[Key] = set()
+        layers = listed(entry(self._root, "/OCProperties", "/OCGs"))
+        self._layers = {layer.objgen for layer in layers if isinstance(layer, pikepdf.Dictionary)}
+        self._for_annotations: bytes | None = None
 
-    def fingerprints(self, wanted: Sequence[int]) -> dict[int, bytes]:
-        graphs = {number: self._page(self.pages[number - 1]) for number in wanted}
-        shared = self._encode([self.catalog.get(key) for key in DRAWING_ENTRIES])
-        annotated = {number for number in wanted if "Annots" in self.pages[number - 1]}
-        for_annotations = b""
-        if annotated:
-            names = resolve1(self.catalog.get("Names", {})).get("Dests")
-            for_annotations = _hash(self._encode([names, *map(self.catalog.get, ANNOTATION_ENTRIES)]))
+    def page(self, number: int, without: Sequence[str] = ()) -> bytes:
+        """A page's own part of its fingerprint."""
+        page = self._pages[number - 1]
+        own = {key: value for key, value in page.items() if key != "/Parent"}
+        own |= {key: inherited(page, key) for key in INHERITED if key not in own}
+        kept = pikepdf.Dictionary(
+            {key: value for key, value in own.items() if key not in without and value is not None}
+        )
+        return self.of(kept) + (self._annotation_context() if listed(own.get("/Annots")) else b"")
+
+    def shared(self) -> bytes:
+        """What bears on every page. Ask for it after the pages."""
+        drawing = b"".join(self.of(self._root.get(key)) for key in DRAWING_ENTRIES)
         # An object's digest leaves out the ancestors it points back to, so every page answers for those.
-        shared = _hash(shared + b"".join(self.digests[objid] for objid in sorted(self.in_cycles)))
-        return {
-            number: _hash(graph + shared + (for_annotations if number in annotated else b""))
-            for number, graph in graphs.items()
-        }
+        return _hash(drawing + b"".join(self._digests[key] for key in sorted(self._in_cycles)))
 
-    def _page(self, page: Dictionary) -> bytes:
-        if page["Parent"].objid != page[""]:
-            raise _Doubt
-        return _hash(self._encode({key: value for key, value in page.items() if key not in ("", "Parent")}))
-
-    def _encode(self, value: object) -> bytes:
-        if isinstance(value, PDFObjRef):
-            return self._follow(value)
-        if isinstance(value, dict):
-            return b"<%s>" % b"".join(b"%a%s" % (key, self._encode(value[key])) for key in sorted(value))
-        if isinstance(value, list):
-            return b"[%s]" % b"".join(map(self._encode, value))
-        if isinstance(value, PSLiteral):
-            return b"/%a" % value.name
-        if isinstance(value, PDFStream) and value.rawdata is not None:
-            return b"s" + self._encode(value.attrs) + _hash(value.rawdata)
-        if value is None or isinstance(value, int | float | bytes):
+    def of(self, value: Any) -> bytes:
+        """The digest of any object."""
+        if not isinstance(value, pikepdf.Object):
             return b"%a;" % (value,)
-        if value is PDFParser.KEYWORD_NULL:  # As pdfminer leaves it inside an object stream.
-            return self._encode(None)
-        raise _Doubt
+        return self._follow(value.objgen) if value.is_indirect else _hash(self._encode(value))
 
-    def _follow(self, reference: PDFObjRef) -> bytes:
-        objid = reference.objid
-        if objid in self.open:
-            self.in_cycles.add(objid)
-            return b"back %d;" % objid
-        if objid not in self.digests:
-            self.open.add(objid)
-            encoded = self._encode(reference.resolve())
-            self.open.remove(objid)
+    def _annotation_context(self) -> bytes:
+        if self._for_annotations is None:
+            parts = [entry(self._root, "/Names", "/Dests"), *map(self._root.get, ANNOTATION_ENTRIES)]
+            self._for_annotations = _hash(b"".join(map(self.of, parts)))
+        return self._for_annotations
+
+    def _encode(self, value: Any) -> bytes:
+        if isinstance(value, pikepdf.Stream):
+            return b"s" + self._encode(value.stream_dict) + _hash(value.read_raw_bytes())
+        if not isinstance(value, pikepdf.Object):
+            return b"%a;" % (value,)
+        written = value.unparse(resolved=True)
+        if b"/ByteRange" in written and entry(value, "/ByteRange") is not None:
+            return b"signature"  # It draws nothing, and is read among the document's facts on every run.
+        return _STRING_OR_REFERENCE.sub(self._replace, written)
+
+    def _replace(self, match: re.Match[bytes]) -> bytes:
+        return self._follow((int(match[1]), int(match[2]))) if match[1] else match[0]
+
+    def _follow(self, key: Key) -> bytes:
+        if key in self._open:
+            self._in_cycles.add(key)
+            return b" back %d;" % key[0]
+        if key not in self._digests:
+            self._open.add(key)
+            encoded = self._encode(self._pdf.get_object(key))
+            self._open.remove(key)
             # Two layers can be alike in all but identity, with only one of them switched on.
-            is_named = objid in self.layers or objid in self.in_cycles
-            self.digests[objid] = b"#" + _hash(encoded + (b"%d" % objid if is_named else b""))
-        return self.digests[objid]
+            is_named = key in self._layers or key in self._in_cycles
+            self._digests[key] = b" #" + _hash(encoded + (b"%d" % key[0] if is_named else b""))
+        return self._digests[key]
 
 
 def _hash(data: bytes) -> bytes:

@@ -34,14 +34,14 @@ _LAM = "\u0644"
 Floats = NDArray[np.float64]
 
 
-def read_glyphs(page: OpenPage, objects: PageObjects) -> dict[float, list[Glyph]]:
-    """The glyphs that lie on the page, by writing direction."""
+def read_glyphs(page: OpenPage, objects: PageObjects, off_page: bool = False) -> dict[float, list[Glyph]]:
+    """The glyphs that lie on the page, or else those beyond its edges, by writing direction."""
     if not objects.texts:
         return {}
     with closing(_load_text(page, objects)) as text_page:
         if (count := text_page.count_chars()) > MAX_GLYPHS_PER_PAGE:
             raise UnreadablePdf(f"has {count:,} glyphs on a page, over the limit of {MAX_GLYPHS_PER_PAGE:,}")
-        return _GlyphReader(page, text_page, count).read()
+        return _GlyphReader(page, text_page, count).read(off_page)
 
 
 def _load_text(page: OpenPage, objects: PageObjects) -> Handle:
@@ -74,7 +74,7 @@ class _GlyphReader:
         owner = next(filter(None, self.objects), None)
         self.owners = [owner := handle or owner for handle in self.objects]
 
-    def read(self) -> dict[float, list[Glyph]]:
+    def read(self, off_page: bool) -> dict[float, list[Glyph]]:
         if not any(self.objects):
             return {}
         pens, pen_indexes = self._pens()
@@ -91,7 +91,8 @@ class _GlyphReader:
         directions: dict[float, list[Glyph]] = defaultdict(list)
         extents: dict[tuple[int, str, int], tuple[float, float]] = {}
         last_place = None
-        for char, owner, text, index, left, y, right in compress(zip(*columns, strict=True), on_page):
+        wanted = [not is_on_page for is_on_page in on_page] if off_page else on_page
+        for char, owner, text, index, left, y, right in compress(zip(*columns, strict=True), wanted):
             pen = pens[index]
             glyphs = directions[pen.angle]
             place = (left, y, owner)

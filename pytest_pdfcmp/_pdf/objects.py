@@ -1,18 +1,18 @@
 """Walks a page's objects, those inside form objects too."""
 
 import math
-import zlib
 from collections.abc import Iterator
-from ctypes import addressof, c_float, c_int
+from ctypes import c_float, c_int
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdfium2.raw as c
 
-from pytest_pdfcmp._model.content import Picture
+from pytest_pdfcmp._model.content import Font
 from pytest_pdfcmp._model.geometry import Box, Point
-from pytest_pdfcmp._pdf.calls import Handle, read_bytes, read_utf8
+from pytest_pdfcmp._pdf.calls import Handle, read_utf8
 from pytest_pdfcmp._pdf.document import Matrix, OpenPage, placed
+from pytest_pdfcmp._pdf.styles import font_name, is_embedded
 
 # Table borders are at most this thick, in points, and longer than this.
 MAX_RULE_THICKNESS = 3
@@ -23,12 +23,32 @@ MAX_RECTANGLE_SEGMENTS = 8
 # In points: one pixel, which is the thinnest that PDFium draws a stroke.
 MAX_HAIRLINE_WIDTH = 0.5
 GENERIC_FONTS = {"Chrome Sans", "Chrome Serif", "Chrome Multiple Master"}
-LOSSY_FILTERS = {"DCTDecode", "DCT", "JPXDecode"}
+
+
+class Nesting(NamedTuple):
+    """The page or form object that an object lies in."""
+
+    to_display: Any
+    forms: tuple[tuple[Handle, Any], ...] = ()
+    """The form objects around it, each with the matrix of what it lies in."""
+
+
+class PageObject(NamedTuple):
+    handle: Handle
+    kind: int
+    edges: tuple[float, float, float, float]
+    nesting: Nesting
+
+    @property
+    def box(self) -> Box:
+        return placed(self.nesting.to_display, *self.edges)
 
 
 @dataclass
 class PageObjects:
-    texts: list[Handle] = field(default_factory=list)
+    texts: list[PageObject] = field(default_factory=list)
+    graphics: list[PageObject] = field(default_factory=list)
+    """Paths, pictures and shadings, in the order of painting."""
     blank_texts: list[Handle] = field(default_factory=list)
     """Lone glyphs with no outline: spaces, and characters of a font that is not at hand."""
     small_fills: list[tuple[Handle, Any]] = field(default_factory=list)
@@ -37,19 +57,20 @@ class PageObjects:
     """Stroked paths thinner than a pixel, each with its width in points."""
     rules: list[Box] = field(default_factory=list)
     shapes: list[Box] = field(default_factory=list)
-    pictures: list[Picture] = field(default_factory=list)
-    has_graphics: bool = False
+    fonts: tuple[Font, ...] = ()
     uses_generic_font: bool = False
-    """PDFium bends one shared font to stand in for any that is missing, and it stays bent."""
 
 
 def read_objects(page: OpenPage) -> PageObjects:
+    """All that a page draws, and the rules and shapes that its text is read around."""
     found = PageObjects()
     raw = page.page.raw
     children = (c.FPDFPage_GetObject(raw, index) for index in range(c.FPDFPage_CountObjects(raw)))
-    _collect(children, page.to_display, raw, found)
-    fonts = {addressof(font.contents): font for font in map(c.FPDFTextObj_GetFont, found.texts) if font}
-    families = (read_utf8(c.FPDFFont_GetFamilyName, font) for font in fonts.values())
+    _collect(children, Nesting(page.to_display), found)
+    handles = (c.FPDFTextObj_GetFont(text.handle) for text in found.texts if text.edges[0] < text.edges[2])
+    fonts = {bytes(font): font for font in handles if font}.values()
+    found.fonts = tuple(sorted({Font(font_name(font), is_embedded(font)) for font in fonts}))
+    families = (read_utf8(c.FPDFFont_GetFamilyName, font) for font in fonts)
     found.uses_generic_font = any(family in GENERIC_FONTS for family in families)
     return found
 
@@ -60,47 +81,36 @@ def bounds(handle: Handle) -> tuple[float, float, float, float]:
     return left.value, bottom.value, right.value, top.value
 
 
-def _matrix(handle: Handle) -> Any:
+def matrix_of(handle: Handle) -> Any:
     matrix = c.FS_MATRIX()
     c.FPDFPageObj_GetMatrix(handle, matrix)
     return Matrix.from_raw(matrix)
 
 
-def _collect(handles: Iterator[Handle], to_display: Any, page: Handle, found: PageObjects) -> None:
+def _collect(handles: Iterator[Handle], nesting: Nesting, found: PageObjects) -> None:
     for handle in handles:
         kind = c.FPDFPageObj_GetType(handle)
-        edges = bounds(handle)
-        if kind == c.FPDF_PAGEOBJ_TEXT:
-            found.texts.append(handle)
-            if edges[2] - edges[0] < 0.01:
-                found.blank_texts.append(handle)
-        elif kind == c.FPDF_PAGEOBJ_FORM:
+        if kind == c.FPDF_PAGEOBJ_FORM:
             count = c.FPDFFormObj_CountObjects(handle)
             children = (c.FPDFFormObj_GetObject(handle, index) for index in range(count))
-            _collect(children, _matrix(handle).multiply(to_display), page, found)
+            forms = (*nesting.forms, (handle, nesting.to_display))
+            _collect(children, Nesting(matrix_of(handle).multiply(nesting.to_display), forms), found)
+            continue
+        drawn = PageObject(handle, kind, bounds(handle), nesting)
+        if kind == c.FPDF_PAGEOBJ_TEXT:
+            found.texts.append(drawn)
+            if drawn.edges[2] - drawn.edges[0] < 0.01:
+                found.blank_texts.append(handle)
+            continue
+        found.graphics.append(drawn)
+        if kind == c.FPDF_PAGEOBJ_PATH:
+            _collect_path(handle, drawn.box, nesting.to_display, found)
         else:
-            found.has_graphics = True
-            box = placed(to_display, *edges)
-            if kind == c.FPDF_PAGEOBJ_PATH:
-                _collect_path(handle, box, to_display, found)
-            else:
-                found.shapes.append(box)
-            if kind == c.FPDF_PAGEOBJ_IMAGE:
-                found.pictures.append(_picture(handle, box, page))
+            found.shapes.append(drawn.box)
 
 
-def _picture(image: Handle, box: Box, page: Handle) -> Picture:
-    count = c.FPDFImageObj_GetImageFilterCount(image)
-    lossy = any(read_utf8(c.FPDFImageObj_GetImageFilter, image, i) in LOSSY_FILTERS for i in range(count))
-    metadata = c.FPDF_IMAGEOBJ_METADATA()
-    # Given the page, PDFium starts to decode the image for its depth, which is slow for a JPEG.
-    c.FPDFImageObj_GetImageMetadata(image, None if lossy else page, metadata)
-    grain = math.sqrt(box.width * box.height / max(1, metadata.width * metadata.height))
-    checksum = zlib.crc32(read_bytes(c.FPDFImageObj_GetImageDataRaw, image))
-    return Picture(box, lossy, checksum, round(grain, 2), is_bilevel=metadata.bits_per_pixel == 1)
-
-
-def _is_rule(box: Box) -> bool:
+def is_rule(box: Box) -> bool:
+    """Whether a box is thin and long."""
     return min(box.width, box.height) <= MAX_RULE_THICKNESS and max(box.width, box.height) > max(
         MAX_RULE_THICKNESS, 2 * min(box.width, box.height)
     )
@@ -113,27 +123,29 @@ def _collect_path(path: Handle, box: Box, to_display: Any, found: PageObjects) -
     is_simple = segments <= MAX_RECTANGLE_SEGMENTS
     if filled.value and is_simple:
         found.small_fills.append((path, to_display))
-    to_page = _matrix(path).multiply(to_display) if stroked.value or not is_simple else to_display
-    if stroked.value and (width := _stroke_width(path, to_page)) < MAX_HAIRLINE_WIDTH:
+    to_page = matrix_of(path).multiply(to_display) if stroked.value or not is_simple else to_display
+    if stroked.value and (width := stroke_width(path, to_page)) < MAX_HAIRLINE_WIDTH:
         found.hairlines.append((path, width))
-    if _is_rule(box):
+    if is_rule(box):
         found.rules.append(box)
         return
     found.shapes.append(box)
     if segments > MAX_GRID_SEGMENTS or (is_simple and not stroked.value):
         return
-    for points in _straight_runs(path, segments, to_page):
+    for points in straight_runs(path, segments, to_page):
         parts = [points[i : i + 2] for i in range(len(points) - 1)] if stroked.value else [points]
-        found.rules += filter(_is_rule, map(Box.around, parts))
+        found.rules += filter(is_rule, map(Box.around, parts))
 
 
-def _stroke_width(path: Handle, matrix: Any) -> float:
+def stroke_width(path: Handle, matrix: Any) -> float:
+    """In points, under the matrix from the path to the display."""
     width = c_float()
     c.FPDFPageObj_GetStrokeWidth(path, width)
     return abs(width.value) * math.sqrt(abs(matrix.a * matrix.d - matrix.b * matrix.c))
 
 
-def _straight_runs(path: Handle, segments: int, to_display: Any) -> Iterator[list[Point]]:
+def straight_runs(path: Handle, segments: int, to_display: Any) -> Iterator[list[Point]]:
+    """The points of each stretch of a path that has no curve or gap."""
     x, y = c_float(), c_float()
     run: list[Point] = []
     for index in range(segments):

@@ -2,14 +2,19 @@
 
 import ctypes
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
+import numpy as np
 import pypdfium2.raw as c
+from numpy.typing import NDArray
 from PIL import Image, ImageChops
 
 from pytest_pdfcmp._model.content import PIXEL_OFFSET, Layers
-from pytest_pdfcmp._pdf.document import Matrix, OpenPage
+from pytest_pdfcmp._model.geometry import Zoom
+from pytest_pdfcmp._pdf.calls import Handle
+from pytest_pdfcmp._pdf.document import OpenPage
 from pytest_pdfcmp._pdf.objects import MAX_HAIRLINE_WIDTH, PageObjects, bounds
 
 PIXELS_PER_POINT = 2.0
@@ -24,25 +29,27 @@ MIN_HAIRLINE_OPACITY = 0.6
 
 
 def render_layers(page: OpenPage, objects: PageObjects) -> Layers:
+    """What the tile grids are made from. It alters the page's objects, so draw nothing else after it."""
     scale = PIXELS_PER_POINT
     while math.prod(size := _padded_size(page, scale)) > MAX_PIXELS or max(size) > MAX_SIDE_PIXELS:
         scale /= 2
-    _stop_pixel_snapping(objects)
+    _stop_pixel_snapping(objects.small_fills)
     _lighten_hairlines(objects)
     graphics = ink = None
     if objects.texts:
         ink = _render(page, scale, size, colour=False)
     with _without_text(objects):
-        if ink and objects.has_graphics:
+        if ink and objects.graphics:
             ink = ImageChops.difference(ink, _render(page, scale, size, colour=False))
         elif ink:
             ink = ImageChops.invert(ink)
-        if objects.has_graphics or c.FPDFPage_GetAnnotCount(page.page.raw):
+        if objects.graphics or c.FPDFPage_GetAnnotCount(page.page.raw):
             graphics = _render(page, scale, size, colour=True)
     return Layers(scale, size, graphics, ink)
 
 
 def render_picture(page: OpenPage, scale: float) -> Image.Image:
+    """The page as people see it."""
     size = (max(1, round(page.frame.width * scale)), max(1, round(page.frame.height * scale)))
     return _render(page, scale, size, colour=True).convert("RGB")
 
@@ -52,10 +59,10 @@ def _padded_size(page: OpenPage, scale: float) -> tuple[int, int]:
     return columns * PIXEL_BLOCK, rows * PIXEL_BLOCK
 
 
-def _stop_pixel_snapping(objects: PageObjects) -> None:
+def _stop_pixel_snapping(fills: Iterable[tuple[Handle, Any]]) -> None:
     # PDFium snaps upright rectangles to whole pixels, which turns a shift of 0.02 pt into one of 0.5 pt.
     # Shearing the whole page would stop that too, but would resample its images.
-    for path, to_display in objects.small_fills:
+    for path, to_display in fills:
         _, bottom, _, top = bounds(path)
         height = (top - bottom) * math.hypot(to_display.a, to_display.b)
         if height > 10 * RECTANGLE_SHEAR:
@@ -76,28 +83,57 @@ def _lighten_hairlines(objects: PageObjects) -> None:
 @contextmanager
 def _without_text(objects: PageObjects) -> Iterator[None]:
     for text in objects.texts:
-        c.FPDFPageObj_SetIsActive(text, False)
+        c.FPDFPageObj_SetIsActive(text.handle, False)
     yield
     for text in objects.texts:
-        c.FPDFPageObj_SetIsActive(text, True)
+        c.FPDFPageObj_SetIsActive(text.handle, True)
 
 
 def _render(page: OpenPage, scale: float, size: tuple[int, int], *, colour: bool) -> Image.Image:
     """Annotations and form fields are drawn only in colour."""
     width, height = size
-    kind, mode, stride = (c.FPDFBitmap_BGRx, "RGBX", 4 * width) if colour else (c.FPDFBitmap_Gray, "L", width)
-    pixels = bytearray(b"\xff") * (stride * height)
-    buffer = (ctypes.c_ubyte * len(pixels)).from_buffer(pixels)
-    bitmap = c.FPDFBitmap_CreateEx(width, height, kind, buffer, stride)
-    flags = c.FPDF_ANNOT | c.FPDF_REVERSE_BYTE_ORDER if colour else 0
-    zoom = scale * math.hypot(page.to_display.a, page.to_display.b)
+    pixels = np.full((height, width, 4) if colour else (height, width), 255, np.uint8)
+    paint(page, pixels, Zoom(scale, PIXEL_OFFSET, PIXEL_OFFSET), annotations=colour)
+    mode = "RGBX" if colour else "L"
+    return Image.frombuffer(mode, size, pixels, "raw", mode, 0, 1)
+
+
+def paint(page: OpenPage, pixels: NDArray[np.uint8], to_pixels: Zoom, *, annotations: bool) -> None:
+    """Draw a page over opaque RGBA pixels, or grey ones."""
+    height, width = pixels.shape[:2]
+    # On macOS, PDFium hands the text of a BGRx bitmap to CoreGraphics, which draws it heavier.
+    kind, flags = (
+        (c.FPDFBitmap_BGRA, c.FPDF_REVERSE_BYTE_ORDER) if pixels.ndim == 3 else (c.FPDFBitmap_Gray, 0)
+    )
+    flags |= c.FPDF_ANNOT if annotations else 0
+    bitmap = c.FPDFBitmap_CreateEx(width, height, kind, pixels.ctypes.data, pixels.strides[0])
+    factor = to_pixels.factor * math.hypot(page.to_display.a, page.to_display.b)
     # A matrix keeps the scale exact, where whole pixel counts would stretch pages of odd sizes.
-    matrix = Matrix(zoom, 0, 0, zoom, PIXEL_OFFSET, PIXEL_OFFSET)
-    clip = c.FS_RECTF(0, 0, width, height)
-    raw = page.page.raw
-    c.FPDF_RenderPageBitmapWithMatrix(bitmap, raw, matrix.to_raw(), clip, flags)
-    if colour and page.document.formenv:
-        extent = (round(side * scale) for side in page.frame[:2])
-        c.FPDF_FFLDraw(page.document.formenv, bitmap, raw, 0, 0, *extent, 0, flags)
+    matrix = c.FS_MATRIX(factor, 0, 0, factor, to_pixels.right, to_pixels.down)
+    c.FPDF_RenderPageBitmapWithMatrix(bitmap, page.page.raw, matrix, c.FS_RECTF(0, 0, width, height), flags)
+    if annotations and page.document.formenv:
+        origin = round(to_pixels.right), round(to_pixels.down)
+        extent = (round(side * to_pixels.factor) for side in page.frame[:2])
+        c.FPDF_FFLDraw(page.document.formenv, bitmap, page.page.raw, *origin, *extent, 0, flags)
     c.FPDFBitmap_Destroy(bitmap)
-    return Image.frombuffer(mode, size, pixels, "raw", mode, stride, 1)
+
+
+def mend_quirks(objects: PageObjects) -> None:
+    """Alter a page's objects, so that PDFium draws them as other viewers do."""
+    _reveal_hatches(objects)
+    # Snapped rectangles overlap their neighbours by a pixel, which shows as a seam where they are translucent.
+    _stop_pixel_snapping(fill for fill in objects.small_fills if c.FPDFPageObj_HasTransparency(fill[0]))
+
+
+def _reveal_hatches(objects: PageObjects) -> None:
+    """PDFium carries a path's stroke alpha into its fill pattern, where other viewers draw the pattern.
+
+    matplotlib's hatched bars have a stroke alpha of 0 by default.
+    """
+    red, green, blue, alpha = (ctypes.c_uint() for _ in range(4))
+    filled, stroked = ctypes.c_int(), ctypes.c_int()
+    for path in objects.graphics:
+        has_colour = c.FPDFPageObj_GetStrokeColor(path.handle, red, green, blue, alpha)
+        if has_colour and not alpha.value and c.FPDFPath_GetDrawMode(path.handle, filled, stroked):
+            c.FPDFPath_SetDrawMode(path.handle, filled.value, False)
+            c.FPDFPageObj_SetStrokeColor(path.handle, red.value, green.value, blue.value, 255)

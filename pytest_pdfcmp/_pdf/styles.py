@@ -62,15 +62,28 @@ class PenReader:
         # The reported font size leaves the matrix out, and slanting must not count as growth.
         height = abs(along[0] * up[1] - along[1] * up[0]) / em
         slant = math.degrees(math.atan2((along[0] * up[0] + along[1] * up[1]) / em, height))
-        name = _SUBSET_PREFIX.sub("", calls.read_utf8(c.FPDFFont_GetBaseFontName, font))
-        style = Style(name, max(round(height, 2), 0.01), color, _PAINTS[mode], round(slant))
-        program_size = ctypes.c_size_t()
-        c.FPDFFont_GetFontData(font, None, 0, program_size)
-        return Pen(style, _direction(*along), em, font, is_type3=not program_size.value)
+        style = Style(font_name(font), max(round(height, 2), 0.01), color, _PAINTS[mode], round(slant))
+        return Pen(style, _direction(*along), em, font, is_type3(font))
 
     def _vector(self, x: float, y: float) -> tuple[float, float]:
         matrix = self._to_display
         return x * matrix.a + y * matrix.c, x * matrix.b + y * matrix.d
+
+
+def font_name(font: Handle) -> str:
+    """Without the prefix of a subset."""
+    return _SUBSET_PREFIX.sub("", calls.read_utf8(c.FPDFFont_GetBaseFontName, font))
+
+
+def is_type3(font: Handle) -> bool:
+    """Such a font has drawings in place of a program; a missing font has its stand-in's program."""
+    program_size = ctypes.c_size_t()
+    c.FPDFFont_GetFontData(font, None, 0, program_size)
+    return not program_size.value
+
+
+def is_embedded(font: Handle) -> bool:
+    return bool(c.FPDFFont_GetIsEmbedded(font) > 0) or is_type3(font)
 
 
 def _direction(x: float, y: float) -> float:

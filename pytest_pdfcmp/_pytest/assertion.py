@@ -1,28 +1,38 @@
 """What `assert_pdf_matches` does when it is called."""
 
-import os
 import threading
-from contextlib import ExitStack, suppress
+import unittest
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import pytest
-from _pytest.skipping import evaluate_xfail_marks
 
-from pytest_pdfcmp._engine.checking import Check, check_against, without_snapshot
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.source import spooled
-from pytest_pdfcmp._model.changes import Change
-from pytest_pdfcmp._model.errors import DamagedSnapshot, NewerSnapshot, PdfcmpError, PdfMismatch
-from pytest_pdfcmp._model.files import read_if_present, snapshot_digest, write_atomically
-from pytest_pdfcmp._model.options import OptionArguments
-from pytest_pdfcmp._pytest.names import Slots
-from pytest_pdfcmp._pytest.settings import DEFAULTS, approved_store
+from pytest_pdfcmp._model.errors import PdfcmpError, PdfMismatch
+from pytest_pdfcmp._model.escaping import counted
+from pytest_pdfcmp._model.files import (
+    SNAPSHOT_SUFFIX,
+    read_if_present,
+    refuse_fake_files,
+    snapshot_digest,
+    write_atomically,
+)
+from pytest_pdfcmp._model.options import OptionArguments, hide_password
+from pytest_pdfcmp._model.page import PLACEHOLDER
+from pytest_pdfcmp._pytest import internals
+from pytest_pdfcmp._pytest.commands import failure_id, report_command, update_command
+from pytest_pdfcmp._pytest.judging import Judgement, SnapshotJudge
+from pytest_pdfcmp._pytest.names import Slots, format_1_owner_name, owner_name, owner_of
+from pytest_pdfcmp._pytest.settings import DEFAULTS, kept_pdfs
 from pytest_pdfcmp._pytest.store import Store
-from pytest_pdfcmp._report.commands import command
-from pytest_pdfcmp._report.message import format_message
-from pytest_pdfcmp._signature.snapshot import Snapshot, read_snapshot, write_snapshot
+from pytest_pdfcmp._pytest.summary import Notice
+from pytest_pdfcmp._pytest.tidings import Tidings
+
+MAX_NAMED_SNAPSHOTS = 3
 
 
 @dataclass(frozen=True)
@@ -30,143 +40,220 @@ class Mismatch:
     """A failed assertion, kept until pytest says whether it failed the test."""
 
     error: PdfMismatch
-    subject: str
     colored: list[str]
-    check: Check
-    reader: Reader
+    judgement: Judgement
+    judge: SnapshotJudge
+    actual: Reader
     path: Path
     stored_digest: str | None
-    new_snapshot: bytes
-    """Empty when it may not be accepted."""
-    rerun: str
+    commands: list[str]
+    """Those that accept it. Empty when it should not be accepted."""
 
 
 class PdfAssertion:
-    def __init__(self, item: pytest.Item, store: Store, used: set[Path]) -> None:
-        self.slots = Slots()
+    """`owners` are the tests of the module, by each name that their snapshots may have."""
+
+    def __init__(self, item: pytest.Item, store: Store, owners: Callable[[], dict[str, pytest.Item]]) -> None:
+        self.item, self._store, self._owners = item, store, owners
+        self._config, self._kept = item.config, kept_pdfs(item.config)
+        names = [owner_name(item)]
+        if (older := format_1_owner_name(item)) not in names and getattr(
+            owners().get(older), "nodeid", ""
+        ) == item.nodeid:
+            names.append(older)
+        self.slots = Slots(names, exists=lambda stem: store.path(stem).exists())
+        self.used: list[Path] = []
+        self.tidings = Tidings()
         self.mismatches: list[Mismatch] = []
-        self._item, self._store, self._used = item, store, used
-        self._spools = ExitStack()
-        self._replaced: dict[Path, bytes] = {}
+        self._deferred: list[PdfMismatch] = []
+        self._open_files = ExitStack()
+        self._replaced: dict[Path, tuple[bytes, bytes | None]] = {}
         self._lock = threading.Lock()
+        self.counts_own_subtests = self._follow_unittest_subtests()
 
     def __repr__(self) -> str:
         return "<assert_pdf_matches>"
 
     def __call__(self, pdf: object, *, name: str | None = None, **options: Unpack[OptionArguments]) -> None:
         __tracebackhide__ = True
+        hide_password(options)
         try:
-            with self._lock:
-                error: Exception | None = self._check(pdf, name, options)
+            refuse_fake_files()
+            with self._lock, ExitStack() as files:
+                error: Exception | None = self._check(pdf, name, options, files)
         except PdfcmpError as refusal:
             error = refusal.with_traceback(None)
-        if error:
+        if isinstance(error, PdfMismatch) and self._config.option.pdfcmp_keep_going:
+            self._deferred.append(error)
+        elif error:
             raise error from None
+
+    def raise_deferred(self, other: BaseException | None) -> None:
+        """Fail for what --pdfcmp-keep-going let pass. `other` is what else ended the test, if anything did."""
+        __tracebackhide__ = True
+        deferred, self._deferred = self._deferred, []
+        if deferred:
+            error = PdfMismatch("\n\n".join(map(str, deferred)), deferred[0].comparison)
+            raise error from other
+
+    def unchecked_snapshots(self) -> list[str]:
+        """The names of this test's snapshots that it has not asked for."""
+        folder = self._store.path(self.slots.owners[0]).parent
+        files = sorted(folder.glob(f"*{SNAPSHOT_SUFFIX}"))
+        return [file.name for file in files if owner_of(file) in self.slots.owners and file not in self.used]
 
     def forget_mismatches(self) -> None:
         self.mismatches.clear()
-        self._spools.close()
+        self._open_files.close()
 
     def undo_updates(self) -> None:
         """For a test that turned out to be an expected failure only after its assertions."""
+        self.tidings.approved.clear()
         while self._replaced:
-            write_atomically(*self._replaced.popitem())
+            path, (snapshot, pdf) = self._replaced.popitem()
+            with self._kept.replacing(path, pdf):
+                write_atomically(path, snapshot)
 
-    def _check(self, pdf: object, name: str | None, arguments: OptionArguments) -> PdfMismatch | None:
+    def _follow_unittest_subtests(self) -> bool:
+        """pytest 8 does not report them, and files must be named alike under every version."""
+        case = getattr(self.item, "instance", None)
+        if not isinstance(case, unittest.TestCase):
+            return False
+        subtest = case.subTest
+
+        @contextmanager
+        def counted_subtest(*arguments: Any, **parameters: Any) -> Iterator[None]:
+            is_whole = False
+            try:
+                with subtest(*arguments, **parameters):
+                    yield
+                    is_whole = True
+            finally:
+                self.slots.end_subtest(is_whole=is_whole)
+
+        case.subTest = counted_subtest  # type: ignore[method-assign]
+        return True
+
+    def _check(
+        self, pdf: object, name: str | None, arguments: OptionArguments, files: ExitStack
+    ) -> PdfMismatch | None:
         # The slot is taken first, so that a PDF which cannot be read does not shift the later ones.
-        slot = self.slots.take(name)
-        path = self._store.path(slot)
-        self._used.add(path)
-        options = self._item.config.stash[DEFAULTS].updated(arguments)
+        stem = self.slots.take(name)
+        path = self._store.path(stem)
+        self.used.append(path)
+        options = self._config.stash[DEFAULTS].updated(arguments)
         try:
             stored = read_if_present(path)
         except OSError as error:
             raise PdfcmpError(f"{path} cannot be read: {error.strerror}.") from None
-        with ExitStack() as spool:
-            reader = Reader(spool.enter_context(spooled(pdf)), options)
-            check, subject, is_replaceable = _judge(path, stored, reader)
-            data = stored if stored and check.comparison.matches else write_snapshot(check.new)
-            may_write = is_replaceable and not _is_expected_to_fail(self._item)
-            # Even with the same bytes, a mismatch must not pass.
-            if self._store.offer(slot, data, may_write) and (check.comparison.matches or data != stored):
-                if stored and data != stored:
-                    self._replaced[path] = stored
-                self._keep_approved(path, check, reader)
-                return None
-            rerun = command("pytest", "--snapshot-update", _test_argument(self._item))
-            plain, colored = (
-                _message(check, subject, rerun * is_replaceable, color) for color in (False, True)
+        actual = Reader(files.enter_context(spooled(pdf)), options)
+        judge = SnapshotJudge(actual, self._kept, files, keeps_pdfs=self._config.getini("pdfcmp_keep_pdf"))
+        judgement = judge.judge(path, stored, lambda: self._unused_snapshots(path.parent))
+        self.tidings.judged.append(str(path))
+
+        matches = judgement.comparison.matches
+        may_update = judgement.is_replaceable and self._store.may_update(exists=stored is not None)
+        if may_update and (judgement.is_outdated or not matches) and not _is_expected_to_fail(self.item):
+            self._update(path, stored, judge, judgement, actual)
+            return None
+        self._store.count(stem, stored if matches else None)
+        self._notice_weaker_verdict(path, judge, judgement)
+        if matches:
+            return None
+        self._open_files.enter_context(files.pop_all())
+        return self._mismatch(path, stored, judge, judgement, actual, is_named=name is not None)
+
+    def _unused_snapshots(self, folder: Path) -> list[Path]:
+        owners = self._owners()
+        return [file for file in folder.glob(f"*{SNAPSHOT_SUFFIX}") if owner_of(file) not in owners]
+
+    def _update(
+        self, path: Path, stored: bytes | None, judge: SnapshotJudge, judgement: Judgement, actual: Reader
+    ) -> None:
+        from pytest_pdfcmp._report.records import approval_record
+
+        data = judge.new_snapshot()
+        if stored:
+            self._replaced[path] = stored, read_if_present(self._kept.path(path))
+        with self._kept.replacing(path, actual.source.file if judge.will_keep_pdf else None):
+            self._store.write(path.stem, data)
+        if not judgement.comparison.matches:
+            self.tidings.approved.append(
+                approval_record(self.item.nodeid, judgement.comparison, is_new=stored is None)
             )
-            mismatch = PdfMismatch("\n".join(plain), check.comparison)
-            self.mismatches.append(
-                Mismatch(
-                    mismatch,
-                    subject,
-                    colored,
-                    check,
-                    reader,
-                    path,
-                    snapshot_digest(stored),
-                    data * is_replaceable,
-                    rerun,
-                )
+        notices = self.tidings.notices
+        if judge.will_keep_pdf:
+            notices.append((Notice.KEPT, str(self._kept.path(path))))
+            has_masks = PLACEHOLDER.encode() in data or actual.options.ignore_regions or actual.options.pages
+            if has_masks and not (judgement.snapshot and judgement.snapshot.pdf_digest):
+                notices.append((Notice.MASKED_VALUE_KEPT, path.name))
+        elif self._config.getini("pdfcmp_keep_pdf"):
+            notices.append((Notice.TOO_LARGE, path.name))
+
+    def _notice_weaker_verdict(self, path: Path, judge: SnapshotJudge, judgement: Judgement) -> None:
+        snapshot = judgement.snapshot
+        if snapshot and snapshot.format == 1:
+            self.tidings.notices.append((Notice.FORMAT_1, path.name))
+        elif snapshot and not snapshot.pdf_digest and self._config.getini("pdfcmp_keep_pdf"):
+            self.tidings.notices.append(
+                (Notice.NO_PDF if judge.will_keep_pdf else Notice.TOO_LARGE, path.name)
             )
-            self._spools.enter_context(spool.pop_all())
-            return mismatch
 
-    def _keep_approved(self, path: Path, check: Check, reader: Reader) -> None:
-        config = self._item.config
-        store = approved_store(config)
-        if store.is_committed and check.comparison.matches:
-            # A committed copy is replaced only on an update, and only when it is out of date.
-            with ExitStack() as stack:
-                if not config.option.update_snapshots or approved_reader(
-                    config, path, check.old, reader, stack
-                ):
-                    return
-        store.keep(path, reader.source.path)
+    def _mismatch(
+        self,
+        path: Path,
+        stored: bytes | None,
+        judge: SnapshotJudge,
+        judgement: Judgement,
+        actual: Reader,
+        *,
+        is_named: bool,
+    ) -> PdfMismatch:
+        from pytest_pdfcmp._report.message import MASK_ADVICE, Manner, format_message, is_by_masks
+        from pytest_pdfcmp._report.wording import worded
+
+        judgement = replace(judgement, comparison=worded(judgement.comparison))
+        keeps_going = self._config.option.pdfcmp_keep_going
+        unchecked = [] if keeps_going else self.unchecked_snapshots()
+        commands = [report_command(self._config, "accept", "--only", failure_id(self._config, path))]
+        # Running the test again with an update would approve its later PDFs too, which nobody has seen.
+        if keeps_going or not (unchecked or (is_named and stored is None)):
+            commands.append(update_command(self.item))
+        ending = [*judgement.notes, *([unchecked_note(unchecked)] if unchecked else [])]
+        if is_by_masks(judgement.comparison):
+            ending, commands = [*ending, MASK_ADVICE], []
+        elif not judgement.is_replaceable:
+            commands = []
+        else:
+            ending.append(f"To {'accept' if judgement.snapshot else 'approve this PDF'}: {commands[-1]}")
+
+        in_full = self._config.get_verbosity(pytest.Config.VERBOSITY_ASSERTIONS) >= 2
+        plain, colored = (
+            [
+                *format_message(judgement.comparison, judgement.subject, Manner(color, in_full)),
+                *(["", *ending] if ending else []),
+            ]
+            for color in (False, True)
+        )
+        error = PdfMismatch("\n".join(plain), judgement.comparison)
+        self.mismatches.append(
+            Mismatch(
+                error=error,
+                colored=colored,
+                judgement=judgement,
+                judge=judge,
+                actual=actual,
+                path=path,
+                stored_digest=snapshot_digest(stored),
+                commands=commands,
+            )
+        )
+        return error
 
 
-def approved_reader(
-    config: pytest.Config, path: Path, snapshot: Snapshot | None, actual: Reader, stack: ExitStack
-) -> Reader | None:
-    """The approved PDF, if it is there and still matches the snapshot."""
-    pdf = approved_store(config).path(path)
-    if pdf and snapshot:
-        with suppress(PdfcmpError):
-            reader = Reader(stack.enter_context(spooled(pdf)), replace(actual.options, text_tolerant=False))
-            if check_against(snapshot, reader).comparison.matches:
-                return reader
-    return None
-
-
-def _judge(path: Path, stored: bytes | None, reader: Reader) -> tuple[Check, str, bool]:
-    """The check, the start of its message, and whether an update may replace the snapshot."""
-    if stored is None:
-        subject = f"Snapshot {path.name} does not exist yet"
-        return without_snapshot(reader, Change("snapshot", subject)), subject, True
-    try:
-        return check_against(read_snapshot(stored), reader), f"PDF differs from {path.name}", True
-    except DamagedSnapshot as cause:
-        subject = f"Snapshot {path.name} {cause}"
-        check = without_snapshot(reader, Change("snapshot", subject, page=cause.page))
-        return check, subject, not isinstance(cause, NewerSnapshot)
-
-
-def _message(check: Check, subject: str, rerun: str, color: bool) -> list[str]:
-    lines = format_message(check.comparison, subject, color)
-    if not rerun:
-        return lines
-    verb = "accept" if check.old else "approve this PDF"
-    return [*lines, "", f"To {verb}: {rerun}"]
-
-
-def _test_argument(item: pytest.Item) -> str:
-    """What selects this test from the folder that pytest was started in."""
-    module = item.path
-    with suppress(ValueError):  # On Windows, another drive has no relative path.
-        module = Path(os.path.relpath(module, item.config.invocation_params.dir))
-    return "".join([module.as_posix(), *item.nodeid.partition("::")[1:]])
+def unchecked_note(names: list[str]) -> str:
+    shown = ", ".join(names[:MAX_NAMED_SNAPSHOTS]) + (", ..." if names[MAX_NAMED_SNAPSHOTS:] else "")
+    return f"The test stopped with {counted(len(names), 'snapshot')} unchecked ({shown}); --pdfcmp-keep-going checks them all."
 
 
 def _is_expected_to_fail(item: pytest.Item) -> bool:
@@ -174,4 +261,4 @@ def _is_expected_to_fail(item: pytest.Item) -> bool:
     if item.config.option.runxfail:
         return False
     is_marked = getattr(getattr(item, "obj", None), "__unittest_expecting_failure__", False)
-    return is_marked or evaluate_xfail_marks(item) is not None
+    return is_marked or internals.has_xfail_mark(item)

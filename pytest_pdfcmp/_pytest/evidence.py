@@ -1,62 +1,50 @@
 """Turns a failed assertion into report data, in the process that ran the test."""
 
-import base64
-import hashlib
-import os
-import re
-from contextlib import ExitStack
-from pathlib import Path
+import json
 
-import pytest
-
-from pytest_pdfcmp._model.errors import PdfcmpError
-from pytest_pdfcmp._pytest.assertion import Mismatch, approved_reader
-from pytest_pdfcmp._pytest.settings import report_folder
-from pytest_pdfcmp._report.commands import command
-from pytest_pdfcmp._report.folder import FILES
-from pytest_pdfcmp._report.html import render_section
-from pytest_pdfcmp._report.records import Failure, comparison_json
-from pytest_pdfcmp._report.views import MAX_PICTURED_PAGES, page_views
-
-# Once a process has pictured this many pages, each further failure shows only its worst page.
-MAX_PICTURED_PAGES_PER_RUN = 300
-
-_PICTURED = pytest.StashKey[int]()
+from pytest_pdfcmp._pytest.assertion import Mismatch, PdfAssertion, unchecked_note
+from pytest_pdfcmp._pytest.commands import failure_id
+from pytest_pdfcmp._pytest.settings import kept_pdfs, relative
+from pytest_pdfcmp._report.folder import FILES, Keep
+from pytest_pdfcmp._report.html import render_fragment
+from pytest_pdfcmp._report.message import MASK_ADVICE, is_by_masks
+from pytest_pdfcmp._report.records import Json, causes_of, comparison_json
+from pytest_pdfcmp._report.views import Gallery
 
 
-def failure_record(item: pytest.Item, mismatch: Mismatch) -> Failure:
-    config, comparison = item.config, mismatch.check.comparison
-    snapshot = _relative(mismatch.path, config.rootpath)
-    name = re.sub(r"[^\w-]+", "-", mismatch.path.stem, flags=re.ASCII)[:40].strip("-")
-    key = f"{name}-{hashlib.sha256(os.fsencode(snapshot)).hexdigest()[:8]}"
-    most = max(1, min(MAX_PICTURED_PAGES, MAX_PICTURED_PAGES_PER_RUN - config.stash.get(_PICTURED, 0)))
-    with ExitStack() as stack:
-        expected = approved_reader(config, mismatch.path, mismatch.check.old, mismatch.reader, stack)
-        try:
-            views = page_views(mismatch.check, mismatch.reader, expected, most)
-        except PdfcmpError:
-            views = page_views(mismatch.check, mismatch.reader, None, 0)
-    config.stash[_PICTURED] = config.stash.get(_PICTURED, 0) + min(most, len(views))
-    folder = _relative(report_folder(config), config.invocation_params.dir)
-    commands = [command("pdfcmp", "accept", folder, "--only", key), mismatch.rerun] * bool(
-        mismatch.new_snapshot
+def failure_record(assertion: PdfAssertion, mismatch: Mismatch, keep: Keep) -> Json:
+    """`keep` is handed each of its files."""
+    item, judgement = assertion.item, mismatch.judgement
+    config, comparison = item.config, judgement.comparison
+    key = failure_id(config, mismatch.path)
+    pdf, snapshot, fragment = (f"{FILES}/{key}{suffix}" for suffix in (".pdf", ".pdfsnap", ".json"))
+    keep(pdf, mismatch.actual.source.file)
+    if judgement.is_replaceable:
+        keep(snapshot, mismatch.judge.new_snapshot())
+
+    unchecked = assertion.unchecked_snapshots()
+    notes = [*judgement.notes, *([unchecked_note(unchecked)] if unchecked else [])]
+    if is_by_masks(comparison):
+        notes.append(MASK_ADVICE)
+    gallery = Gallery(comparison, mismatch.actual, judgement.approved or judgement.snapshot, keep)
+    section = render_fragment(
+        key, judgement.subject, comparison, gallery, notes=notes, commands=mismatch.commands, pdf=pdf
     )
-    return Failure(
-        id=key,
-        test=item.nodeid,
-        module=_relative(item.path, config.rootpath),
-        snapshot=snapshot,
-        snapshot_digest=mismatch.stored_digest,
-        message=str(mismatch.error),
-        colored=mismatch.colored,
-        comparison=comparison_json(comparison),
-        html=render_section(
-            key, item.nodeid, mismatch.subject, comparison, views, commands, f"{FILES}/{key}.pdf"
-        ),
-        pdf=base64.b64encode(mismatch.reader.source.path.read_bytes()).decode(),
-        new_snapshot=base64.b64encode(mismatch.new_snapshot).decode(),
-    )
-
-
-def _relative(path: Path, root: Path) -> str:
-    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+    keep(fragment, json.dumps(section).encode())
+    folder = kept_pdfs(config).folder
+    return {
+        "id": key,
+        "test": item.nodeid,
+        "module": relative(item.path, config.rootpath),
+        "snapshot": relative(mismatch.path, config.rootpath),
+        "snapshot_digest": mismatch.stored_digest,
+        "approved_dir": relative(folder, config.rootpath) if folder else None,
+        "message": str(mismatch.error),
+        "pdf": pdf,
+        "new_snapshot": snapshot if judgement.is_replaceable else None,
+        "unchecked": unchecked,
+        "causes": causes_of(comparison),
+        "files": [pdf, fragment, *([snapshot] if judgement.is_replaceable else []), *section["pictures"]],
+        "colored": mismatch.colored,
+        **comparison_json(comparison),
+    }

@@ -1,95 +1,112 @@
-"""Hooks that carry failures to the end of the run, and report them there."""
+"""Hooks in the process that ends the session: they gather what the tests reported, and write it up."""
 
+import json
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
-from pytest_pdfcmp._model.escaping import counted, printable
-from pytest_pdfcmp._pytest.settings import report_folder
-from pytest_pdfcmp._report.folder import INDEX, clear_report, write_report
-from pytest_pdfcmp._report.markdown import markdown_summary
-from pytest_pdfcmp._report.records import Failure, worst_first
+from pytest_pdfcmp._model.escaping import printable
+from pytest_pdfcmp._pytest.settings import relative, report_folder
+from pytest_pdfcmp._pytest.summary import Notice, approval_lines, cause_lines, notice_lines
+from pytest_pdfcmp._pytest.tidings import Tidings
+from pytest_pdfcmp._pytest.unused import UnusedSnapshots
+from pytest_pdfcmp._report.folder import INDEX, reported_failures, update_report
+from pytest_pdfcmp._report.records import Json, worst_first
+from pytest_pdfcmp._report.spool import Spool
 
-if TYPE_CHECKING:
-    from pytest_pdfcmp._pytest.assertion import PdfAssertion
-
-# Plain attributes of a TestReport cross from an xdist worker to the controller.
-_FAILURES, _PROBLEMS = "pdfcmp_failures", "pdfcmp_problems"
+_OUTPUT_KEY = "pdfcmp_gone_tests"
 
 
 class Reporting:
-    """Whatever goes wrong here is printed, and never changes a test's outcome."""
-
-    def __init__(self, config: pytest.Config) -> None:
-        self.config = config
-        self.running: dict[str, PdfAssertion] = {}
+    def __init__(self, config: pytest.Config, spool: Spool, unused: UnusedSnapshots) -> None:
+        self.config, self._spool, self._unused = config, spool, unused
         self._is_worker = hasattr(config, "workerinput")
-        self._failures: dict[str, Failure] = {}
-        self._failed_reports: list[tuple[pytest.TestReport, list[Failure]]] = []
-        self._notes: list[str] = []
-        self._ran_a_test = False
+        self._failures: dict[str, Json] = {}
+        self._failed_reports: list[tuple[pytest.TestReport, dict[str, str]]] = []
+        self._approved: list[Json] = []
+        self._notices: list[tuple[str, str]] = []
+        self._judged: set[str] = set()
+        self._settled_tests: set[str] = set()
+        """Those that passed, or no longer exist."""
+        self._has_report = False
         # Read now, since a test may patch the environment.
         self._step_summary = os.environ.get("GITHUB_STEP_SUMMARY")
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(
-        self, item: pytest.Item, call: pytest.CallInfo[None]
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
-        assertion = self.running.get(item.nodeid)
-        if assertion and assertion.mismatches and report.failed and call.excinfo:
-            # A mismatch that the test expected and caught is no failure, and must not be accepted.
-            raised = set(map(id, _chain(call.excinfo.value)))
-            try:
-                from pytest_pdfcmp._pytest.evidence import failure_record
-
-                failures = [
-                    failure_record(item, found) for found in assertion.mismatches if id(found.error) in raised
-                ]
-                setattr(report, _FAILURES, failures)
-            except Exception as error:
-                setattr(report, _PROBLEMS, [f"{item.nodeid} is missing from the PDF report: {error!r}"])
-        if assertion:
-            assertion.forget_mismatches()
-            if hasattr(report, "wasxfail"):
-                assertion.undo_updates()
-        return report
-
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._ran_a_test |= report.when == "call" or report.skipped
-        if hasattr(report, "context") and report.nodeid in self.running:
-            self.running[report.nodeid].slots.end_subtest()
-        elif report.when == "teardown":
-            self.running.pop(report.nodeid, None)
+        if report.when == "call" and report.passed and not hasattr(report, "context"):
+            self._settled_tests.add(report.nodeid)
+        tidings = None if self._is_worker else Tidings.of(report)
+        if not tidings:
+            return
+        self._judged.update(relative(Path(path), self.config.rootpath) for path in tidings.judged)
+        self._approved += tidings.approved
+        self._notices += tidings.notices
+        colors: dict[str, str] = {}
         # An attempt that will be run again has the outcome "rerun".
-        if not self._is_worker and report.failed:
-            failures: list[Failure] = vars(report).pop(_FAILURES, [])
-            self._failures |= {failure["id"]: failure for failure in failures}
-            self._failed_reports.append((report, failures))
-            self._notes += vars(report).pop(_PROBLEMS, [])
+        for failure in tidings.failures if report.failed else ():
+            lines = zip(failure["message"].split("\n"), failure.pop("colored"), strict=True)
+            colors |= {plain.strip(): colored.strip() for plain, colored in lines}
+            self._failures[failure["id"]] = failure
+        if tidings.failures:
+            self._failed_reports.append((report, colors))
+            tidings.failures = []
+            tidings.attach(report)
 
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        self._settled_tests.update(json.loads(getattr(node, "workeroutput", {}).get(_OUTPUT_KEY, "[]")))
+
+    @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:
-        if self._is_worker or not (self._ran_a_test or self._failures):
+        if self.config.option.collectonly:
             return
         folder, failures = report_folder(self.config), worst_first(list(self._failures.values()))
+        self._settled_tests.update(self._gone_tests(folder))
+        if self._is_worker:
+            return
         try:
-            clear_report(folder)
-            if failures:
-                write_report(folder, failures, _html(failures))
-                self._notes.append(f"PDF report: {folder / INDEX}")
-        except Exception as error:
-            self._notes.append(
-                f"The PDF report in {folder} could not be {'written' if failures else 'cleared'}: {error}"
+            from pytest_pdfcmp._pytest.commands import dirname_flags
+
+            update_report(
+                folder, failures, self._spool, is_outdated=self._is_outdated, flags=dirname_flags(self.config)
             )
+            self._has_report = bool(failures)
+        except Exception as error:
+            verb = "written" if failures else "cleared"
+            self._notices.append((Notice.TROUBLE, f"The PDF report in {folder} could not be {verb}: {error}"))
         if failures and self._step_summary:
+            from pytest_pdfcmp._report.markdown import markdown_summary
+
             try:
                 with Path(self._step_summary).open("a", encoding="utf-8", errors="replace") as summary:
                     summary.write(markdown_summary(failures))
             except OSError as error:
-                self._notes.append(f"The job summary could not be written: {error}")
+                self._notices.append((Notice.TROUBLE, f"The job summary could not be written: {error}"))
+
+    def _gone_tests(self, folder: Path) -> list[str]:
+        """Those in an earlier run's report that their modules no longer have. Under xdist, only workers know."""
+        failures = reported_failures(folder)
+        modules = self._unused.tests_of_whole_modules() if failures else {}
+        tests = {
+            failure["test"]: modules.get(self.config.rootpath / failure["module"]) for failure in failures
+        }
+        gone = [test for test, collected in tests.items() if collected is not None and test not in collected]
+        if self._is_worker:
+            self.config.workeroutput[_OUTPUT_KEY] = json.dumps(gone)  # type: ignore[attr-defined]
+        return gone
+
+    def _is_outdated(self, failure: Json) -> bool:
+        """A run replaces only what it judged again, so that accepting one test leaves the rest to review."""
+        root = self.config.rootpath
+        return (
+            failure["snapshot"] in self._judged
+            or failure["test"] in self._settled_tests
+            or root / failure["snapshot"] in self._unused.deleted
+            or not (root / failure["module"]).exists()
+        )
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, None, None]:
@@ -100,17 +117,30 @@ class Reporting:
         finally:
             for lines, plain in originals:
                 lines[:] = plain
-            for note in self._notes:
-                terminalreporter.write_line(printable(note))
+            for title, lines in self._sections():
+                if title and lines:
+                    terminalreporter.write_sep("-", title)
+                for line in lines:
+                    terminalreporter.write_line(printable(line))
+
+    def _sections(self) -> list[tuple[str, list[str]]]:
+        in_full = self.config.get_verbosity(pytest.Config.VERBOSITY_ASSERTIONS) >= 2
+        causes = list(cause_lines(worst_first(list(self._failures.values())), in_full=in_full, with_ids=True))
+        if self._has_report:
+            from pytest_pdfcmp._pytest.commands import report_command
+
+            causes.append(f"To accept a cause: {report_command(self.config, 'accept', '--cause', 'ID')}")
+            causes.append(f"To go through them: {report_command(self.config, 'review')}")
+            causes.append(f"PDF report: {report_folder(self.config) / INDEX}")
+        return [
+            ("PDF changes approved", list(approval_lines(self._approved, in_full=in_full))),
+            ("PDF changes by cause, rarest first", causes),
+            ("", list(notice_lines(self.config, self._notices))),
+        ]
 
     def _add_color(self) -> list[tuple[list[str], list[str]]]:
         originals = []
-        for report, failures in self._failed_reports:
-            colors = {
-                plain.strip(): colored.strip()
-                for failure in failures
-                for plain, colored in zip(failure["message"].split("\n"), failure["colored"], strict=True)
-            }
+        for report, colors in self._failed_reports:
             traceback = getattr(report.longrepr, "reprtraceback", None)
             for entry in traceback.reprentries[-1:] if traceback and colors else ():
                 if isinstance(lines := getattr(entry, "lines", None), list):
@@ -125,22 +155,3 @@ def _colored(line: str, colors: dict[str, str]) -> str:
         # pytest paints the whole line red, which would drown the diff.
         return line.replace(text, f"\x1b[0m{colors[text]}", 1)
     return line
-
-
-def _chain(error: BaseException) -> Iterator[BaseException]:
-    pending, seen = [error], set()
-    while pending:
-        if id(error := pending.pop()) not in seen:
-            seen.add(id(error))
-            yield error
-            pending += filter(None, [error.__cause__, error.__context__])
-            pending += error.exceptions if isinstance(error, BaseExceptionGroup) else ()
-
-
-def _html(failures: list[Failure]) -> str:
-    from pytest_pdfcmp._report.html import Section, render_report
-
-    sections = [
-        Section(f["id"], f["test"].partition("::")[2], f["comparison"]["score"], f["html"]) for f in failures
-    ]
-    return render_report(f"{counted(len(failures), 'PDF assertion')} failed", sections)

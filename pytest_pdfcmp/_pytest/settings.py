@@ -1,80 +1,122 @@
-"""The plugin's command-line flag and ini options."""
+"""The plugin's command-line flags and ini options."""
 
-from contextlib import suppress
+import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from pytest_pdfcmp._model.errors import OptionError
 from pytest_pdfcmp._model.options import OptionArguments, Options, parse_pages, parse_region
-from pytest_pdfcmp._pytest.approved import ApprovedStore
+
+if TYPE_CHECKING:
+    from pytest_pdfcmp._engine.kept import KeptPdfs
 
 DEFAULTS = pytest.StashKey[Options]()
-_APPROVED = pytest.StashKey[ApprovedStore]()
+DEFAULT_DIRNAME, DEFAULT_REPORT = "__snapshots__", "pdfcmp-report"
+
+_QUOTED = re.compile(r"""r?(["']).*\1,?""")
+_COMMENT = re.compile(r"\s[#;](?:\s|[a-z]{3,}(?:\s|$))|\s\s[#;]")
 
 
 def add_options(parser: pytest.Parser) -> None:
-    parser.getgroup("pdfcmp").addoption(
+    flag = parser.getgroup("pdfcmp").addoption
+    flag(
         "--pdfcmp-report",
         metavar="DIR",
-        help="Folder for the report on failed PDF assertions (default: pdfcmp-report)",
+        help=f"Folder for the report on failed PDF assertions (default: {DEFAULT_REPORT})",
     )
-    parser.addini("pdfcmp_ignore_text", "Regexes for text to ignore in PDFs, one a line", "linelist")
-    parser.addini(
-        "pdfcmp_ignore_regions", "Regions to ignore, one x,y,width,height[,page] a line", "linelist"
+    flag(
+        "--pdfcmp-keep-going",
+        action="store_true",
+        help="Let a test run on past a PDF mismatch, and fail at its end",
     )
-    parser.addini("pdfcmp_pages", "Pages to compare, such as 1,3-5", "args")
-    parser.addini("pdfcmp_checks", "What to compare (default: all but metadata)", "args")
-    parser.addini("pdfcmp_text_tolerant", "Let changed text pass while it is similar enough", "bool", False)
     # Native TOML configuration refuses a number for a string option, and pytest before 8.4 has no floats.
     number: Any = "float" if pytest.version_tuple[:2] >= (8, 4) else "string"
-    parser.addini("pdfcmp_threshold", "The text similarity that pdfcmp_text_tolerant needs", number, "0.95")
-    parser.addini("pdfcmp_password", "Password for encrypted PDFs")
-    parser.addini("pdfcmp_approved_dir", "Folder for approved PDFs (default: in pytest's cache)")
+    ini = parser.addini
+    ini("pdfcmp_ignore_text", "Regexes for text to ignore in PDFs, one a line", "linelist")
+    ini("pdfcmp_ignore_regions", "Regions to ignore, one x,y,width,height[,page] a line", "linelist")
+    ini("pdfcmp_pages", "Pages to compare, such as 1,3-5", "args")
+    ini("pdfcmp_checks", "What to compare (default: all but metadata)", "args")
+    ini("pdfcmp_text_tolerant", "Let changed text pass while it is similar enough", "bool", False)
+    ini(
+        "pdfcmp_threshold",
+        "The text similarity that pdfcmp_text_tolerant needs",
+        number,
+        str(Options.threshold),
+    )
+    ini(
+        "pdfcmp_position_tolerance",
+        "How far words and marks may lie from their place, in points",
+        number,
+        str(Options.position_tolerance),
+    )
+    ini("pdfcmp_password", "Password for encrypted PDFs")
+    ini("pdfcmp_keep_pdf", "Keep each approved PDF with its snapshot, for the close look", "bool", True)
+    ini("pdfcmp_approved_dir", "Folder for the approved PDFs (default: beside each snapshot)")
 
 
 def read_defaults(config: pytest.Config) -> Options:
+    """Raises `pytest.UsageError`, naming the option, for any value that cannot work."""
     try:
-        pages, checks = (" ".join(map(str, config.getini(f"pdfcmp_{name}"))) for name in ("pages", "checks"))
+        for name in ("keep_pdf", "approved_dir"):
+            _ini(config, name)
+        pages, checks = (" ".join(map(str, _ini(config, name))) for name in ("pages", "checks"))
+        regions = [re.split("[#;]", str(line))[0] for line in _ini(config, "ignore_regions")]
         arguments: OptionArguments = {
-            "ignore_text": config.getini("pdfcmp_ignore_text"),
-            "ignore_regions": [parse_region(str(line)) for line in config.getini("pdfcmp_ignore_regions")],
+            "ignore_text": _masks(config),
+            "ignore_regions": list(map(parse_region, regions)),
             "pages": parse_pages(pages) or None,
             "checks": checks.replace(",", " ").split() or None,
-            "text_tolerant": config.getini("pdfcmp_text_tolerant"),
-            "threshold": _threshold(config),
-            "password": config.getini("pdfcmp_password") or None,
+            "text_tolerant": _ini(config, "text_tolerant"),
+            "threshold": _ini(config, "threshold", float),
+            "position_tolerance": _ini(config, "position_tolerance", float),
+            "password": _ini(config, "password") or None,
         }
         return Options().updated(arguments)
     except OptionError as error:
         raise pytest.UsageError(f"In the pytest configuration, pdfcmp_{error}") from None
-    except (TypeError, ValueError) as error:
-        raise pytest.UsageError(f"A pdfcmp_ option in the pytest configuration is wrong: {error}") from None
 
 
-def _threshold(config: pytest.Config) -> float:
+def _ini(config: pytest.Config, name: str, convert: Any = lambda value: value) -> Any:
     try:
-        return float(config.getini("pdfcmp_threshold"))
+        return convert(config.getini(f"pdfcmp_{name}"))
     except (TypeError, ValueError, pytest.UsageError) as error:
-        raise OptionError(f"threshold takes a number from 0 to 1 ({error}).") from None
+        # pytest's own message would show a password.
+        raise OptionError(
+            f"{name} takes text." if name == "password" else f"{name} cannot be read: {error}."
+        ) from None
+
+
+def _masks(config: pytest.Config) -> list[str]:
+    """In an ini file, quotes and a trailing comment would become part of the regex, which then never matches."""
+    masks: list[str] = _ini(config, "ignore_text")
+    for mask in masks if not config.inipath or config.inipath.suffix != ".toml" else ():
+        if _QUOTED.fullmatch(mask):
+            raise OptionError(
+                f'ignore_text has quotes around {mask}; leave them out, or write ["] to match one.'
+            )
+        if _COMMENT.search(mask):
+            raise OptionError(
+                f"ignore_text has a comment in {mask}; give it a line of its own, or write [#] to match a #."
+            )
+    return masks
 
 
 def report_folder(config: pytest.Config) -> Path:
     given: str | None = config.option.pdfcmp_report
     return (
-        config.invocation_params.dir / Path(given).expanduser()
-        if given
-        else config.rootpath / "pdfcmp-report"
+        config.invocation_params.dir / Path(given).expanduser() if given else config.rootpath / DEFAULT_REPORT
     )
 
 
-def approved_store(config: pytest.Config) -> ApprovedStore:
-    if _APPROVED not in config.stash:
-        committed: str = config.getini("pdfcmp_approved_dir")
-        folder = config.rootpath / committed if committed else None
-        if not committed and hasattr(config, "cache"):
-            with suppress(OSError):
-                folder = config.cache.mkdir("pdfcmp-approved")
-        config.stash[_APPROVED] = ApprovedStore(config.rootpath, folder, bool(committed))
-    return config.stash[_APPROVED]
+def kept_pdfs(config: pytest.Config) -> "KeptPdfs":
+    from pytest_pdfcmp._engine.kept import KeptPdfs
+
+    folder: str = config.getini("pdfcmp_approved_dir")
+    return KeptPdfs(config.rootpath, config.rootpath / folder if folder else None)
+
+
+def relative(path: Path, root: Path) -> str:
+    """With forward slashes, and from the root where it lies within that."""
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()

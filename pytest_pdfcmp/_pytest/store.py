@@ -4,6 +4,7 @@ The verdict and the choice of unused snapshots are made outside it: syrupy seria
 swallows exceptions, and takes the snapshots of tests that stopped early for unused.
 """
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from syrupy.location import PyTestLocation
 
 from pytest_pdfcmp._model.errors import PdfcmpError
 from pytest_pdfcmp._model.files import SNAPSHOT_SUFFIX, write_atomically
-from pytest_pdfcmp._pytest.names import owner_name
+from pytest_pdfcmp._pytest import internals
 
 
 class PdfSnapshotExtension(SingleFileSnapshotExtension):
@@ -25,12 +26,12 @@ class PdfSnapshotExtension(SingleFileSnapshotExtension):
     @classmethod
     def get_snapshot_name(cls, *, test_location: PyTestLocation, index: Any = 0) -> str:
         # syrupy warns unless this starts with the test's own name, which a file's name cannot always do.
-        slot = str(index).removesuffix(SNAPSHOT_SUFFIX)
-        return test_location.snapshot_name + (f"[{slot[1:]}]" if slot else "")
+        _, *slot = re.split("[+@]", str(index), maxsplit=1)
+        return test_location.snapshot_name + (f"[{slot[0]}]" if slot else "")
 
     @classmethod
     def get_file_basename(cls, *, test_location: PyTestLocation, index: Any) -> str:
-        return owner_name(test_location.item) + str(index).removesuffix(SNAPSHOT_SUFFIX)
+        return str(index)
 
     @classmethod
     def matches_test_location(cls, *, test_location: PyTestLocation, snapshot_location: str) -> bool:
@@ -47,48 +48,55 @@ class PdfSnapshotExtension(SingleFileSnapshotExtension):
 
 
 class Store:
-    """One test's snapshots. A slot is the part of a file's name that follows the test's."""
+    """One test's snapshots, each known by its file's stem."""
 
     def __init__(self, snapshot: SnapshotAssertion) -> None:
         self._assertion = snapshot.use_extension(PdfSnapshotExtension)
-        self._update_options = snapshot.update_snapshots, snapshot.update_new_snapshots_only
+        self._updates_all, self._updates_new = snapshot.update_snapshots, snapshot.update_new_snapshots_only
 
-    def path(self, slot: str) -> Path:
+    def path(self, stem: str) -> Path:
         location = self._assertion.test_location
-        return Path(PdfSnapshotExtension.get_location(test_location=location, index=slot))
+        return Path(PdfSnapshotExtension.get_location(test_location=location, index=stem))
 
-    def offer(self, slot: str, data: bytes, may_write: bool) -> bool:
-        """Tell whether the snapshot now holds these bytes, as it did before or by an update."""
+    def may_update(self, *, exists: bool) -> bool:
+        return self._updates_all or (self._updates_new and not exists)
+
+    def write(self, stem: str, data: bytes) -> None:
+        self._assert(stem, data, update=True)
+
+    def count(self, stem: str, stored: bytes | None) -> None:
+        """For syrupy's summary: a pass with the stored bytes, or else a failure."""
+        self._assert(stem, stored or b"differs", update=False)
+
+    def _assert(self, stem: str, data: bytes, *, update: bool) -> None:
         assertion = self._assertion
-        options = self._update_options if may_write else (False, False)
-        assertion.update_snapshots, assertion.update_new_snapshots_only = options
-        # The suffix keeps the first slot's name from being empty, which would make syrupy count by itself.
-        holds = assertion(name=slot + SNAPSHOT_SUFFIX) == data
+        assertion.update_snapshots, assertion.update_new_snapshots_only = update, False
+        _ = assertion(name=stem) == data
         result = assertion.executions[assertion.num_executions - 1]
         # syrupy would keep both copies of every snapshot in memory until the run ends.
         result.asserted_data = result.recalled_data = None
         if result.exception:
             cause = getattr(result.exception, "strerror", None) or result.exception
-            raise PdfcmpError(f"{self.path(slot)} cannot be written: {cause}.")
-        return holds
+            raise PdfcmpError(f"{self.path(stem)} cannot be written: {cause}.")
 
 
 def hide_from_other_extensions(config: pytest.Config) -> None:
     """syrupy deletes the files in a snapshot folder that the extension at hand does not know."""
     ignored = config.option.ignore_file_extensions or []
-    config.option.ignore_file_extensions = [*ignored, PdfSnapshotExtension.file_extension]
+    config.option.ignore_file_extensions = [*ignored, PdfSnapshotExtension.file_extension, "pdf"]
 
 
 def unused_can_be_judged(config: pytest.Config) -> bool:
     """False under --snapshot-disable-unused, and when an xdist worker never reported."""
-    report = config._syrupy.report  # type: ignore[attr-defined]
+    report = internals.syrupy_report(config)
     return report is not None and not report.disable_unused_snapshots
 
 
 def add_unused_to_summary(config: pytest.Config, files: Iterable[Path]) -> None:
-    report = config._syrupy.report  # type: ignore[attr-defined]
+    report = internals.syrupy_report(config)
+    assert report
     for file in files:
         collection = SnapshotCollection(location=str(file))
         collection.add(Snapshot(name=file.stem))
         report.unused.add(collection)
-    vars(report).pop("num_unused", None)  # syrupy has cached its own count.
+    internals.forget_unused_count(report)

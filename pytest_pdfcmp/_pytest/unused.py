@@ -1,19 +1,26 @@
 """Finds the snapshots whose test or assertion is really gone. When in doubt, a snapshot stays."""
 
 import ast
+import json
 import re
-from collections import defaultdict
+import time
+from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from pytest_pdfcmp._model.files import SNAPSHOT_SUFFIX
+from pytest_pdfcmp._model.files import PARTIAL_FILES, SNAPSHOT_SUFFIX
 from pytest_pdfcmp._pytest import store
-from pytest_pdfcmp._pytest.names import owner_name, owner_of, safe_owner, snapshot_folder
-from pytest_pdfcmp._pytest.settings import approved_store
+from pytest_pdfcmp._pytest.names import format_1_owner_name, owner_name, owner_of, safe_owner, snapshot_folder
+from pytest_pdfcmp._pytest.settings import kept_pdfs
+from pytest_pdfcmp._pytest.tidings import Tidings
+
+# In seconds. A half-written file this old was left by a run that was killed.
+STALE_AGE = 600
 
 _OUTPUT_KEY = "pdfcmp_unused"
 _ORDINARY_ENDINGS = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
@@ -34,6 +41,25 @@ class UnusedSnapshots:
         self._is_clean: dict[str, bool] = {}
         self._in_doubt = False
         self._unused: set[Path] = set()
+        self._accounted_for: set[str] = set()
+        self.deleted: list[Path] = []
+        self.owners = cache(self._owners)
+        """For a module, its tests by each name that their snapshots may have."""
+
+    def _owners(self, module: Path) -> dict[str, pytest.Item]:
+        items = self._items[module]
+        owners = {owner_name(item): item for item in items}
+        # An older name that two tests shared is neither's.
+        older = Counter(map(format_1_owner_name, items))
+        return {name: item for item in items if older[name := format_1_owner_name(item)] == 1} | owners
+
+    def tests_of_whole_modules(self) -> dict[Path, set[str]]:
+        unfinished = {collector.path for collector in self._listed - self._collected}
+        return {
+            path: {item.nodeid for item in items}
+            for path, items in self._items.items()
+            if path not in unfinished
+        }
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_make_collect_report(
@@ -44,7 +70,8 @@ class UnusedSnapshots:
         self._listed.add(collector)
         self._in_doubt |= report.failed
         if isinstance(collector, pytest.Directory):
-            self._folders += [collector.path] * report.passed
+            if report.passed:
+                self._folders.append(collector.path)
         elif report.passed and report.result is not None and not isinstance(collector, pytest.Session):
             self._collected.add(collector)
             self._listed.update(node for node in report.result if isinstance(node, pytest.Collector))
@@ -52,6 +79,11 @@ class UnusedSnapshots:
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        # Only the process that ran a test knows which snapshots it used, and that may be another.
+        if tidings := Tidings.of(report):
+            self.used.update(map(Path, tidings.used))
+            if tidings.lists_all_used:
+                self._accounted_for.add(report.nodeid)
         is_clean = report.passed and not hasattr(report, "wasxfail")
         if report.when == "setup":
             self._is_clean[report.nodeid] = is_clean
@@ -62,10 +94,11 @@ class UnusedSnapshots:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any, error: object) -> None:
-        votes = getattr(node, "workeroutput", {}).get(_OUTPUT_KEY)
-        if votes is None:
+        output = getattr(node, "workeroutput", {}).get(_OUTPUT_KEY)
+        if output is None:
             self._in_doubt = True
             return
+        votes = json.loads(output)
         self._in_doubt |= votes["in_doubt"]
         self._unused.update(map(Path, votes["unused"]))
         self.used.update(map(Path, votes["used"]))
@@ -83,9 +116,19 @@ class UnusedSnapshots:
             self._unused.update(self._candidates(session))
         if (output := getattr(self.config, "workeroutput", None)) is not None:
             votes = {"unused": list(map(str, self._unused)), "used": list(map(str, self.used))}
-            output[_OUTPUT_KEY] = votes | {"in_doubt": self._in_doubt}
+            output[_OUTPUT_KEY] = json.dumps(votes | {"in_doubt": self._in_doubt})
         elif self._unused and not self._in_doubt and store.unused_can_be_judged(self.config):
             self._act(session)
+        if output is None and option.update_snapshots:
+            self._sweep_partial_files()
+
+    def _sweep_partial_files(self) -> None:
+        kept = kept_pdfs(self.config)
+        for folder in {path.parent for used in self.used for path in (used, kept.path(used))}:
+            for partial in folder.glob(PARTIAL_FILES):
+                with suppress(OSError):
+                    if time.time() - partial.stat().st_mtime > STALE_AGE:
+                        partial.unlink()
 
     def _act(self, session: pytest.Session) -> None:
         # Where case is ignored, a file can be in use under another spelling than its own.
@@ -98,15 +141,16 @@ class UnusedSnapshots:
         )
         option = self.config.option
         if option.update_snapshots and not option.no_cleanup:
-            unused = [file for file in unused if self._delete(file)]
+            unused = self.deleted = [file for file in unused if self._delete(file)]
         elif unused and not option.update_snapshots and not option.warn_unused_snapshots:
             session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
         store.add_unused_to_summary(self.config, unused)
 
     def _delete(self, file: Path) -> bool:
         with suppress(OSError):
+            # The PDF goes first, since only its snapshot leads to it.
+            kept_pdfs(self.config).remove(file)
             file.unlink()
-            approved_store(self.config).forget(file)
             file.parent.rmdir()
         return not file.exists()
 
@@ -125,21 +169,25 @@ class UnusedSnapshots:
             yield from self._of_deleted_modules()
 
     def _unused_in_module(self, module: Path, files: list[Path], is_whole: bool) -> Iterator[Path]:
-        items = self._items[module]
-        owners = {owner_name(item): item for item in items}
+        owners = self.owners(module)
+        shared_names = set(map(format_1_owner_name, self._items[module])) - owners.keys()
         present = {_function_of(owner) for owner, item in owners.items() if not _has_no_parameters(item)}
-        classes = {
-            node.name for node in self._collected if isinstance(node, pytest.Class) and node.path == module
-        }
+        classes = {node.name for node in self._collected if node.path == module}
         defined = _defined_names(module) - classes if is_whole else set()
         for file in files:
             owner = owner_of(file)
             function = _function_of(owner)
             if item := owners.get(owner):
-                if self._passed.get(item.nodeid):
+                if self._passed.get(item.nodeid) and item.nodeid in self._accounted_for:
                     yield file
                 elif item.nodeid in self._passed:
                     self.used.add(file)
+            elif owner in shared_names:
+                tests = [test for test in self._items[module] if format_1_owner_name(test) == owner]
+                if all(
+                    (file.parent / file.name.replace(owner, owner_name(test), 1)).exists() for test in tests
+                ):
+                    yield file
             # A test that is in the source but was not collected depends on something this machine lacks.
             elif (
                 is_whole

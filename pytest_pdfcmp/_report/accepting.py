@@ -1,70 +1,114 @@
 """Puts a report's new snapshots in place. A report may come from anywhere, so its paths are checked."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
+from pytest_pdfcmp._engine.kept import KeptPdfs
 from pytest_pdfcmp._model.errors import DamagedSnapshot, PdfcmpError
-from pytest_pdfcmp._model.files import SNAPSHOT_SUFFIX, read_if_present, snapshot_digest, write_atomically
-from pytest_pdfcmp._report.folder import MANIFEST, STORED_FILE, read_manifest
-from pytest_pdfcmp._report.records import REPORT_FORMAT, Json
+from pytest_pdfcmp._model.escaping import printable
+from pytest_pdfcmp._model.files import (
+    SNAPSHOT_SUFFIX,
+    file_digest,
+    read_if_present,
+    snapshot_digest,
+    write_atomically,
+)
+from pytest_pdfcmp._report.folder import STORED_FILE
+from pytest_pdfcmp._report.records import Json
 from pytest_pdfcmp._signature.snapshot import read_snapshot
 
-_TEXT_KEYS = ("id", "test", "module", "snapshot")
+
+class Acceptor:
+    """`start` is a folder in the project, and `dirname` what pytest calls snapshot folders."""
+
+    def __init__(self, folder: Path, start: Path, dirname: str) -> None:
+        self.folder, self.dirname = folder, dirname
+        self._roots = _project_folders(start, folder)
+        self._written: dict[KeptPdfs, list[Path]] = {}
+
+    def accept_all(self, failures: Sequence[Json]) -> bool:
+        """Say what became of each, and tell whether none was refused."""
+        is_whole = True
+        for failure in failures:
+            name = printable(failure["snapshot"])
+            try:
+                print(f"wrote {name}" if self._accept(failure) else f"already in place: {name}")
+            except (PdfcmpError, OSError) as cause:
+                print(f"pdfcmp: refused {name}: {printable(str(cause))}", file=sys.stderr)
+                is_whole = False
+        for kept, paths in self._written.items():
+            if advice := kept.gitignore_advice(paths):
+                print(printable(advice))
+        return is_whole
+
+    def is_in_place(self, failure: Json) -> bool:
+        try:
+            return self._is_in_place(
+                *self._places(failure), self._stored(failure, "new_snapshot").read_bytes()
+            )
+        except (PdfcmpError, OSError):
+            return False
+
+    def _accept(self, failure: Json) -> bool:
+        """Write one snapshot with its PDF, and tell whether they needed writing."""
+        target, kept = self._places(failure)
+        if failure.get("new_snapshot") is None:
+            raise PdfcmpError("the report has no snapshot for it that may be accepted")
+        new = self._stored(failure, "new_snapshot").read_bytes()
+        try:
+            pdf_digest = read_snapshot(new).pdf_digest
+        except DamagedSnapshot as cause:
+            raise PdfcmpError(f"its new snapshot in the report {cause}") from None
+        if self._is_in_place(target, kept, new):
+            return False
+        if snapshot_digest(read_if_present(target)) not in (
+            failure.get("snapshot_digest"),
+            snapshot_digest(new),
+        ):
+            raise PdfcmpError("it has changed since the run that wrote the report")
+        if not pdf_digest:
+            with kept.replacing(target, None):
+                write_atomically(target, new)
+            return True
+        pdf = self._stored(failure, "pdf")
+        if file_digest(pdf) != pdf_digest:
+            raise PdfcmpError("its PDF in the report is not the one that its new snapshot names")
+        with pdf.open("rb") as file, kept.replacing(target, file):
+            write_atomically(target, new)
+        self._written.setdefault(kept, []).append(kept.path(target))
+        return True
+
+    def _is_in_place(self, target: Path, kept: KeptPdfs, new: bytes) -> bool:
+        if snapshot_digest(read_if_present(target)) != snapshot_digest(new):
+            return False
+        pdf_digest = read_snapshot(new).pdf_digest
+        return not pdf_digest or kept.find(target, pdf_digest) is not None
+
+    def _stored(self, failure: Json, key: str) -> Path:
+        name = failure.get(key)
+        if not isinstance(name, str) or not STORED_FILE.fullmatch(name) or not (self.folder / name).is_file():
+            raise PdfcmpError(
+                f"its {'PDF' if key == 'pdf' else 'new snapshot'} is missing from the report folder"
+            )
+        return self.folder / name
+
+    def _places(self, failure: Json) -> tuple[Path, KeptPdfs]:
+        root, target = _target(failure, self._roots, self.dirname)
+        folder = failure.get("approved_dir")
+        kept = KeptPdfs(root, root / str(folder) if folder else None)
+        pdf = kept.path(target)
+        if (
+            pdf.is_symlink()
+            or not pdf.resolve().is_relative_to(root.resolve())
+            or ".git" in pdf.resolve().relative_to(root.resolve()).parts
+        ):
+            raise PdfcmpError("its approved PDF would lie outside the project; use pytest --snapshot-update")
+        return target, kept
 
 
-def chosen_failures(folder: Path, only: Sequence[str]) -> list[Json]:
-    manifest = read_manifest(folder)
-    if manifest is None:
-        raise PdfcmpError(f"{folder} holds no report: it has no readable {MANIFEST}.")
-    if manifest.get("format") != REPORT_FORMAT:
-        raise PdfcmpError(f"{folder / MANIFEST} is in another format; upgrade pytest-pdfcmp.")
-    failures = manifest.get("failures")
-    if not isinstance(failures, list) or not all(
-        isinstance(failure, dict) and all(isinstance(failure.get(key), str) for key in _TEXT_KEYS)
-        for failure in failures
-    ):
-        raise PdfcmpError(f"{folder / MANIFEST} is damaged.")
-    chosen: dict[str, Json] = {}
-    for choice in only:
-        # A whole name wins, so that choosing test_invoice does not accept test_invoice_totals too.
-        exact = [failure for failure in failures if choice in _names(failure)]
-        found = exact or [
-            failure for failure in failures if choice in failure["test"] or choice in failure["snapshot"]
-        ]
-        if not found:
-            raise PdfcmpError(f"No failure in the report matches {choice!r}.")
-        chosen |= {failure["id"]: failure for failure in found}
-    return list(chosen.values()) if only else failures
-
-
-def _names(failure: Json) -> set[str]:
-    snapshot = PurePosixPath(failure["snapshot"])
-    return {failure["id"], failure["test"], failure["test"].rpartition("::")[2], str(snapshot), snapshot.name}
-
-
-def accept(failure: Json, folder: Path, start: Path, dirname: str) -> bool:
-    """Write one snapshot, and tell whether it needed writing. `start` is a folder in the project."""
-    target = _target(failure, _project_folders(start, folder), dirname)
-    stored = failure.get("new_snapshot")
-    if stored is None:
-        raise PdfcmpError("the report has no snapshot for it that may be accepted")
-    if not isinstance(stored, str) or not STORED_FILE.fullmatch(stored) or not (folder / stored).is_file():
-        raise PdfcmpError("its new snapshot is missing from the report folder")
-    new = (folder / stored).read_bytes()
-    try:
-        read_snapshot(new)
-    except DamagedSnapshot as cause:
-        raise PdfcmpError(f"its new snapshot in the report {cause}") from None
-    present = snapshot_digest(read_if_present(target))
-    if present == snapshot_digest(new):
-        return False
-    if present != failure.get("snapshot_digest"):
-        raise PdfcmpError("it has changed since the run that wrote the report")
-    write_atomically(target, new)
-    return True
-
-
-def _target(failure: Json, roots: list[Path], dirname: str) -> Path:
+def _target(failure: Json, roots: list[Path], dirname: str) -> tuple[Path, Path]:
+    """pytest's root folder, and the snapshot in it."""
     module, snapshot = PurePosixPath(failure["module"]), PurePosixPath(failure["snapshot"])
     for path in map(PureWindowsPath, (module, snapshot)):
         if path.anchor or ".." in path.parts or not str(path).isprintable():
@@ -83,7 +127,7 @@ def _target(failure: Json, roots: list[Path], dirname: str) -> Path:
         )
     if target.is_symlink() or not target.resolve().is_relative_to(root.resolve()):
         raise PdfcmpError("its path leads outside the project")
-    return target
+    return root, target
 
 
 def _project_folders(start: Path, report: Path) -> list[Path]:
@@ -92,4 +136,5 @@ def _project_folders(start: Path, report: Path) -> list[Path]:
     marks = (".git", "pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "setup.py", "tox.ini")
     top = next((n for n, folder in enumerate(folders) if any((folder / mark).exists() for mark in marks)), 0)
     beside = report.resolve().parent
-    return [beside] * beside.is_relative_to(folders[top].resolve()) + folders[: top + 1]
+    upward = folders[: top + 1]
+    return [beside, *upward] if beside.is_relative_to(folders[top].resolve()) else upward

@@ -1,37 +1,35 @@
-"""Report data as plain JSON values, which can cross from an xdist worker. docs/ci.md gives the shape."""
+"""Report data as plain JSON values. docs/ci.md gives the shape."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any, TypedDict
+from typing import Any
 
-from pytest_pdfcmp._model.changes import Comparison
+from pytest_pdfcmp._model.changes import Change, Comparison, Property
+from pytest_pdfcmp._model.checks import Kind
 
 GENERATOR = "pytest-pdfcmp"
 REPORT_FORMAT = 1
 
 Json = dict[str, Any]
 
-
-class Failure(TypedDict):
-    """One failed assertion."""
-
-    id: str
-    test: str
-    module: str
-    snapshot: str
-    snapshot_digest: str | None
-    message: str
-    colored: list[str]
-    comparison: Json
-    html: str
-    pdf: str
-    new_snapshot: str
-    """Like `pdf`, in base 64. Empty when it may not be accepted."""
+_CHANGE_KEYS = (
+    "kind",
+    "subject",
+    "property",
+    "name",
+    "summary",
+    "detail",
+    "old",
+    "new",
+    "page",
+    "old_page",
+    "follows",
+)
 
 
 def comparison_json(comparison: Comparison) -> Json:
-    changes = [
-        asdict(change) | {"diff": [part._asdict() for part in change.diff]} for change in comparison.changes
-    ]
+    """For a comparison that has been put into words."""
+    places = {id(change): index for index, change in enumerate(comparison.changes)}
     return {
         "matches": comparison.matches,
         "score": round(comparison.score, 4),
@@ -39,12 +37,66 @@ def comparison_json(comparison: Comparison) -> Json:
         "changed_pages": comparison.changed_pages,
         "pages": [asdict(page) | {"score": round(page.score, 4)} for page in comparison.pages],
         "changes": [
-            change | {key: list(change[key]) for key in ("regions", "old_regions")} for change in changes
+            _change_json(change) | {"cause": places.get(id(change.cause))} for change in comparison.changes
         ],
+        "problems": list(map(asdict, comparison.problems)),
     }
 
 
-def worst_first(failures: list[Failure]) -> list[Failure]:
-    return sorted(
-        failures, key=lambda failure: (failure["comparison"]["score"], failure["test"], failure["id"])
+def _change_json(change: Change) -> Json:
+    return {key: getattr(change, key) for key in _CHANGE_KEYS} | {
+        "diff": [segment._asdict() for segment in change.diff],
+        "regions": list(map(asdict, change.regions)),
+        "old_regions": list(map(asdict, change.old_regions)),
+    }
+
+
+def causes_of(comparison: Comparison) -> list[Json]:
+    """Each distinct cause of a comparison that has been put into words."""
+    from pytest_pdfcmp._report.message import Manner, change_line
+
+    return [
+        {
+            "id": key,
+            "kind": change.kind,
+            "text": change_line(change, Manner(in_full=True)),
+            "short_text": change_line(change),
+        }
+        for key, change in first_of_each_cause(comparison).items()
+    ]
+
+
+def first_of_each_cause(comparison: Comparison) -> dict[str, Change]:
+    """By the cause's id."""
+    from pytest_pdfcmp._compare.causes import cause_id
+
+    firsts: dict[str, Change] = {}
+    for change in comparison.changes:
+        if not change.follows:
+            firsts.setdefault(cause_id(change), change)
+    return firsts
+
+
+def causes_across(records: Sequence[Json]) -> list[Json]:
+    """Each cause once, with the ids of the records that have it. The rarest come first."""
+    causes: dict[str, Json] = {}
+    for record in records:
+        for cause in record["causes"]:
+            causes.setdefault(cause["id"], cause | {"failures": []})["failures"].append(record["id"])
+    return sorted(causes.values(), key=lambda cause: len(cause["failures"]))
+
+
+def approval_record(test: str, comparison: Comparison, *, is_new: bool) -> Json:
+    """What an update approved. That a snapshot is new is left to syrupy's count."""
+    from pytest_pdfcmp._report.message import problem_lines
+    from pytest_pdfcmp._report.wording import worded
+
+    is_renamed = any(
+        (change.kind, change.property) == (Kind.SNAPSHOT, Property.NAME) for change in comparison.changes
     )
+    causes = [] if is_new and not is_renamed else causes_of(worded(comparison))
+    return {"id": test, "test": test, "causes": causes, "problems": problem_lines(comparison.problems)}
+
+
+def worst_first(failures: list[Json]) -> list[Json]:
+    return sorted(failures, key=lambda failure: (failure["score"], failure["test"], failure["id"]))

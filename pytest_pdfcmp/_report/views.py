@@ -1,152 +1,179 @@
 """What the HTML report shows of each changed page."""
 
-import base64
+import hashlib
 import io
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
 
-from pytest_pdfcmp._compare.pixels import tiles_under
-from pytest_pdfcmp._engine.checking import Check
+from pytest_pdfcmp._compare.tiles import tiles_under
+from pytest_pdfcmp._engine import tasks
 from pytest_pdfcmp._engine.reader import Reader
-from pytest_pdfcmp._model.changes import Change, PageResult
-from pytest_pdfcmp._model.geometry import Box, Region, box_of
-from pytest_pdfcmp._model.page import Page
-from pytest_pdfcmp._signature.encoding import decode_page
+from pytest_pdfcmp._model.changes import Change, Comparison, PageResult
+from pytest_pdfcmp._model.geometry import Box, box_of
+from pytest_pdfcmp._model.page import Frame, Signature, Span
+from pytest_pdfcmp._report.crops import Crops, crops_of
+from pytest_pdfcmp._report.folder import FILES, Keep
+from pytest_pdfcmp._signature.encoding import decode_page, decode_signature
 from pytest_pdfcmp._signature.grids import darkness_of
+from pytest_pdfcmp._signature.readable import INDENT
 from pytest_pdfcmp._signature.snapshot import Snapshot
+from pytest_pdfcmp._text.characters import UNSPACED
 
-# Pictures are what makes a report slow to write and to open, so only the worst pages get them.
-MAX_PICTURED_PAGES = 50
 MAX_ZOOMS = 3
 HAIRLINE_GAIN, MAX_HAIRLINE_BOOST = 7, 20
-# In points. A change larger than this is plain to see on the whole page.
-MAX_ZOOMED_SIZE = (260, 130)
-MIN_ZOOM_WIDTH, ZOOM_ASPECT, ZOOM_MARGIN = 190, 3.6, 14
+_HANGUL = range(0xAC00, 0xD7A4)
 
 
 @dataclass(frozen=True)
 class Side:
-    """The expected or the actual page. A sketch's `image` is only its graphics grid."""
+    """The expected or the actual page."""
 
-    page: Page
-    image: str
-    is_sketch: bool
+    frame: Frame
+    picture: str
+    """Its id in the report."""
+    picture_size: tuple[float, float]
+    lettering: Sequence[Span]
+    """Words that the picture lacks, for the browser to draw."""
     masks: Sequence[Box]
+    is_sketch: bool = False
 
 
-@dataclass
+@dataclass(frozen=True)
 class PageView:
     result: PageResult
-    changes: list[Change] = field(default_factory=list)
-    old: Side | None = None
-    new: Side | None = None
+    changes: Sequence[Change]
+    old: Side | None
+    new: Side | None
+    lines: Sequence[str]
+    """The text of a page that has no partner."""
 
     @property
-    def zooms(self) -> list[tuple[Box, Box]]:
+    def zooms(self) -> list[Crops]:
         """The old and the new crop around each small change."""
-        crops: list[tuple[Box, Box]] = []
+        found: list[Crops] = []
         if not self.old or not self.new:
-            return crops
-        page_width = max(self.old.page.frame.width, self.new.page.frame.width)
-        for change in self.changes:
-            for old, new in _places(change) if not change.follows else ():
-                is_small = all(
-                    b.width <= MAX_ZOOMED_SIZE[0] and b.height <= MAX_ZOOMED_SIZE[1] for b in (old, new)
-                )
-                if is_small and len(crops) < MAX_ZOOMS and not any(crop.encloses(new) for _, crop in crops):
-                    crops.append(_crops(old, new, page_width))
-        return crops
+            return found
+        for change in (change for change in self.changes if not change.follows):
+            crops = crops_of(change, self.old.frame, self.new.frame)
+            is_shown = any(
+                crop.new.encloses(box_of(region)) for crop in found for region in change.regions[:1]
+            )
+            if crops.is_small and len(found) < MAX_ZOOMS and not is_shown:
+                found.append(crops)
+        return found
 
 
-def _places(change: Change) -> list[tuple[Box, Box]]:
-    olds, news = change.old_regions or change.regions, change.regions or change.old_regions
-    if change.kind == "graphics" and len(olds) == len(news):
-        return [(_start_of(box_of(old)), _start_of(box_of(new))) for old, new in zip(olds, news, strict=True)]
-    return [(_around(olds), _around(news))] if news else []
+class Gallery:
+    """Draws every changed page once. Without the approved PDF, the old pages are sketched from the snapshot."""
 
+    def __init__(
+        self, comparison: Comparison, actual: Reader, expected: Reader | Snapshot | None, keep: Keep
+    ) -> None:
+        self._actual, self._expected, self._keep = actual, expected, keep
+        self._results = [result for result in comparison.pages if result.status not in ("same", "unread")]
+        self._changes: dict[tuple[int | None, int | None], list[Change]] = defaultdict(list)
+        for change in comparison.changes:
+            self._changes[change.page, None if change.page else change.old_page].append(change)
+        self.files: dict[str, None] = {}
+        """The pictures' paths in the report."""
+        self._news = self._pictures(actual, [result.page for result in self._results if result.page])
+        self._olds: dict[int, str] = {}
+        if isinstance(expected, Reader):
+            self._olds = self._pictures(
+                expected, [result.old_page for result in self._results if result.old_page]
+            )
 
-def _start_of(box: Box) -> Box:
-    """A long, low change, such as a lost border, is zoomed at its left end."""
-    return box._replace(right=box.left + MIN_ZOOM_WIDTH) if box.width > MAX_ZOOMED_SIZE[0] else box
+    def _pictures(self, reader: Reader, numbers: Sequence[int]) -> dict[int, str]:
+        reader.entries(numbers)
+        return dict(zip(numbers, map(self._kept, reader.each(tasks.draw_page, numbers)), strict=True))
 
+    def _kept(self, picture: bytes) -> str:
+        key = f"picture-{hashlib.sha256(picture).hexdigest()[:16]}"
+        if (name := f"{FILES}/{key}.webp") not in self.files:
+            self._keep(name, picture)
+            self.files[name] = None
+        return key
 
-def _around(regions: Sequence[Region]) -> Box:
-    return Box.union(map(box_of, regions))
+    def views(self) -> Iterator[PageView]:
+        """One at a time, since a thousand decoded pages would fill the memory."""
+        for result in self._results:
+            yield self.view(result.old_page, result.page, result)
 
+    def view(self, old_page: int | None, page: int | None, result: PageResult) -> PageView:
+        old, new = self.old_side(old_page), self.new_side(page)
+        lines: Sequence[str] = ()
+        if page and not old_page:
+            lines = self._actual.known[page].lines
+        elif old_page and not page and self._expected:
+            stored = (
+                self._expected.known.values() if isinstance(self._expected, Reader) else self._expected.pages
+            )
+            lines = next(entry.lines for entry in stored if entry.number == old_page)
+        changes = self._changes[page, None if page else old_page] if self._expected else []
+        return PageView(result, changes, old, new, [line.removeprefix(INDENT) for line in lines])
 
-def _crops(old: Box, new: Box, page_width: float) -> tuple[Box, Box]:
-    if old.grown(ZOOM_MARGIN).overlaps(new):
-        old = new = Box.union([old, new])  # One frame for both, so that a move shows.
-    width = max(MIN_ZOOM_WIDTH, old.width + 2 * ZOOM_MARGIN, new.width + 2 * ZOOM_MARGIN)
-    height = max(width / ZOOM_ASPECT, old.height + 2 * ZOOM_MARGIN, new.height + 2 * ZOOM_MARGIN)
+    def new_side(self, number: int | None) -> Side | None:
+        return self._drawn(self._actual, number, self._news[number]) if number in self._news else None
 
-    def centred(box: Box) -> Box:
-        left = max(0, min((box.left + box.right - width) / 2, page_width - width))
-        top = max(0, (box.top + box.bottom - height) / 2)
-        return Box(left, top, left + width, top + height)
-
-    return centred(old), centred(new)
-
-
-def page_views(check: Check, actual: Reader, expected: Reader | None, most_pictures: int) -> list[PageView]:
-    """`expected` reads the approved PDF; without it the old pages are sketched from the snapshot."""
-    by_page: dict[tuple[int | None, int | None], list[Change]] = defaultdict(list)
-    for change in check.comparison.changes:
-        by_page[change.page, None if change.page else change.old_page].append(change)
-    views = [
-        PageView(result, by_page[result.page, None if result.page else result.old_page] if check.old else [])
-        for result in check.comparison.pages
-        if result.status not in ("same", "unread")
-    ]
-    pictured = sorted(views, key=lambda view: (view.result.status == "reflowed", view.result.score))[
-        :most_pictures
-    ]
-    news = _sides([view.result.page for view in pictured], check.new, actual, actual)
-    olds = (
-        _sides([view.result.old_page for view in pictured], check.old, expected, actual) if check.old else {}
-    )
-    for view in pictured:
-        view.old, view.new = olds.get(view.result.old_page), news.get(view.result.page)
-    return views
-
-
-def _sides(
-    numbers: list[int | None], snapshot: Snapshot, reader: Reader | None, actual: Reader
-) -> dict[int | None, Side]:
-    wanted = sorted(filter(None, numbers))
-    entries = {page.number: page for page in snapshot.pages}
-    pictures = {}
-    if reader:
-        pictures = reader.pictures(wanted)
-        entries |= reader.entries([number for number in wanted if not entries[number].words])
-    count = reader.survey.page_count if reader else max(entries, default=0)
-    sides: dict[int | None, Side] = {}
-    for number in wanted:
-        page = decode_page(entries[number])
-        masks = actual.options.masked_boxes(number, count) + [span.box for span in page.spans if span.masked]
-        image = pictures.get(number) or _grid_picture(page)
-        sides[number] = Side(
-            page, f"data:image/webp;base64,{base64.b64encode(image).decode()}", not reader, masks
+    def old_side(self, number: int | None) -> Side | None:
+        expected = self._expected
+        if isinstance(expected, Reader):
+            return self._drawn(expected, number, self._olds[number]) if number in self._olds else None
+        entry = next((page for page in expected.pages if page.number == number), None) if expected else None
+        if not expected or not entry:
+            return None
+        signature = decode_signature(entry)
+        page, grid = signature.page, signature.graphics
+        return Side(
+            frame=page.frame,
+            picture=self._kept(_grid_picture(signature)),
+            picture_size=(grid.columns * grid.tile, grid.rows * grid.tile),
+            lettering=[span for span in page.spans if not span.masked and span.style.paint != "invisible"],
+            masks=self._masks(entry.number, expected.pages[-1].number, page.spans),
+            is_sketch=True,
         )
-    return sides
+
+    def _drawn(self, reader: Reader, number: int, picture: str) -> Side:
+        page = decode_page(reader.known[number])
+        absent = {font.name for font in page.fonts if not font.embedded}
+        # PDFium's stand-in for a missing font has no Chinese, Japanese or Korean glyphs.
+        blank = [
+            span
+            for span in page.spans
+            if span.style.font in absent and span.style.paint != "invisible" and _is_cjk(span.text)
+        ]
+        return Side(
+            page.frame,
+            picture,
+            page.frame[:2],
+            blank,
+            self._masks(number, reader.survey.page_count, page.spans),
+        )
+
+    def _masks(self, number: int, page_count: int, spans: Sequence[Span]) -> list[Box]:
+        return self._actual.options.masked_boxes(number, page_count) + [
+            span.box for span in spans if span.masked
+        ]
 
 
-def _grid_picture(page: Page) -> bytes:
-    darkness = darkness_of(page.graphics)
+def _is_cjk(text: str) -> bool:
+    return UNSPACED.search(text) is not None or any(ord(char) in _HANGUL for char in text)
+
+
+def _grid_picture(signature: Signature) -> bytes:
+    darkness = darkness_of(signature.graphics)
     # Tiles thin a hairline out to almost nothing, so a tile darker than both its sides is darkened more.
     sides = np.minimum(
         *(np.maximum(np.roll(darkness, 2, axis), np.roll(darkness, -2, axis)) for axis in (0, 1))
     )
     boost = (HAIRLINE_GAIN * (darkness - sides)).clip(0, MAX_HAIRLINE_BOOST)
-    for picture in page.pictures:
-        boost[tiles_under(picture.box, page.graphics.tile)] = 0
-    darkness += boost
+    for picture in signature.pictures:
+        boost[tiles_under(picture.box, signature.graphics.tile)] = 0
     output = io.BytesIO()
-    Image.fromarray(np.rint(255 - darkness).clip(0).astype(np.uint8)).save(
-        output, "WEBP", lossless=True, method=0
-    )
+    image = Image.fromarray(np.rint(255 - darkness - boost).clip(0).astype(np.uint8))
+    image.save(output, "WEBP", lossless=True, method=0)
     return output.getvalue()

@@ -1,14 +1,14 @@
 """Shrinks a page's pixels to tiles, and measures the ink of each word."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from pytest_pdfcmp._model.content import Layers
-from pytest_pdfcmp._model.geometry import Box, Point
+from pytest_pdfcmp._model.geometry import Box, Point, Zoom
 from pytest_pdfcmp._model.page import Grid, Span
 
 # In pixels: 4.5 pt and 9 pt at full resolution.
@@ -19,9 +19,10 @@ INK_STEP = 2
 MASK_MARGIN = 0.2
 
 Levels = NDArray[np.float32]
+Outline = Sequence[Point]
 
 
-def erase(layers: Layers, regions: Sequence[Box], text: Sequence[Sequence[Point]]) -> Layers:
+def erase(layers: Layers, regions: Sequence[Box], text: Sequence[Outline]) -> Layers:
     """Blank the regions in both layers, and the outlines of masked text in the ink."""
     # A pixel more, since an image's edge is rounded outward.
     outlines = [box.grown(1 / layers.scale).corners for box in regions]
@@ -32,13 +33,20 @@ def erase(layers: Layers, regions: Sequence[Box], text: Sequence[Sequence[Point]
 
 
 def _filled(
-    image: Image.Image | None, outlines: Sequence[Sequence[Point]], scale: float, color: str
+    image: Image.Image | None, outlines: Sequence[Outline], scale: float, color: str
 ) -> Image.Image | None:
     if image and outlines:
-        draw = ImageDraw.Draw(image)
-        for outline in outlines:
-            draw.polygon([(_bounded(x * scale), _bounded(y * scale)) for x, y in outline], fill=color)
+        image = image.copy()  # It shares its memory with the bitmap that PDFium drew in.
+        fill_outlines(image, outlines, Zoom(scale), color)
     return image
+
+
+def fill_outlines(image: Image.Image, outlines: Iterable[Outline], to_pixels: Zoom, color: str | int) -> None:
+    """Paint polygons, however far they reach beyond the image."""
+    draw = ImageDraw.Draw(image)
+    for outline in outlines:
+        corners = [to_pixels.point(*corner) for corner in outline]
+        draw.polygon([(_bounded(x), _bounded(y)) for x, y in corners], fill=color)
 
 
 def _bounded(pixels: float) -> float:

@@ -5,20 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from pytest_pdfcmp._model.content import Glyph, Item, PageContent, describe_bytes
+from pytest_pdfcmp._model.content import Glyph, PageContent
 from pytest_pdfcmp._model.geometry import Box, turn
-from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._model.page import PLACEHOLDER
+from pytest_pdfcmp._model.page import Joint, Span
+from pytest_pdfcmp._signature.patterns import find_matches, has_dot
 from pytest_pdfcmp._text.characters import UNSPACED
 from pytest_pdfcmp._text.records import TextRow, Word, text_of
 
-# A longer value, in characters, is stored as its hash.
-MAX_VALUE_LENGTH = 200_000
 # In em. A match may run on into the next block when that is no further below.
 MAX_WRAP_STEP = 2.5
 
 Patterns = Sequence[re.Pattern[str]]
-Lines = Sequence[Sequence[Word]]
+Line = Sequence[Word]
 
 
 def outside_regions(content: PageContent, boxes: Sequence[Box]) -> tuple[PageContent, list[Box]]:
@@ -38,82 +36,66 @@ def outside_regions(content: PageContent, boxes: Sequence[Box]) -> tuple[PageCon
     return replace(content, glyphs=kept), dropped
 
 
-def masked_item(item: Item, options: Options) -> Item:
-    if item.check not in options.checks:
-        return Item(item.check, "", "", item.box)  # Its place is still needed, to excuse its pixels.
-    name, value = (_masked_text(text, options.ignore_text) for text in (item.name, item.value))
-    return item._replace(
-        name=name, value=value if len(value) <= MAX_VALUE_LENGTH else describe_bytes(value.encode())
-    )
-
-
-def _masked_text(text: str, patterns: Patterns) -> str:
-    parts: list[str] = []
-    done = 0
-    for start, end in sorted(_matches(text, patterns)):
-        if start > done or not parts:
-            parts += [text[done:start], PLACEHOLDER]
-        done = max(done, end)
-    return "".join([*parts, text[done:]])
-
-
-def _matches(text: str, patterns: Patterns) -> list[tuple[int, int]]:
-    return [match.span() for pattern in patterns for match in pattern.finditer(text) if match[0]]
-
-
-def masked_glyphs(rows: Sequence[TextRow], patterns: Patterns) -> set[int]:
-    """The ids of the glyphs that the patterns match. A pattern sees one block at a time."""
-    masked: set[int] = set()
+def masked_glyphs(rows: Sequence[TextRow], patterns: Patterns) -> dict[int, int]:
+    """For the id of each glyph that a pattern matches, a number for its match. Matches that overlap are one."""
+    masked: dict[int, int] = {}
     if not patterns:
         return masked
     for row in rows:
         for lines in row.cells:
-            masked.update(*({id(glyph) for glyph in match} for match in _matched_glyphs(lines, patterns)))
-    for lines in _pairs_a_match_may_span(rows):
-        first_line = {id(glyph) for word in lines[0] for glyph in word}
-        for match in _matched_glyphs(lines, patterns):
-            ids = set(map(id, match))
+            for match in _matched_glyphs(lines, patterns):
+                _add_match(masked, set(map(id, match)))
+    for first, second, joint in _pairs_a_match_may_span(rows):
+        for match in _matched_glyphs([first, second], patterns, joint):
+            ids, first_line = set(map(id, match)), {id(glyph) for word in first for glyph in word}
             # Only a match that needs both blocks counts, so that `.*` never runs on into the next.
-            if ids & first_line and ids - first_line and not ids & masked:
-                masked |= ids
+            if ids & first_line and ids - first_line and masked.keys().isdisjoint(ids):
+                _add_match(masked, ids)
     return masked
 
 
-def _pairs_a_match_may_span(rows: Sequence[TextRow]) -> Iterator[Lines]:
-    """A label with its value, and a block's last line with the line right under it."""
+def _add_match(masked: dict[int, int], ids: set[int]) -> None:
+    overlapped = {masked[glyph] for glyph in ids if glyph in masked}
+    if overlapped:
+        ids |= {glyph for glyph, match in masked.items() if match in overlapped}
+    masked.update(dict.fromkeys(ids, min(ids, default=0)))
+
+
+def _pairs_a_match_may_span(rows: Sequence[TextRow]) -> Iterator[tuple[Line, Line, str]]:
+    """A label with its value, and a block's last line with the line right under it, and what parts them."""
     for row in rows:
         for label, value in pairwise(row.cells):
             if len(row.cells) == 2 or label[-1][-1][-1].text == ":":
-                yield [label[-1], value[0]]
+                yield label[-1], value[0], " "
     for above, below in pairwise(rows):
         last, first = above.cells[-1][-1], below.cells[0][0]
         step = first[0][0].y - last[0][0].y
         if len(above.cells) == len(below.cells) == 1 and 0 < step <= MAX_WRAP_STEP * last[0][0].size:
-            yield [last, first]
+            yield last, first, "\n"
 
 
-def _matched_glyphs(lines: Lines, patterns: Patterns) -> Iterator[list[Glyph]]:
+def _matched_glyphs(lines: Sequence[Line], patterns: Patterns, joint: str = "\n") -> Iterator[list[Glyph]]:
     texts = [" ".join(map(text_of, line)) for line in lines]
     # A line-end hyphen may be the text's own or the typesetter's, so each reading gets a try.
-    readings = ("- ", "-", "") if any(text.endswith("-") for text in texts[:-1]) else ("- ",)
-    for hyphen in readings:
-        pieces = [*(_with_line_end(a, b, hyphen) for a, b in pairwise(texts)), texts[-1]]
-        if spans := _matches("".join(pieces), patterns):
+    hyphens = [f"-{joint}", "-", ""] if any(text.endswith("-") for text in texts[:-1]) else [f"-{joint}"]
+    for hyphen in hyphens:
+        pieces = [*(_with_line_end(a, b, hyphen, joint) for a, b in pairwise(texts)), texts[-1]]
+        if spans := [span for pattern in patterns for span in find_matches(pattern, pieces)]:
             owners = _owners(lines, pieces)
             yield from ([glyph for owner in owners[start:end] for glyph in owner] for start, end in spans)
 
 
-def _with_line_end(text: str, following: str, hyphen: str) -> str:
+def _with_line_end(text: str, following: str, hyphen: str, joint: str) -> str:
     if text.endswith("-"):
         return text[:-1] + hyphen
-    return text if wraps_without_space(text, following) else text + " "
+    return text if wraps_without_space(text, following) else text + joint
 
 
 def wraps_without_space(text: str, following: str) -> bool:
     return UNSPACED.match(text[-1:]) is not None or UNSPACED.match(following) is not None
 
 
-def _owners(lines: Lines, pieces: list[str]) -> list[list[Glyph]]:
+def _owners(lines: Sequence[Line], pieces: list[str]) -> list[list[Glyph]]:
     """The glyphs behind each character of the joined text."""
     owners: list[list[Glyph]] = []
     for line, piece in zip(lines, pieces, strict=True):
@@ -124,3 +106,15 @@ def _owners(lines: Lines, pieces: list[str]) -> list[list[Glyph]]:
         if owners:
             owners[-1] += [glyph for dropped in chars[len(piece) :] for glyph in dropped]
     return owners
+
+
+def was_wider_in_format_1(spans: Sequence[Span], patterns: Patterns) -> bool:
+    """Format 1 made one placeholder of neighbouring matches, and let `.` run on into the next line."""
+    runs_on = any(map(has_dot, patterns))
+    return any(
+        span.masked
+        and following.joint != Joint.CELL
+        and bool(following.text)
+        and (following.masked or (runs_on and following.joint in (Joint.LINE, Joint.WRAP)))
+        for span, following in pairwise(spans)
+    )

@@ -1,24 +1,20 @@
 """The lines of a snapshot that a reviewer reads."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
+from pytest_pdfcmp._model.checks import Subject, item_subject
 from pytest_pdfcmp._model.content import Item
-from pytest_pdfcmp._model.escaping import printable
+from pytest_pdfcmp._model.escaping import dimensions, printable
+from pytest_pdfcmp._model.marks import Mark, hex_colour
 from pytest_pdfcmp._model.page import Page, rows_of
 
 # Only users' text is indented, so none of it can pass for one of the format's own lines.
 INDENT = "  "
-NOUNS = {
-    "links": "link",
-    "fields": "field",
-    "annotations": "annotation",
-    "bookmarks": "bookmark",
-    "attachments": "attachment",
-    "metadata": "metadata",
-}
+MAX_LISTED = 24
 
 
 def page_lines(page: Page) -> Iterator[str]:
+    """A page's text, then its items."""
     for row in rows_of(page.spans):
         yield (INDENT + " | ".join(printable(cell).replace("|", "\\|") for cell in row)).rstrip()
     yield from item_lines(page.items)
@@ -26,10 +22,35 @@ def page_lines(page: Page) -> Iterator[str]:
 
 def item_lines(items: Iterable[Item]) -> Iterator[str]:
     for item in items:
-        label = f"{NOUNS[item.check]} {printable(item.name)}".rstrip()
+        label = f"{item_subject(item.check)} {printable(item.name)}".rstrip()
+        details = "; ".join(name if value == "yes" else f"{name} {value}" for name, value in item.details)
+        notes = f" ({printable(details)})" if details else ""
         lines = item.shown_value.replace("\t", " ").splitlines()
         if len(lines) > 1:
-            yield f"{label}:"
+            yield f"{label}{notes}:"
             yield from ((INDENT + printable(line)).rstrip() for line in lines)
         elif item.name or lines:
-            yield f"{label}: {printable(item.shown_value)}".rstrip()
+            yield f"{label}: {printable(item.shown_value)}".rstrip() + notes
+
+
+def summary_lines(page: Page, marks: Sequence[Mark]) -> Iterator[str]:
+    """What a page looks like, in a few lines that a pull request can show. `marks` leaves out the codes."""
+    pictures = [mark for mark in marks if mark.bitmap and mark.box.area]
+    for picture in pictures[:MAX_LISTED]:
+        assert picture.bitmap
+        size = dimensions(round(picture.box.width), round(picture.box.height))
+        yield f"picture {size}, {picture.dpi:.0f} dpi, {picture.bitmap.checksum:08x}"
+    if pictures[MAX_LISTED:]:
+        yield f"pictures: {len(pictures)} in all"
+    if shapes := sum(mark.paint.subject == Subject.SHAPE for mark in marks):
+        yield f"shapes: {shapes}"
+    if page.fonts:
+        names = [
+            (font.name or "unnamed") + ("" if font.embedded else " (not embedded)") for font in page.fonts
+        ]
+        yield f"fonts: {printable(', '.join(names))}"
+    paints = {span.style.color for span in page.spans if span.style.paint != "invisible"}
+    paints.update(colour for mark in marks for colour in (mark.paint.fill, mark.paint.stroke) if colour)
+    if colours := sorted(hex_colour(colour) for colour in paints if colour[3]):
+        more = f" and {len(colours) - MAX_LISTED} more" if colours[MAX_LISTED:] else ""
+        yield f"colours: {' '.join(colours[:MAX_LISTED])}{more}"

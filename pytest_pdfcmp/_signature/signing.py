@@ -1,75 +1,103 @@
-"""Makes a page's signature from what was read of it."""
+"""Makes a page's masked text and its signature from what was read of it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.content import Item, Layers, PageContent, Picture
-from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._model.geometry import Box, Point
+from pytest_pdfcmp._model.marks import Mark
 from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._model.page import Frame, Page
+from pytest_pdfcmp._model.page import PLACEHOLDER, Defect, Page, Signature, Span
 from pytest_pdfcmp._signature import grids, hashes, masks
-from pytest_pdfcmp._signature.spans import glyph_digest, spans_of
+from pytest_pdfcmp._signature.item_masks import masked_item
+from pytest_pdfcmp._signature.readable import summary_lines
+from pytest_pdfcmp._signature.spans import spans_of
 from pytest_pdfcmp._signature.tokens import tokens_of
 from pytest_pdfcmp._text.rebuild import rebuild_text
 
 # In points. A link's or field's rectangle may stick out of a masked region by this much.
-REGION_SLACK = 3
+REGION_MARGIN = 3
 # A picture cut into more pieces than this is stored as the one rectangle around them.
 MAX_PICTURES = 200
 # In points. Smaller pictures are logos and codes.
 MIN_SCAN_SIDE = 200
+# Of its size. A code with a longer payload has more modules, and so a narrower quiet zone.
+CODE_MARGIN = 0.06
 
 
-def sign_page(
-    frame: Frame,
-    content: PageContent,
-    items: Sequence[Item],
-    pictures: Sequence[Picture],
-    layers: Layers,
-    options: Options,
-    regions: Sequence[Box],
-) -> Page:
+class MaskedText(NamedTuple):
+    content: PageContent
+    """Without the glyphs in ignored regions."""
+    spans: tuple[Span, ...]
+    masked_origins: set[Point]
+    dropped: Sequence[Box]
+    """The room that the glyphs in ignored regions took."""
+
+
+def masked_text(content: PageContent, options: Options, regions: Sequence[Box]) -> MaskedText:
+    """Rebuild the text, and apply both kinds of mask."""
     content, dropped = masks.outside_regions(content, regions)
     rows = rebuild_text(content)
     spans, masked_origins = spans_of(rows, masks.masked_glyphs(rows, options.ignore_text))
-    masked_text = [span.outline(grids.MASK_MARGIN * span.style.size) for span in spans if span.masked]
-    layers = grids.erase(layers, regions, masked_text + [box.corners for box in dropped])
-    graphics, ink = grids.graphics_grid(layers), grids.ink_grid(layers)
-    kept_items = [
-        masks.masked_item(item, options)
-        for item in items
-        if item.box and not any(region.grown(REGION_SLACK).encloses(item.box) for region in regions)
-    ]
-    return Page(
-        frame=frame,
-        spans=tuple(spans),
-        inks=grids.span_inks(layers, spans),
-        items=tuple(sorted(kept_items, key=_reading_order)),
-        pictures=_summarised(pictures, content),
-        glyph_digest=glyph_digest(content, spans, masked_origins),
-        minhash=hashes.minhash([token.key for token in tokens_of(spans)]),
-        look=hashes.look_hash(graphics, ink),
-        graphics=graphics,
-        ink=ink,
-    )
+    return MaskedText(content, tuple(spans), masked_origins, dropped)
+
+
+def masked_items(items: Sequence[Item], options: Options, regions: Sequence[Box]) -> tuple[Item, ...]:
+    """In reading order, without those in ignored regions."""
+    kept = [masked_item(item, options) for item in items if not is_ignored(item.box, regions)]
+    return tuple(sorted((item for item in kept if item.box or item.name), key=_reading_order))
+
+
+def is_ignored(box: Box | None, regions: Sequence[Box]) -> bool:
+    """Whether a box lies in an ignored region."""
+    return box is not None and any(region.grown(REGION_MARGIN).encloses(box) for region in regions)
 
 
 def _reading_order(item: Item) -> tuple[object, ...]:
     box = item.box or Box(0, 0, 0, 0)
-    return box.top, box.left, item.check, item.name, item.shown_value
+    return item.box is None, box.top, box.left, item.check, item.name, item.shown_value
 
 
-def _summarised(pictures: Sequence[Picture], content: PageContent) -> tuple[Picture, ...]:
-    if len(pictures) > MAX_PICTURES:
-        boxes, lossy, checksums, grains, bilevel, _ = zip(*pictures, strict=True)
-        pictures = [Picture(Box.union(boxes), any(lossy), sum(checksums), max(grains), any(bilevel))]
-    return tuple(
-        sorted(
-            picture._replace(
-                box=Box(*(round(edge, 4) for edge in picture.box)), is_scan=_is_scan(picture.box, content)
-            )
-            for picture in pictures
-        )
+def sign_page(
+    page: Page,
+    text: MaskedText,
+    layers: Layers,
+    *,
+    marks: Sequence[Mark],
+    regions: Sequence[Box],
+    defects: Sequence[Defect],
+) -> Signature:
+    """`marks` leaves out those that draw barcodes."""
+    outlines = [span.outline(grids.MASK_MARGIN * span.style.size) for span in page.spans if span.masked]
+    masked_codes = [
+        item.box.grown(1 + CODE_MARGIN * max(item.box.width, item.box.height))
+        for item in page.items
+        if item.box and item.check == Kind.GRAPHICS and PLACEHOLDER in item.value
+    ]
+    layers = grids.erase(layers, [*regions, *masked_codes], outlines + [box.corners for box in text.dropped])
+    graphics, ink = grids.graphics_grid(layers), grids.ink_grid(layers)
+    return Signature(
+        page=page,
+        inks=grids.span_inks(layers, page.spans),
+        pictures=_pictures(marks, text.content),
+        minhash=hashes.minhash([token.key for token in tokens_of(page.spans)]),
+        look=hashes.look_hash(graphics, ink),
+        graphics=graphics,
+        ink=ink,
+        defects=tuple(defects),
+        summary=tuple(summary_lines(page, [mark for mark in marks if not is_ignored(mark.box, regions)])),
     )
+
+
+def _pictures(marks: Sequence[Mark], content: PageContent) -> tuple[Picture, ...]:
+    pictures = [
+        Picture(mark.box, mark.bitmap.is_lossy, mark.bitmap.checksum) for mark in marks if mark.bitmap
+    ]
+    if len(pictures) > MAX_PICTURES:
+        boxes, lossy, checksums, _ = zip(*pictures, strict=True)
+        pictures = [Picture(Box.union(boxes), any(lossy), sum(checksums))]
+    return tuple(sorted(p._replace(box=p.box.rounded(4), is_scan=_is_scan(p.box, content)) for p in pictures))
 
 
 def _is_scan(box: Box, content: PageContent) -> bool:

@@ -6,17 +6,22 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.errors import DamagedSnapshot, NewerSnapshot
 from pytest_pdfcmp._model.escaping import printable, shortened
-from pytest_pdfcmp._signature.encoding import StoredPage, decode_items, decode_page, digest_of, pack_record
+from pytest_pdfcmp._model.files import digest_of
+from pytest_pdfcmp._signature.entries import StoredPage, decode_items, pack_record
 from pytest_pdfcmp._signature.readable import item_lines, page_lines
 
-FORMAT = 1
+FORMAT = 2
 
 _PAGE_FIELDS = ("fingerprint", "hashes", "words", "graphics", "ink")
 _HEADING = re.compile(r"== (?:(signature of )?(?:page ([1-9]\d{0,5})|the document)|end) ==")
+_HEADER = re.compile(
+    r"pdfsnap ([12])\npages ([1-9]\d*)(?:\nkilobytes (\d{1,9}))?(?:\npdf ([0-9a-f]{64}) (\w+))?", re.ASCII
+)
 _CONFLICT_MARKERS = ("<" * 7, "=" * 7, ">" * 7)
 _END = "== end =="
 
@@ -26,7 +31,12 @@ class Snapshot:
     options: Mapping[str, Sequence[str]]
     pages: Sequence[StoredPage]
     items: Sequence[Item]
-    """Those of the whole document: bookmarks, attachments and metadata."""
+    """Those of the whole document: bookmarks, attachments, metadata and facts."""
+    kilobytes: int = 0
+    """The PDF's size, roughly. Format 1 has none."""
+    pdf_digest: str = ""
+    """The SHA-256 of the approved PDF, where one is kept."""
+    format: int = FORMAT
 
 
 def write_snapshot(snapshot: Snapshot) -> bytes:
@@ -37,8 +47,11 @@ def write_snapshot(snapshot: Snapshot) -> bytes:
 
 
 def _lines(snapshot: Snapshot) -> Iterator[str]:
-    # Nothing here sums up all pages' content, so branches that change different pages merge cleanly.
-    header = [f"pdfsnap {FORMAT}", f"pages {len(snapshot.pages)}"]
+    header = [f"pdfsnap {snapshot.format}", f"pages {len(snapshot.pages)}"]
+    if snapshot.kilobytes:
+        header.append(f"kilobytes {snapshot.kilobytes}")
+    if snapshot.pdf_digest:
+        header.append(f"pdf {snapshot.pdf_digest} {_binding(snapshot.pdf_digest, snapshot.pages)}")
     header += [f"option {name} {json.dumps(list(values))}" for name, values in snapshot.options.items()]
     yield from header
     for page in snapshot.pages:
@@ -53,6 +66,11 @@ def _lines(snapshot: Snapshot) -> Iterator[str]:
     yield from ("", "== signature of the document ==", items, _seal([*readable, items]), "", _END)
 
 
+def _binding(pdf_digest: str, pages: Sequence[StoredPage]) -> str:
+    """Ties the pages to the PDF, so that no merge can pair one branch's PDF with the other's pages."""
+    return digest_of(pdf_digest, *(page.identity for page in pages))[:16]
+
+
 def _seal(lines: Sequence[str]) -> str:
     # Some editors and file systems take accents apart.
     return "seal " + digest_of(unicodedata.normalize("NFC", "\n".join(filter(None, lines))))
@@ -60,7 +78,8 @@ def _seal(lines: Sequence[str]) -> str:
 
 def read_snapshot(data: bytes) -> Snapshot:
     header, sections = _sections(_content_lines(data))
-    count, options = _read_header(header)
+    head = _read_header(header)
+    count, options = head.page_count, head.options
     numbers = [number for is_signature, number in sections if number and not is_signature]
     signed = [number for is_signature, number in sections if number and is_signature]
     if len(numbers) != count or signed != numbers or numbers != sorted(numbers) or (True, 0) not in sections:
@@ -71,7 +90,10 @@ def read_snapshot(data: bytes) -> Snapshot:
     *fields, seal = sections[True, 0] or [""]
     if len(fields) != 1 or seal != _seal([*sections.get((False, 0), []), *fields]):
         raise DamagedSnapshot("was edited or damaged: its entry for the document does not match its seal")
-    return Snapshot(options, pages, decode_items(fields[0].removeprefix("items ")))
+    if head.pdf_digest and head.binding != _binding(head.pdf_digest, pages):
+        raise DamagedSnapshot("was merged or edited: its pages are not those of the PDF that it names")
+    items = decode_items(fields[0].removeprefix("items "))
+    return Snapshot(options, pages, items, head.kilobytes, head.pdf_digest, head.format)
 
 
 def _content_lines(data: bytes) -> list[str]:
@@ -91,8 +113,8 @@ def _content_lines(data: bytes) -> list[str]:
         raise NewerSnapshot(f"is in format {number}, newer than this release reads; upgrade pytest-pdfcmp")
     if any(line.startswith(_CONFLICT_MARKERS) for line in lines):
         raise DamagedSnapshot("has merge-conflict markers")
-    if not f"pdfsnap {FORMAT}".startswith(lines[0]):
-        raise DamagedSnapshot(f"is not a PDF snapshot: it does not start with `pdfsnap {FORMAT}`")
+    if not version and not "pdfsnap".startswith(lines[0]):
+        raise DamagedSnapshot("is not a PDF snapshot: it does not start with `pdfsnap` and a number")
     if lines.pop() != _END:
         raise DamagedSnapshot("has text after its end" if _END in lines else "is truncated")
     return lines
@@ -114,18 +136,28 @@ def _sections(content: list[str]) -> tuple[list[str], dict[tuple[bool, int], lis
     return header, sections
 
 
-def _read_header(lines: list[str]) -> tuple[int, dict[str, list[str]]]:
+class _Header(NamedTuple):
+    format: int
+    page_count: int
+    kilobytes: int
+    pdf_digest: str
+    binding: str
+    options: dict[str, list[str]]
+
+
+def _read_header(lines: list[str]) -> _Header:
     try:
-        version, count, *rest = lines
+        found = _HEADER.fullmatch("\n".join(line for line in lines if not line.startswith("option ")))
+        if not found:
+            raise ValueError("a line is unknown")
         options = {}
-        for line in rest:
-            keyword, name, values = line.split(" ", 2)
-            if keyword != "option" or not name.isidentifier() or not values.startswith("["):
-                raise ValueError(line)
+        for _, name, values in (line.split(" ", 2) for line in lines if line.startswith("option ")):
+            if not name.isidentifier() or not values.startswith("["):
+                raise ValueError(name)
             options[name] = list(map(str, json.loads(values)))
-        if version != f"pdfsnap {FORMAT}" or not re.fullmatch(r"pages [1-9]\d*", count):
-            raise ValueError(version)
-        return int(count.removeprefix("pages ")), options
+        return _Header(
+            int(found[1]), int(found[2]), int(found[3] or 0), found[4] or "", found[5] or "", options
+        )
     except (ValueError, RecursionError):
         raise DamagedSnapshot("is damaged: its header cannot be read") from None
 
@@ -137,7 +169,10 @@ def _read_page(number: int, lines: list[str], signature: list[str]) -> StoredPag
         raise DamagedSnapshot(f"is damaged: the signature of page {number} is incomplete", number)
     page = StoredPage(number, lines=tuple(lines), **values)
     if seal != _seal([*lines, *fields]):
-        approved = set(page_lines(decode_page(page)))
+        from pytest_pdfcmp._signature.encoding import decode_signature
+
+        signed = decode_signature(page)
+        approved = {*page_lines(signed.page), *signed.summary}
         edited = next((line.strip() for line in lines if line not in approved), None)
         where = f', at "{printable(shortened(edited, 200))}"' if edited else ""
         raise DamagedSnapshot(f"was edited or damaged: page {number} does not match its seal{where}", number)

@@ -1,7 +1,7 @@
 """Flattens rebuilt text into the spans that a snapshot stores."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -14,20 +14,24 @@ from pytest_pdfcmp._text.characters import UNSPACED
 from pytest_pdfcmp._text.records import TextRow, Word, text_of
 
 
-def spans_of(rows: Sequence[TextRow], masked: set[int]) -> tuple[list[Span], set[Point]]:
+def spans_of(rows: Sequence[TextRow], masked: Mapping[int, int]) -> tuple[list[Span], set[Point]]:
     """The spans, and the origins of the glyphs that are masked."""
     spans: list[Span] = []
     origins: set[Point] = set()
+    last_match = None
     for angle, joint, word in _words(rows):
         text = text_of(word)
         if joint == Joint.LINE and wraps_without_space(spans[-1].text, text):
             joint = Joint.WRAP
         for glyphs in _parts(word, text, masked):
-            if id(glyphs[0]) in masked:
-                origins.update(glyph[:2] for glyph in glyphs)
-                _add_mask(spans, _span(PLACEHOLDER, joint, glyphs, angle)._replace(masked=True, reach=0))
-            else:
+            match = masked.get(id(glyphs[0]))
+            if match is None:
                 spans.append(_span(text if glyphs is word else text_of(glyphs), joint, glyphs, angle))
+            else:
+                origins.update(glyph[:2] for glyph in glyphs)
+                mask = _span(PLACEHOLDER, joint, glyphs, angle)._replace(masked=True, reach=0)
+                _add_mask(spans, mask, goes_on=match == last_match)
+            last_match = match
             joint = Joint.NONE
     return spans, origins
 
@@ -44,15 +48,15 @@ def _words(rows: Sequence[TextRow]) -> Iterator[tuple[float, Joint, Word]]:
             joint = Joint.CELL
 
 
-def _parts(word: Word, text: str, masked: set[int]) -> Sequence[Word]:
+def _parts(word: Word, text: str, masked: Mapping[int, int]) -> Sequence[Word]:
     """Split where the style or the mask changes, and between characters that a line may break between."""
     style = word[0].style
-    is_plain = all([glyph.style is style for glyph in word]) and masked.isdisjoint(map(id, word))  # noqa: C419
+    is_plain = all([glyph.style is style for glyph in word]) and masked.keys().isdisjoint(map(id, word))  # noqa: C419
     if is_plain and (text.isascii() or not UNSPACED.search(text)):
         return [word]
 
     def key(glyph: Glyph) -> object:
-        return id(glyph) in masked or (glyph.style, UNSPACED.match(glyph.text) and id(glyph))
+        return masked.get(id(glyph)) or (glyph.style, UNSPACED.match(glyph.text) and id(glyph))
 
     return [list(part) for _, part in groupby(word, key)]
 
@@ -70,10 +74,10 @@ def _rounded(points: float) -> float:
     return round(points * 20) / 20
 
 
-def _add_mask(spans: list[Span], mask: Span) -> None:
+def _add_mask(spans: list[Span], mask: Span, goes_on: bool) -> None:
     """However many words a match covers, it is one placeholder, with one span for each of its lines."""
     last = spans[-1] if spans else None
-    if not last or not last.masked or mask.joint == Joint.CELL or last.angle != mask.angle:
+    if not last or not goes_on or mask.joint == Joint.CELL or last.angle != mask.angle:
         spans.append(mask)
     elif mask.joint in (Joint.NONE, Joint.SPACE):
         offset, _ = turn(mask.x - last.x, mask.y - last.y, -mask.angle)

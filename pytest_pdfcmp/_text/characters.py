@@ -20,12 +20,15 @@ SENTENCE_END = re.compile(r"[.!?:。！？؟][\"'”’)\]]*(?:\^\w+)?$")
 _PRESENTATION_FORMS = re.compile("[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]")
 _HYPHENS = str.maketrans(dict.fromkeys("\xad\u2010\u2011", "-"))
 _INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_REVERSED_PAIR = re.compile("(?<![\ud800-\udbff])([\udc00-\udfff])([\ud800-\udbff])")
 _SCRIPT_MARKS = {"<super>": "^", "<sub>": "_"}
 _SCRIPT_CHARACTERS = re.compile("[²³¹\u02b0-\u02b8\u1d2c-\u1d6a\u2070-\u209c]")
 
 
 @lru_cache(maxsize=4096)
 def plain_form(text: str) -> str:
+    # Inside right-to-left text, PDFium hands the halves of a surrogate pair over reversed.
+    text = _REVERSED_PAIR.sub(r"\2\1", text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     text = _PRESENTATION_FORMS.sub(lambda form: unicodedata.normalize("NFKC", form[0]).strip(), text)
     # A soft hyphen shows only as a glyph of its own.
     text = _INVISIBLE.sub("", text.replace("\xad", "") or text).translate(_HYPHENS)

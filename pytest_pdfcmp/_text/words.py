@@ -20,6 +20,8 @@ UNSPACED_SCRIPT_GAP = 0.6
 # Evenly spaced glyphs are tracked text, up to these gaps. Digits further apart are table cells.
 MIN_TRACKING, MAX_TRACKING, MAX_DIGIT_TRACKING = 0.06, 0.7, 0.45
 MIN_TRACKED_GLYPHS = 4
+# Fonts map these to the glyph of a space, whose width they then seem to have.
+ZERO_WIDTH_SPACES = "\u200b\u200c\u200d\u2060\ufeff"
 
 
 def find_fragments(glyphs: Sequence[Glyph]) -> list[Fragment]:
@@ -28,7 +30,7 @@ def find_fragments(glyphs: Sequence[Glyph]) -> list[Fragment]:
         # Browsers leave an empty glyph wherever a word could have been hyphenated.
         glyphs = [g for g in glyphs if g.text not in ("-", "\xad") or g.end - g.x > 0.05 * g.size]
     if odd := {text for text in texts if plain_form(text) != text}:
-        glyphs = [g._replace(text=plain_form(g.text)) if g.text in odd else g for g in glyphs]
+        glyphs = [_plain(glyph) if glyph.text in odd else glyph for glyph in glyphs]
         glyphs = [glyph for glyph in glyphs if glyph.text]
     script_texts = {text for text in texts if script_form(text)[0]}
     has_unspaced = UNSPACED.search("".join(map(plain_form, texts))) is not None
@@ -42,6 +44,18 @@ def find_fragments(glyphs: Sequence[Glyph]) -> list[Fragment]:
             words = mark_scripts(words)
         fragments.append(Fragment.of(words))
     return fragments
+
+
+def _plain(glyph: Glyph) -> Glyph:
+    text = plain_form(glyph.text)
+    # A control character that is as wide as a space stands where one should, and spoils search and copying.
+    if (
+        not text
+        and glyph.text not in ZERO_WIDTH_SPACES
+        and glyph.end - glyph.x > WORD_GAP_WITHOUT_SPACES * glyph.size
+    ):
+        return glyph
+    return glyph._replace(text=text)
 
 
 def _words(run: list[Glyph], writes_spaces: bool, has_unspaced: bool) -> Iterator[Word]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pytest_pdfcmp import Region
 
-PAIRS = Path(__file__).parent.parent / "tests" / "data" / "pairs" / "manifest.jsonl"
+PAIRS = Path(__file__).parent / "data" / "pairs" / "manifest.jsonl"
 
 
 def load_pairs(manifest=PAIRS):

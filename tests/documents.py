@@ -1,4 +1,4 @@
-"""Builds and rewrites the PDFs that the benchmarks and the tests use."""
+"""Builds and rewrites the PDFs that the tests use."""
 
 import io
 import random

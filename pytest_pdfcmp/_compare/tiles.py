@@ -1,26 +1,24 @@
-"""Compares tile grids, and the ink of single words. docs/verdict.md gives each threshold's margin."""
+"""Compares tile grids, and the ink of single words: the rule for pages whose approved PDF is not at hand."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image, ImageDraw
+from PIL import Image
 
-from pytest_pdfcmp._compare.words import POSITION_TOLERANCE
-from pytest_pdfcmp._model.content import PIXEL_OFFSET, Picture
-from pytest_pdfcmp._model.geometry import Box, Point
-from pytest_pdfcmp._model.page import Grid, Page
-from pytest_pdfcmp._signature.grids import GRAPHICS_TILE, Levels, darkness_of
+from pytest_pdfcmp._compare.clusters import Flags
+from pytest_pdfcmp._model.content import Picture
+from pytest_pdfcmp._model.geometry import Box, Zoom
+from pytest_pdfcmp._model.options import POSITION_TOLERANCE
+from pytest_pdfcmp._model.page import Grid, Signature
+from pytest_pdfcmp._signature.grids import Levels, Outline, darkness_of, fill_outlines
 
 # A tile may move by a floor, in levels of 255, plus a share of the range in the 3 x 3 tiles around it,
 # which is how far an edge that shifts by a fraction of a point moves it.
 # Bare paper is exact, so the faintest hairline counts; rounded colours and seams between fills are not.
-PAPER_FLOOR, PAINT_FLOOR, DARKNESS_SHARE = 0.6, 1.4, 0.02
+PAPER_FLOOR, PAINT_FLOOR = 0.6, 1.4
 VECTOR_SHARE = 0.08
-# A pattern finer than a tile, such as a barcode, has edges that its range hardly shows.
-TEXTURE_SHARE, MAX_TEXTURE_ROOM = 0.15, 2.0
 
 
 class Allowance(NamedTuple):
@@ -35,16 +33,9 @@ LOSSLESS_IMAGE = Allowance(2.5, 0.05, 2.5, 0.05)
 LOSSY_IMAGE = Allowance(12, 0.12, 4.5, 0.04)
 # Nothing can shift within a scan that lies where it lay, so its edges earn little room.
 SCAN = Allowance(12, 0.12, 4.2, 0.02)
-# PDFium enlarges a one-bit image differently from the same image at eight bits.
-REDEPTHED_IMAGE = Allowance(2.5, 0.18, 2.5, 0.18)
-# PDFium places an image on whole pixels, so the least shift can move it by one.
-SNAPPED_IMAGE = Allowance(12, 0.3, 6, 0.3)
-
-# In points a pixel: about 120 dpi.
-FINE_GRAIN, MAX_GRAIN_FACTOR = 0.6, 3
 
 # Glyphs land on whole pixels too, which moves dense text the most.
-INK_FLOOR, INK_SHARE, INK_DENSITY_SHARE = 7.0, 0.15, 0.06
+INK_FLOOR, INK_SHARE = 7.0, 0.15
 
 # A word's ink may change by this share, or by the larger one where it or its neighbours moved.
 WORD_INK_SHARE, MOVED_WORD_INK_SHARE = 0.1, 0.4
@@ -54,26 +45,18 @@ WORD_INK_FLOOR = 4
 # Graphics that only shifted gain in some tiles what they lose in others, to within this share.
 SHIFTED_SHARE = 0.15
 
-# Changed tiles this far apart are separate regions.
-REGION_GAP = 7
-MAX_REGIONS = 12
-
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
-Tiles = NDArray[np.bool_]
-Outline = Sequence[Point]
 
-
-def graphics_excess(old: Page, new: Page) -> Levels:
+def graphics_excess(old: Signature, new: Signature) -> Levels:
     """How far each tile moved, as a multiple of what it is allowed, in any colour or in brightness."""
     a, b = _common_tiles(old.graphics, new.graphics)
     lighter = np.minimum(a, b)
     contrast = np.minimum(_local_range(a), _local_range(b))
-    floor = np.minimum(PAPER_FLOOR + lighter, PAINT_FLOOR) + DARKNESS_SHARE * lighter
-    floor += np.minimum(TEXTURE_SHARE * contrast, MAX_TEXTURE_ROOM)
+    floor = np.minimum(PAPER_FLOOR + lighter, PAINT_FLOOR)
     grey_floor = floor @ _LUMA
     share, grey_share = np.full((2, *grey_floor.shape), VECTOR_SHARE, np.float32)
-    for box, allowed in _picture_allowances(old.pictures, new.pictures, GRAPHICS_TILE / new.graphics.tile):
+    for box, allowed in _picture_allowances(old.pictures, new.pictures):
         under = tiles_under(box, new.graphics.tile)
         floor[under] = np.maximum(floor[under], allowed.floor)
         grey_floor[under] = allowed.grey_floor
@@ -83,49 +66,25 @@ def graphics_excess(old: Page, new: Page) -> Levels:
     return excess
 
 
-def _picture_allowances(
-    old: Sequence[Picture], new: Sequence[Picture], scale: float
-) -> Iterator[tuple[Box, Allowance]]:
+def _picture_allowances(old: Sequence[Picture], new: Sequence[Picture]) -> Iterator[tuple[Box, Allowance]]:
     """Where they overlap, a later one replaces an earlier one."""
     twins = [(a, b) for a in old for b in new if a.box.distance(b.box) < POSITION_TOLERANCE]
     # The same data in the same place add no noise, so a faint rule over a letterhead still counts.
     untouched = {picture for a, b in twins if a.checksum == b.checksum for picture in (a, b)}
     for picture in sorted({*old, *new} - untouched, key=lambda picture: (picture.lossy, picture)):
-        yield picture.box, _for_grain(LOSSY_IMAGE, picture) if picture.lossy else LOSSLESS_IMAGE
-    yield from (
-        (b.box, _for_grain(SCAN, a, b)) for a, b in twins if a.is_scan and b.is_scan and b not in untouched
-    )
-    for a, b in twins:
-        if a.box != b.box and len(_pixel_edges(a.box, scale) | _pixel_edges(b.box, scale)) > 1:
-            yield b.box, _for_grain(SNAPPED_IMAGE, a, b)
-        elif a.is_bilevel != b.is_bilevel and not b.is_scan:
-            yield b.box, REDEPTHED_IMAGE
+        yield picture.box, LOSSY_IMAGE if picture.lossy else LOSSLESS_IMAGE
+    yield from ((b.box, SCAN) for a, b in twins if a.is_scan and b.is_scan and b not in untouched)
 
 
-def _for_grain(allowed: Allowance, *pictures: Picture) -> Allowance:
-    """A tile averages fewer pixels of a coarse JPEG, and so keeps more of its noise."""
-    grain = max((picture.grain for picture in pictures if picture.lossy), default=0)
-    factor = min(max(1, grain / FINE_GRAIN), MAX_GRAIN_FACTOR)
-    return allowed._replace(floor=allowed.floor * factor, grey_floor=allowed.grey_floor * factor)
-
-
-def _pixel_edges(box: Box, scale: float) -> set[tuple[int, ...]]:
-    # PDFium computes in float32, which blurs an edge that lies on a pixel boundary.
-    return {tuple(math.floor(edge * scale + PIXEL_OFFSET + blur) for edge in box) for blur in (-0.002, 0.002)}
-
-
-def ink_excess(old: Page, new: Page) -> Levels:
+def ink_excess(old: Signature, new: Signature) -> Levels:
+    """The same for the ink that text adds."""
     a, b = _common_tiles(old.ink, new.ink)
-    allowed = (
-        INK_FLOOR
-        + INK_SHARE * np.minimum(_local_range(a), _local_range(b))
-        + INK_DENSITY_SHARE * np.minimum(a, b)
-    )
+    allowed = INK_FLOOR + INK_SHARE * np.minimum(_local_range(a), _local_range(b))
     excess: Levels = (abs(a - b) / allowed)[..., 0]
     return excess
 
 
-def only_shifted(old: Page, new: Page, zone: Tiles) -> Tiles:
+def only_shifted(old: Signature, new: Signature, zone: Flags) -> Flags:
     """The tiles of a zone whose graphics merely went along with its words, as an underline does."""
     a, b = _common_tiles(old.graphics, new.graphics)
     zone = zone[: a.shape[0], : a.shape[1]]
@@ -135,7 +94,7 @@ def only_shifted(old: Page, new: Page, zone: Tiles) -> Tiles:
     # One that grew with its text is still as dark, in each row of tiles, as it was.
     peaks = [np.where(zone[..., None], side, 0).max(axis=1) for side in (a, b)]
     is_alike = (abs(peaks[0] - peaks[1]) <= PAINT_FLOOR + SHIFTED_SHARE * np.minimum(*peaks)).all(axis=1)
-    alike: Tiles = zone & is_alike[:, None]
+    alike: Flags = zone & is_alike[:, None]
     return alike
 
 
@@ -170,45 +129,12 @@ def tiles_under(box: Box, tile: float) -> tuple[slice, slice]:
     )
 
 
-def covered_tiles(outlines: Iterable[Outline], shape: tuple[int, ...], tile: float) -> Tiles:
+def covered_tiles(outlines: Iterable[Outline], shape: tuple[int, ...], tile: float) -> Flags:
     """The tiles that anything inside the outlines can affect."""
     image = Image.new("1", (2 * shape[1], 2 * shape[0]))
-    draw = ImageDraw.Draw(image)
-    for outline in outlines:
-        draw.polygon(
-            [(_bounded(2 * x / tile), _bounded(2 * y / tile)) for x, y in outline], fill=1, outline=1
-        )
+    fill_outlines(image, outlines, Zoom(2 / tile), 1)
     # The filter reaches into the nearer half of each neighbouring tile.
     halves = np.pad(np.asarray(image), 1)
     for _ in range(2):
         halves = (halves[:-3:2] | halves[1:-2:2] | halves[2:-1:2] | halves[3::2]).T
     return halves
-
-
-def _bounded(position: float) -> float:
-    return max(-1e4, min(position, 1e4))
-
-
-def changed_boxes(changed: Tiles, tile: float) -> list[Box]:
-    boxes = [Box(*(edge * tile for edge in box)) for box in _clusters(changed, 0, 0)]
-    return [Box.union(boxes)] if len(boxes) > MAX_REGIONS else boxes
-
-
-def _clusters(changed: Tiles, left: int, top: int) -> Iterator[Box]:
-    if not changed.any():
-        return
-    rows, columns = (_stretches(np.asarray(changed.any(axis=axis))) for axis in (1, 0))
-    if len(rows) == len(columns) == 1:
-        yield Box(left + columns[0][0], top + rows[0][0], left + columns[0][1], top + rows[0][1])
-    elif len(rows) > 1:
-        for start, stop in rows:
-            yield from _clusters(changed[start:stop], left, top + start)
-    else:
-        for start, stop in columns:
-            yield from _clusters(changed[:, start:stop], left + start, top)
-
-
-def _stretches(flags: Tiles) -> list[tuple[int, int]]:
-    indexes = np.flatnonzero(flags)
-    parts = np.split(indexes, np.flatnonzero(np.diff(indexes) > REGION_GAP) + 1)
-    return [(int(part[0]), int(part[-1]) + 1) for part in parts]

@@ -1,0 +1,88 @@
+"""Looks at what fields and annotations draw, each in its old and its new place."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pytest_pdfcmp._compare.close.masked import is_partly_blank
+from pytest_pdfcmp._compare.close.pixels import distance, planes_of
+from pytest_pdfcmp._compare.close.views import Patch, Sheet, Views
+from pytest_pdfcmp._compare.clusters import BoxSet
+from pytest_pdfcmp._compare.items import RECTANGLE_TOLERANCE, ItemFindings, content_of, shift_between
+from pytest_pdfcmp._model.changes import Change, Property, Trigger
+from pytest_pdfcmp._model.checks import Kind, item_subject
+from pytest_pdfcmp._model.content import Item
+from pytest_pdfcmp._model.drawing import ODD_GROUND, WHOLE, Layer, pixel_size
+from pytest_pdfcmp._model.files import digest_of
+from pytest_pdfcmp._model.geometry import Box, region_of
+from pytest_pdfcmp._model.marks import look_alike
+from pytest_pdfcmp._model.page import PLACEHOLDER, Span
+
+ALONE = Layer(text=False, annotations=True, marks=frozenset(), ground=ODD_GROUND)
+# In points: the usual border of a field, which a masked value does not excuse.
+BORDER_WIDTH = 1.5
+
+
+def annotation_changes(views: Views, items: ItemFindings, areas: BoxSet) -> Iterator[Change]:
+    """Of those whose data are the same. The others have been reported."""
+    for old, new in items.pairs:
+        if new.check not in (Kind.FIELDS, Kind.ANNOTATIONS) or not old.box or not new.box:
+            continue
+        shift = shift_between(old.box, new.box)
+        is_alike = (
+            content_of(old) == content_of(new)
+            and old.box.shifted(*shift).distance(new.box) <= RECTANGLE_TOLERANCE
+        )
+        if not is_alike or not (areas.touch(old.box) or areas.touch(new.box)):
+            continue
+        blank = Change(Kind.GRAPHICS, item_subject(new.check), Property.LOOK, new.name)
+        blank = replace(blank, regions=(region_of(new.box),), old_regions=(region_of(old.box),))
+        before, after = _varying(old, views.old), _varying(new, views.new)
+        faults = _faults(views.new, new.box, after, views.scale)
+        if fresh := [
+            fault for fault in faults if fault not in _faults(views.old, old.box, before, views.scale)
+        ]:
+            yield replace(
+                blank, property=fresh[0], trigger=Trigger.MASK if fresh[0] == Property.CLIPPED else None
+            )
+        elif before and after and not _same_style(before[0], after[0]):
+            yield replace(blank, digest=digest_of(repr((before[0].style, after[0].style))))
+        else:
+            inner = old.box.grown(-BORDER_WIDTH)
+            lines = [span.box for span in before] + [span.box.shifted(-shift[0], -shift[1]) for span in after]
+            blanks = [
+                line._replace(left=inner.left, right=inner.right).grown(1).within(inner) for line in lines
+            ]
+            patch = Patch(old.box, shift)
+            # Alone, it shows a white fill that is lost; on the page, whether anyone would see that.
+            if (spots := views.spots(patch, ALONE, blanks=blanks)) and views.spots(
+                patch, WHOLE, blanks=blanks
+            ):
+                yield replace(blank, digest=digest_of(*(spot.digest for spot in spots)))
+
+
+def _varying(item: Item, sheet: Sheet) -> Sequence[Span]:
+    """The words that a mask lets vary. A field may show its masked value in another form."""
+    spans = sheet.appearances.get(item.box, ()) if item.box else ()
+    masked = [span for span in spans if span.masked]
+    return masked or (spans if item.check == Kind.FIELDS and PLACEHOLDER in item.value else ())
+
+
+def _same_style(old: Span, new: Span) -> bool:
+    """Sizes are left out, since a field may shrink a longer value to fit."""
+    return old.style.font == new.style.font and look_alike(old.style.color, new.style.color)
+
+
+def _faults(sheet: Sheet, rectangle: Box, spans: Sequence[Span], scale: float) -> list[Property]:
+    faults = []
+    for span in spans:
+        if not span.angle and not rectangle.grown(0.5).encloses(span.core):
+            faults.append(Property.CLIPPED)
+        box = (span.box if span.angle else span.core).within(rectangle)
+        if box.area:
+            shown = planes_of(sheet.canvas.draw(box[:2], pixel_size(box, scale), scale, WHOLE))
+            ground = np.median(shown, axis=(1, 2), keepdims=True).astype(np.uint8)
+            if is_partly_blank(distance(shown, ground), span, box):
+                faults.append(Property.FAINTER)
+    return faults

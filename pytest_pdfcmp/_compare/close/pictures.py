@@ -1,0 +1,152 @@
+"""Compares two pictures by their own pixels, whatever their format and resolution."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from pytest_pdfcmp._compare.close.pixels import Planes, Rule, differing, distance, softened
+from pytest_pdfcmp._compare.close.views import SCALE, Views
+from pytest_pdfcmp._compare.clusters import Flags, as_regions, flagged_boxes
+from pytest_pdfcmp._model.changes import Change, Property
+from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.drawing import GRAPHICS, Layer, only, pixel_size
+from pytest_pdfcmp._model.geometry import Box, Zoom, region_of
+from pytest_pdfcmp._model.marks import Mark
+
+# A picture may keep this share of its resolution, or end at this many dpi, and still look sharp.
+MIN_RESOLUTION_SHARE, SHARP_DPI = 2 / 3, 150
+# Below this JPEG quality, blocks and ringing show.
+MIN_JPEG_QUALITY = 35
+# All in levels of 255. Converting between colour spaces rounds lossless pixels.
+LOSSLESS_NOISE = 3
+# JPEG noise averages out over a few pixels, and a changed digit does not.
+JPEG_NOISE = 26
+# JPEG stores colour coarsely, so colour is judged over small blocks, and tints over large ones.
+COLOUR_BLOCK, COLOUR_RULE = 4, Rule(floor=14, share=0.25, reach=0, softening=1)
+TINT_BLOCK, TINT_NOISE = 24, 6
+# At another resolution, edges fall on other pixels.
+RESAMPLED = Rule(floor=16, share=0.25)
+# What clips, masks and other marks do to a picture is seen on the page, in pixels of this many points.
+PAGE_GRAIN, ON_PAGE = 2, Rule(floor=20, share=0.25, reach=1, softening=1)
+MAX_PAGE_PIXELS = 4_000_000
+
+
+def picture_changes(views: Views, old: Mark, new: Mark, blanks: Sequence[Box] = ()) -> Iterator[Change]:
+    """For two pictures of one size on the page. `blanks` are parts of the old page to leave out."""
+    assert old.bitmap
+    assert new.bitmap
+    blank = Change(
+        Kind.GRAPHICS,
+        Subject.PICTURE,
+        Property.CONTENT,
+        regions=(region_of(new.box),),
+        old_regions=(region_of(old.box),),
+        digest=f"{old.bitmap.checksum:08x} {new.bitmap.checksum:08x}",
+    )
+    right, down = new.box.left - old.box.left, new.box.top - old.box.top
+    blanks = [*blanks, *views.old.regions, *(region.shifted(-right, -down) for region in views.new.regions)]
+    qualities = views.old.canvas.jpeg_quality(old), views.new.canvas.jpeg_quality(new)
+    if new.dpi < min(SHARP_DPI, MIN_RESOLUTION_SHARE * old.dpi) - 0.5:
+        yield replace(blank, property=Property.RESOLUTION, old=f"{old.dpi:.0f} dpi", new=f"{new.dpi:.0f} dpi")
+    elif qualities[1] is not None and qualities[1] < min(MIN_JPEG_QUALITY, (qualities[0] or 100) - 5):
+        before = "lossless" if qualities[0] is None else f"JPEG quality {qualities[0]}"
+        yield replace(blank, property=Property.QUALITY, old=before, new=f"JPEG quality {qualities[1]}")
+    elif parts := _changed_parts(views, old, new, blanks):
+        moved = [part.shifted(right, down) for part in parts]
+        is_replaced = sum(part.area for part in parts) > old.box.area / 4
+        yield (
+            blank
+            if is_replaced
+            else replace(
+                blank, property=Property.LOOK, regions=as_regions(moved), old_regions=as_regions(parts)
+            )
+        )
+    elif _differs_on_the_page(views, old, new, blanks):
+        yield replace(blank, property=Property.LOOK)
+
+
+def _changed_parts(views: Views, old: Mark, new: Mark, blanks: Sequence[Box]) -> list[Box]:
+    assert old.bitmap
+    assert new.bitmap
+    before, after = views.old.canvas.own_pixels(old), views.new.canvas.own_pixels(new)
+    if not before or not after:
+        return [old.box] if before or after else []
+    is_resampled = before.size != after.size
+    is_lossy = old.bitmap.is_lossy or new.bitmap.is_lossy
+    # Detail finer than the close look is not seen, and is mostly noise.
+    shrink = min(1.0, 72 * SCALE / max(1, min(old.dpi, new.dpi))) if is_resampled or is_lossy else 1.0
+    size = (
+        max(1, round(min(before.width, after.width) * shrink)),
+        max(1, round(min(before.height, after.height) * shrink)),
+    )
+    before, after = (image.resize(size, Image.Resampling.BICUBIC) for image in (before, after))
+    to_pixels = (size[0] / max(old.box.width, 1e-6), size[1] / max(old.box.height, 1e-6))
+    for box in (box.grown(1).within(old.box) for box in blanks):
+        left, top, right, bottom = box.shifted(-old.box.left, -old.box.top)
+        part = (
+            math.floor(left * to_pixels[0]),
+            math.floor(top * to_pixels[1]),
+            math.ceil(right * to_pixels[0]),
+            math.ceil(bottom * to_pixels[1]),
+        )
+        after.paste(before.crop(part), part)
+    flags = differing_pixels(before, after, is_lossy=is_lossy, is_resampled=is_resampled)
+    parts = flagged_boxes(flags, max(8, max(size) // 20))
+    return [
+        Box(left / to_pixels[0], top / to_pixels[1], right / to_pixels[0], bottom / to_pixels[1]).shifted(
+            *old.box[:2]
+        )
+        for left, top, right, bottom in parts
+    ]
+
+
+def differing_pixels(old: Image.Image, new: Image.Image, *, is_lossy: bool, is_resampled: bool) -> Flags:
+    """For two RGB images of one size."""
+    if not is_lossy and not is_resampled:
+        flags: Flags = distance(_planes(old), _planes(new)).max(axis=0) > LOSSLESS_NOISE
+        return flags
+    greys = [_planes(image.convert("L")) for image in (old, new)]
+    if is_resampled:
+        flags = differing(greys[0], greys[1], RESAMPLED)
+    else:
+        flags = distance(softened(greys[0], 1), softened(greys[1], 1))[0] > JPEG_NOISE
+    colours = differing(_planes(old.reduce(COLOUR_BLOCK)), _planes(new.reduce(COLOUR_BLOCK)), COLOUR_RULE)
+    flags[::COLOUR_BLOCK, ::COLOUR_BLOCK] |= colours
+    tint_rule = Rule(floor=TINT_NOISE, share=0.1 if is_resampled else 0.02, reach=0, softening=0)
+    # The blocks at two edges may be a sliver, which averages nothing out.
+    width, height = (side - side % TINT_BLOCK or side for side in old.size)
+    whole = (0, 0, width, height)
+    tints = differing(
+        _planes(old.reduce(TINT_BLOCK, whole)), _planes(new.reduce(TINT_BLOCK, whole)), tint_rule
+    )
+    flags[:height:TINT_BLOCK, :width:TINT_BLOCK] |= tints
+    return flags
+
+
+def _planes(image: Image.Image) -> Planes:
+    return np.stack([np.asarray(band) for band in image.split()])
+
+
+def _differs_on_the_page(views: Views, old: Mark, new: Mark, blanks: Sequence[Box]) -> bool:
+    """Whether another clip or transparency shows: both on the picture alone, and among the other marks."""
+    box = old.box.within(views.old.page.box)
+    if not box.area:
+        return False
+    scale = min(2.0, math.sqrt(MAX_PAGE_PIXELS / box.area))
+    size, to_pixels = pixel_size(box, scale), Zoom(scale, -box.left * scale, -box.top * scale)
+    new_corner = box.left + new.box.left - old.box.left, box.top + new.box.top - old.box.top
+
+    def differs(old_layer: Layer, new_layer: Layer) -> bool:
+        before = views.old.canvas.draw(box[:2], size, scale, old_layer)
+        after = views.new.canvas.draw(new_corner, size, scale, new_layer)
+        for blank in blanks:
+            left, top, right, bottom = map(round, to_pixels.box(blank.grown(1).within(box)))
+            after[top:bottom, left:right] = before[top:bottom, left:right]
+        grain = max(1, round(PAGE_GRAIN * scale))
+        coarse = [_planes(Image.fromarray(pixels[..., :3]).reduce(grain)) for pixels in (before, after)]
+        return bool(differing(coarse[0], coarse[1], ON_PAGE).any())
+
+    return differs(only([old]), only([new])) and differs(GRAPHICS, GRAPHICS)

@@ -1,0 +1,232 @@
+"""Looks at the ink of words that are the same in text and style, each in its old and its new place."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from pytest_pdfcmp._compare.close.pixels import STRICT, Planes, Rule, differing, distance, planes_of, unequal
+from pytest_pdfcmp._compare.close.views import BORDER, Patch, Views
+from pytest_pdfcmp._compare.clusters import BoxSet, Flags, as_regions
+from pytest_pdfcmp._compare.layout import was_stretched, was_turned
+from pytest_pdfcmp._compare.tiles import word_ink_excess
+from pytest_pdfcmp._model.changes import Change, Property
+from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.drawing import CONTENT, GRAPHICS, Pixels
+from pytest_pdfcmp._model.escaping import shortened
+from pytest_pdfcmp._model.files import digest_of
+from pytest_pdfcmp._model.geometry import Box, Point
+from pytest_pdfcmp._model.page import Span
+from pytest_pdfcmp._signature.grids import Outline, fill_outlines
+
+SpanPair = tuple[Span, Span]
+
+# A font that one side does not embed is drawn there in PDFium's stand-in, whose letters are only alike.
+STAND_IN = Rule(floor=24, share=0.4, reach=2, softening=3)
+# Glyphs are placed to the pixel, and producers round the steps within a word.
+DRIFTED = STRICT._replace(reach=2)
+# In points. Words that moved this much alike are drawn together.
+SAME_SHIFT = 0.13
+# In em: the margins around a word that is judged, and around one that is not.
+OWN_MARGIN, FOREIGN_MARGIN, END_MARGIN, STRAY_MARGIN = 0.1, 0.2, 0.08, 0.35
+# In levels of 255. Ink cannot be compared with ink on ground that differs by more.
+SAME_GROUND = 6
+# Switching a page's text off and on takes a call for each text object, so lines are drawn in batches.
+BATCH_PIXELS = 6_000_000
+
+
+class _Line(NamedTuple):
+    patch: Patch
+    pairs: list[SpanPair]
+
+
+def comparable(old: Span, new: Span) -> bool:
+    """Whether two spans should have the same ink."""
+    return old.text == new.text and not (old.masked or was_turned(old, new) or was_stretched(old, new))
+
+
+def word_changes(views: Views, pairs: Sequence[SpanPair], areas: BoxSet | None = None) -> Iterator[Change]:
+    """`areas` are where the pages differ in place, if that is known. Other words are left out of view."""
+    judge = _InkJudge(views, pairs)
+    wanted = [pair for pair in pairs if areas is None or any(areas.touch(span.box) for span in set(pair))]
+    found: dict[Property, list[SpanPair]] = defaultdict(list)
+    for batch in _batches(_lines(wanted, views.scale), views.scale):
+        with_text = [views.draw(line.patch, CONTENT) for line in batch]
+        for line, (old, new) in zip(batch, with_text, strict=True):
+            if not np.array_equal(old, new):
+                for how, pair in judge.judge(line, (old, new), views.draw(line.patch, GRAPHICS)):
+                    found[how].append(pair)
+    for how, words in found.items():
+        olds, news = zip(*words, strict=True)
+        yield Change(
+            Kind.GRAPHICS,
+            Subject.WORDS,
+            how,
+            name=shortened(" ".join(span.text for span in news[:6]), 60),
+            count=len(words),
+            regions=as_regions([span.box for span in news]),
+            old_regions=as_regions([span.box for span in olds]),
+            digest=digest_of(*sorted({span.text for span in news})),
+        )
+
+
+def _shift(pair: SpanPair) -> Point:
+    return pair[1].x - pair[0].x, pair[1].y - pair[0].y
+
+
+def _lines(pairs: Sequence[SpanPair], scale: float) -> Iterator[_Line]:
+    groups: list[list[SpanPair]] = []
+    for pair in pairs:
+        first = groups[-1][0] if groups else None
+        is_alike = (
+            first and max(abs(a - b) for a, b in zip(_shift(first), _shift(pair), strict=True)) <= SAME_SHIFT
+        )
+        if not (
+            first
+            and is_alike
+            and not first[0].angle
+            and not pair[0].angle
+            and abs(first[0].y - pair[0].y) < 1
+        ):
+            groups.append([])
+        groups[-1].append(pair)
+    for group in groups:
+        box = Box.union(old.box.grown(OWN_MARGIN * old.style.size) for old, _ in group).grown(BORDER / scale)
+        yield _Line(Patch(box, _shift(group[0])), group)
+
+
+def _batches(lines: Iterable[_Line], scale: float) -> Iterator[list[_Line]]:
+    batch: list[_Line] = []
+    pixels = 0.0
+    for line in lines:
+        batch.append(line)
+        pixels += line.patch.box.area * scale**2
+        if pixels > BATCH_PIXELS:
+            yield batch
+            batch, pixels = [], 0.0
+    yield batch
+
+
+class _InkJudge:
+    def __init__(self, views: Views, pairs: Sequence[SpanPair]) -> None:
+        self._views = views
+        pages = views.old.page, views.new.page
+        self._spans = [page.spans for page in pages]
+        self._boxes = [
+            BoxSet([span.box.grown(FOREIGN_MARGIN * span.style.size) for span in s]) for s in self._spans
+        ]
+        self._shifts = [{pair[side]: _shift(pair) for pair in pairs} for side in (0, 1)]
+        self._stand_ins = [{font.name for font in page.fonts if not font.embedded} for page in pages]
+
+    def judge(
+        self, line: _Line, with_text: tuple[Pixels, Pixels], grounds: tuple[Pixels, Pixels]
+    ) -> Iterator[tuple[Property, SpanPair]]:
+        old_ground, new_ground = map(planes_of, grounds)
+        inks = distance(planes_of(with_text[0]), old_ground), distance(planes_of(with_text[1]), new_ground)
+        foreign = covered(self._views, line.patch.box, self._foreign_outlines(line), old_ground.shape[1:])
+        for ink in inks:
+            ink[:, foreign] = 0
+        if np.array_equal(*inks):
+            return
+        other_ground = distance(old_ground, new_ground).max(axis=0) > SAME_GROUND
+        for pair in line.pairs:
+            old = pair[0]
+            margin = OWN_MARGIN * old.style.size
+            part = self._views.slices(line.patch.box, old.box.grown(margin + BORDER / self._views.scale))
+            before, after = (ink[:, part[0], part[1]] for ink in inks)
+            if not np.array_equal(before, after):
+                own = covered(self._views, line.patch.box, [old.outline(margin)], foreign.shape)[part]
+                if how := self._difference(
+                    pair, *_on_even_ground(before, after, other_ground[part] & own, own), own
+                ):
+                    yield how, pair
+
+    def _foreign_outlines(self, line: _Line) -> Iterator[Outline]:
+        """Of the words in view that did not go along with this line."""
+        box, (right, down) = line.patch
+        for side, (dx, dy) in enumerate(((0.0, 0.0), (right, down))):
+            for index in np.flatnonzero(self._boxes[side].overlapping(box.shifted(dx, dy))).tolist():
+                span = self._spans[side][index]
+                shift = self._shifts[side].get(span)
+                if not shift or max(abs(shift[0] - right), abs(shift[1] - down)) > 2 * SAME_SHIFT:
+                    outline = span.outline(FOREIGN_MARGIN * span.style.size, END_MARGIN * span.style.size)
+                    yield [(x - dx, y - dy) for x, y in outline]
+
+    def _difference(self, pair: SpanPair, before: Planes, after: Planes, own: Flags) -> Property | None:
+        old, new = pair
+        rule = STRICT
+        if (old.style.font in self._stand_ins[0]) != (new.style.font in self._stand_ins[1]):
+            rule = STAND_IN
+        elif abs(old.reach - new.reach) > SAME_SHIFT:
+            rule = DRIFTED
+        flags = differing(before, after, rule) & own
+        gain = after.max(axis=0).astype(np.int16) - before.max(axis=0)
+        if flags.any():
+            gained = np.mean(gain[flags] > 0)
+            return Property.FAINTER if gained < 0.05 else Property.HEAVIER if gained > 0.95 else Property.LOOK
+        # A word printed twice, a hair apart, has no pixel far from its old ones, but it has more ink.
+        unit = 255 * (old.style.size * self._views.scale) ** 2 / 100
+        amounts = [round(int(ink.max(axis=0)[own].sum()) / unit) for ink in (before, after)]
+        if rule != STAND_IN and word_ink_excess(amounts[0], amounts[1], disturbed=False) > 1:
+            return Property.HEAVIER if amounts[1] > amounts[0] else Property.FAINTER
+        return None
+
+
+def _on_even_ground(before: Planes, after: Planes, other_ground: Flags, own: Flags) -> tuple[Planes, Planes]:
+    """Ink is how far text lies from its ground, so on other ground only its shape can be compared."""
+    if not other_ground.any():
+        return before, after
+    if 2 * other_ground.sum() < own.sum():
+        return before * ~other_ground, after * ~other_ground
+    greys = [ink.max(axis=0, keepdims=True) * other_ground for ink in (before, after)]
+    old, new = ((grey * (255 / max(int(grey.max()), 4 * SAME_GROUND))).astype(np.uint8) for grey in greys)
+    return old, new
+
+
+def covered(views: Views, drawn: Box, outlines: Iterable[Outline], shape: tuple[int, ...]) -> Flags:
+    """The pixels of a picture of `drawn` that lie in the outlines."""
+    image = Image.new("1", (shape[1], shape[0]))
+    fill_outlines(image, outlines, views.to_pixels(drawn), 1)
+    return np.asarray(image)
+
+
+def stray_ink_changes(
+    views: Views, pairs: Sequence[SpanPair], rewritten: Sequence[Span], areas: Sequence[Box]
+) -> Iterator[Change]:
+    """Ink that lies outside every word that was judged or is known to differ, as a tall bracket's does."""
+    outlines = [span.outline(STRAY_MARGIN * span.style.size) for span in rewritten]
+    fonts = {font.name for sheet in (views.old, views.new) for font in sheet.page.fonts if not font.embedded}
+    for old, new in pairs:
+        is_firm = max(map(abs, _shift((old, new)))) <= SAME_SHIFT and fonts.isdisjoint(
+            [old.style.font, new.style.font]
+        )
+        outlines += [
+            span.outline((OWN_MARGIN if is_firm else STRAY_MARGIN) * span.style.size) for span in {old, new}
+        ]
+    boxes = BoxSet([Box.around(outline) for outline in outlines])
+    found = []
+    windows = [window for area in areas for window in views.windows(area)]
+    for window in windows:
+        nearby = [outlines[index] for index in np.flatnonzero(boxes.overlapping(window)).tolist()]
+        with_text = views.draw(Patch(window), CONTENT)
+        outside = ~covered(views, window, nearby, with_text[0].shape[:2])
+        if not (outside & unequal(*with_text)).any():
+            continue
+        grounds = views.draw(Patch(window), GRAPHICS)
+        if not any(
+            (outside & unequal(text, ground)).any() for text, ground in zip(with_text, grounds, strict=True)
+        ):
+            continue
+        old_ground, new_ground = map(planes_of, grounds)
+        outside &= distance(old_ground, new_ground).max(axis=0) <= SAME_GROUND
+        before, after = (
+            distance(planes_of(with_text[0]), old_ground),
+            distance(planes_of(with_text[1]), new_ground),
+        )
+        found += views.boxes_of(differing(before, after) & outside, window)
+    if found:
+        change = Change(Kind.GRAPHICS, Subject.WORDS, Property.LOOK, digest=digest_of(repr(found)))
+        yield replace(change, regions=as_regions(found), old_regions=as_regions(found))

@@ -1,0 +1,58 @@
+"""Changes to what belongs to a whole document: bookmarks, attachments, metadata and facts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+
+from pytest_pdfcmp._compare.items import describe_lone, describe_pair, with_values
+from pytest_pdfcmp._compare.sequences import between, find_hunks
+from pytest_pdfcmp._model.changes import Change, Property, Trigger
+from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.content import Item
+
+
+def compare_document_items(
+    old: Sequence[Item], new: Sequence[Item], checks: frozenset[str], page_changes: Sequence[Change]
+) -> Iterator[Change]:
+    for check in dict.fromkeys(item.check for item in (*old, *new) if item.check in checks):
+        olds, news = ([item for item in side if item.check == check] for side in (old, new))
+        if check == Kind.DOCUMENT:
+            yield from _fact_changes(olds, news, page_changes)
+        else:
+            yield from _list_changes(olds, news)
+
+
+def _list_changes(olds: Sequence[Item], news: Sequence[Item]) -> Iterator[Change]:
+    hunks = find_hunks([item.name for item in olds], [item.name for item in news])
+    for indexes in sorted([*hunks, *between(hunks, len(olds), len(news))], key=lambda hunk: hunk.new.start):
+        for old, new in zip_longest((olds[i] for i in indexes.old), (news[j] for j in indexes.new)):
+            if old and new:
+                yield from describe_pair(old, new, new.name)
+            else:
+                yield describe_lone(old or new, (old or new).name, is_new=not old)
+
+
+def _fact_changes(
+    olds: Sequence[Item], news: Sequence[Item], page_changes: Sequence[Change]
+) -> Iterator[Change]:
+    before, after = ({item.name: item.value for item in side} for side in (olds, news))
+    for name in dict.fromkeys([*before, *after]):
+        old, new = before.get(name, ""), after.get(name, "")
+        if old == new or (name == "tags" and not (old and new)):  # That is said by "tagged".
+            continue
+        change = with_values(Change(Kind.DOCUMENT, Subject.FACT, Property.CONTENT, name), old, new)
+        if name == "tags" and _come_with_content(old, new, page_changes):
+            change = replace(change, trigger=Trigger.FLOW)
+        yield change
+
+
+def _come_with_content(old: str, new: str, page_changes: Sequence[Change]) -> bool:
+    """Tags may be added with content that was added, and go with content that went."""
+    grew = any(change.property == Property.ADDED or _surplus(change) > 0 for change in page_changes)
+    shrank = any(change.property == Property.REMOVED or _surplus(change) < 0 for change in page_changes)
+    hunks = find_hunks(old.splitlines(), new.splitlines())
+    return all((grew and not hunk.old) or (shrank and not hunk.new) for hunk in hunks)
+
+
+def _surplus(change: Change) -> int:
+    return len(change.new.split()) - len(change.old.split()) if change.kind == Kind.TEXT else 0

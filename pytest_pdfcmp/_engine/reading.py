@@ -1,0 +1,168 @@
+"""Reads an open page, one part at a time and each only when it is asked for. It runs in a worker."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+
+from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.content import Item, PageContent
+from pytest_pdfcmp._model.drawing import CONTENT
+from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._model.marks import Mark
+from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._model.page import Defect, Page, Signature, Span, rows_of
+from pytest_pdfcmp._pdf import flaws
+from pytest_pdfcmp._pdf.appearances import read_appearances
+from pytest_pdfcmp._pdf.canvas import PageCanvas
+from pytest_pdfcmp._pdf.codes import Code, read_codes
+from pytest_pdfcmp._pdf.data import joined_links, read_page_items
+from pytest_pdfcmp._pdf.document import OpenPage, PdfFile, open_page
+from pytest_pdfcmp._pdf.glyphs import read_glyphs
+from pytest_pdfcmp._pdf.marks import read_marks
+from pytest_pdfcmp._pdf.objects import read_objects
+from pytest_pdfcmp._pdf.pixels import mend_quirks, render_layers
+from pytest_pdfcmp._pdf.press import page_facts
+from pytest_pdfcmp._signature.defects import find_defects
+from pytest_pdfcmp._signature.signing import MaskedText, is_ignored, masked_items, masked_text, sign_page
+from pytest_pdfcmp._signature.spans import glyph_digest
+
+
+@contextmanager
+def page_reading(
+    file: PdfFile, number: int, options: Options, as_format_1: bool = False
+) -> Iterator["PageReading"]:
+    unit = file.structure.user_unit(number) if file.structure else 1.0
+    with open_page(file.document, number, unit) as page:
+        yield PageReading(file, page, number, unit=unit, options=options, as_format_1=as_format_1)
+
+
+class PageReading:
+    """With `as_format_1`, it leaves out what that format did not know, and draws as it did."""
+
+    def __init__(
+        self,
+        file: PdfFile,
+        opened: OpenPage,
+        number: int,
+        *,
+        unit: float,
+        options: Options,
+        as_format_1: bool,
+    ) -> None:
+        self.opened, self.number = opened, number
+        self._file, self._unit, self._options, self._as_format_1 = file, unit, options, as_format_1
+        self._parsed = file.structure.pages[number - 1] if file.structure else None
+        self._box = Box(0, 0, *opened.frame[:2])
+        self.objects = read_objects(opened)
+        file.has_bent_fonts |= self.objects.uses_generic_font
+        if not as_format_1:
+            mend_quirks(self.objects)
+        self.canvas = PageCanvas(opened, self.objects)
+        self.regions = options.masked_boxes(number, len(file.document))
+
+    @cached_property
+    def text(self) -> MaskedText:
+        glyphs = read_glyphs(self.opened, self.objects)
+        content = PageContent(*self._box[2:], glyphs, self.objects.rules, self.objects.shapes)
+        return masked_text(content, self._options, self.regions)
+
+    @cached_property
+    def page(self) -> Page:
+        text = self.text  # Before anything is drawn, which may bend a stand-in font.
+        items = [self._with_shown_text(item) for item in self._annotations]
+        if not self._as_format_1:
+            items = [*joined_links(items), *(code.item for code in self.codes), *self._facts()]
+        return Page(
+            frame=self.opened.frame,
+            spans=text.spans,
+            items=masked_items(items, self._options, self.regions),
+            glyph_digest=glyph_digest(text.content, text.spans, text.masked_origins),
+            fonts=() if self._as_format_1 else self.objects.fonts,
+        )
+
+    @cached_property
+    def marks(self) -> list[Mark]:
+        return read_marks(self.objects)
+
+    @cached_property
+    def codes(self) -> list[Code]:
+        if self._as_format_1:
+            return []
+        marks = [mark for mark in self.marks if not is_ignored(mark.box, self.regions)]
+        codes = read_codes(marks, self.canvas, self._box, self._file.memo)
+        self.canvas.show(CONTENT)
+        return codes
+
+    @cached_property
+    def appearances(self) -> dict[Box, tuple[Span, ...]]:
+        """The words that each field and annotation draws, by its rectangle."""
+        boxes = [item.box for item in self._annotations if item.box and item.check != Kind.LINKS]
+        if not boxes or self._as_format_1:
+            return {}
+        glyphs = read_appearances(self.opened, self.number, self._unit, boxes)
+        contents = {box: PageContent(*self._box[2:], found) for box, found in glyphs.items()}
+        return {
+            box: masked_text(content, self._options, self.regions).spans for box, content in contents.items()
+        }
+
+    @cached_property
+    def clipped(self) -> Sequence[tuple[Box, Box]]:
+        return flaws.clipped_texts(self.objects)
+
+    def defects(self) -> list[Defect]:
+        beyond: Sequence[Span] = ()
+        if not all(self._box.grown(1).encloses(text.box) for text in self.objects.texts):
+            glyphs = read_glyphs(self.opened, self.objects, off_page=True)
+            beyond = masked_text(replace(self.text.content, glyphs=glyphs), self._options, []).spans
+        return find_defects(
+            self.page.spans,
+            self._box,
+            beyond=beyond,
+            clipped=self.clipped,
+            missing=flaws.missing_glyphs(self.opened, self.objects),
+            fonts=self.objects.fonts,
+            marks=[mark for mark in self.marks_but_codes() if not is_ignored(mark.box, self.regions)],
+        )
+
+    def signature(self) -> Signature:
+        """Ask for it last, since drawing the grids alters the page's objects."""
+        page = self.page
+        defects = [] if self._as_format_1 else self.defects()
+        marks = self.marks_but_codes()
+        layers = render_layers(self.opened, self.objects)
+        return sign_page(page, self.text, layers, marks=marks, regions=self.regions, defects=defects)
+
+    def marks_but_codes(self) -> list[Mark]:
+        members = {number for code in self.codes for number in code.members}
+        # A picture may hold much else beside its code.
+        return [mark for mark in self.marks if mark.number not in members or self._is_more_than_a_code(mark)]
+
+    def _is_more_than_a_code(self, mark: Mark) -> bool:
+        areas = (code.item.box.area for code in self.codes if code.item.box and mark.number in code.members)
+        return mark.box.area > 3 * sum(areas)
+
+    @cached_property
+    def _annotations(self) -> list[Item]:
+        return read_page_items(self.opened, self._parsed, self._as_format_1)
+
+    def _with_shown_text(self, item: Item) -> Item:
+        if self._as_format_1 or item.check == Kind.LINKS or not item.box:
+            return item
+        shown = " ".join(cell for row in rows_of(self.appearances.get(item.box, ())) for cell in row)
+        details = dict(item.details)
+        if item.check == Kind.ANNOTATIONS or details.get("kind") in ("signature", "button"):
+            return item._replace(details=(*item.details, ("text", shown))) if shown else item
+        is_typed = details.get("kind") in (None, "combo box") and "left out of the form" not in details
+        is_on_screen = details.keys().isdisjoint(["hidden", "not shown on screen"])
+        if is_typed and is_on_screen and item.value.strip() and not shown:
+            return item._replace(details=(*item.details, ("drawn empty", "yes")))
+        return item
+
+    def _facts(self) -> list[Item]:
+        if self._parsed is None or Kind.DOCUMENT not in self._options.checks:
+            return []
+        return [
+            Item(Kind.DOCUMENT.value, name, value)
+            for name, value in page_facts(self._parsed, self._file.memo)
+        ]

@@ -1,0 +1,50 @@
+"""The files that a worker holds, and keeps open between its jobs."""
+
+from collections.abc import Collection, Mapping
+from typing import IO, TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pytest_pdfcmp._pdf.document import PdfFile
+
+# Both libraries keep all that they have parsed, so files are opened afresh after this many pages.
+PAGES_PER_OPENING = 128
+
+
+class Shelf:
+    def __init__(self) -> None:
+        self._files: dict[str, IO[bytes]] = {}
+        self._open: dict[tuple[str, str | None], PdfFile] = {}
+        self._uses = 0
+        self._is_spoilt = True
+
+    def restock(self, wanted: Collection[str], files: Mapping[str, IO[bytes]]) -> None:
+        """Called between jobs, when no page is open."""
+        is_full = self._uses >= PAGES_PER_OPENING
+        is_bent = any(file.has_bent_fonts for file in self._open.values())
+        for key, password in list(self._open):
+            if is_full or key not in wanted:
+                self._open.pop((key, password)).close()
+        # No page may depend on which ones this worker read before it.
+        if is_full or is_bent:
+            for file in self._open.values():
+                file.close_in_pdfium()
+            self._is_spoilt = True
+        if is_full:
+            self._uses = 0
+        for key in self._files.keys() - wanted:
+            self._files.pop(key).close()
+        self._files.update(files)
+
+    def open(self, key: str, password: str | None) -> "PdfFile":
+        from pytest_pdfcmp._pdf.document import PdfFile, restart_pdfium
+
+        if self._is_spoilt:
+            restart_pdfium()
+            self._is_spoilt = False
+        if (key, password) not in self._open:
+            self._open[key, password] = PdfFile(key, self._files[key], password)
+        self._uses += 1
+        return self._open[key, password]
+
+
+SHELF = Shelf()

@@ -1,0 +1,56 @@
+"""What the close look asks of a page, without knowing who draws it."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
+
+from pytest_pdfcmp._model.geometry import Box, Zoom
+from pytest_pdfcmp._model.marks import Mark
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+    from PIL.Image import Image
+
+Pixels: TypeAlias = "NDArray[np.uint8]"
+"""Rows x columns x RGBA, all opaque."""
+
+
+class Layer(NamedTuple):
+    """Which parts of a page to draw, and on what."""
+
+    text: bool = True
+    annotations: bool = False
+    marks: frozenset[int] | None = None
+    """The numbers of the marks to draw. None for all."""
+    ground: tuple[int, int, int] = (255, 255, 255)
+
+
+WHOLE = Layer(annotations=True)
+CONTENT = Layer()
+GRAPHICS = Layer(text=False)
+# A colour that documents do not use, so that white marks show on it too.
+ODD_GROUND = (151, 173, 131)
+
+
+def only(marks: Iterable[Mark]) -> Layer:
+    """The layer that has these marks and nothing else."""
+    return Layer(text=False, marks=frozenset(mark.number for mark in marks), ground=ODD_GROUND)
+
+
+class Canvas(Protocol):
+    zoom: Zoom
+    """From the page to the coordinates that `draw` is given."""
+
+    def draw(self, corner: tuple[float, float], size: tuple[int, int], scale: float, layer: Layer) -> Pixels:
+        """`size` is in pixels, and `scale` in pixels to the point."""
+
+    def own_pixels(self, picture: Mark) -> "Image | None":
+        """A picture as it is stored, on white."""
+
+    def jpeg_quality(self, picture: Mark) -> int | None:
+        """From 1 to 100, or None for a picture that is no JPEG."""
+
+
+def pixel_size(box: Box, scale: float) -> tuple[int, int]:
+    """The columns and rows that cover a box."""
+    return max(1, round(box.width * scale)), max(1, round(box.height * scale))

@@ -1,0 +1,168 @@
+"""Finds, without drawing, the only places where two pages can differ.
+
+A page's content is split into runs of text and a skeleton of all the rest. Where the skeletons are the
+same bytes and use the same resources, a run that is the same bytes in the same glyphs draws the same.
+Anything in doubt gives no answer.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pikepdf
+
+from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._pdf.document import PdfFile
+from pytest_pdfcmp._pdf.fingerprints import GraphHasher
+from pytest_pdfcmp._pdf.objects import PageObjects
+from pytest_pdfcmp._pdf.specimens import draw_alike
+from pytest_pdfcmp._pdf.structure import entry, inherited, listed
+
+_LITERAL = rb"\((?:[^\\()]++|\\.|\((?:[^\\()]++|\\.)*+\))*+\)"
+_STRING = rb"(?:<[0-9A-Fa-f]*+>|%s)" % _LITERAL
+_NUMBER = rb"[-+]?+[\d.]++\s++"
+_SHOW = rb"(?:%s\s*+(?:Tj|')|\[(?:[-+\d.\s]++|%s)*+\]\s*+TJ)" % (_STRING, _STRING)
+_END = rb"(?![^\s/\[<(])\s*+"
+_STEP = rb"(?:%s|(?<![^\s])(?:%s%sTd|T\*))%s" % (_SHOW, _NUMBER, _NUMBER, _END)
+_TOKEN = re.compile(
+    rb"(?P<run>(?P<start>(?<![^\s])(?:%s){6}Tm%s)(?:%s)*+|(?:%s)++)" % (_NUMBER, _END, _STEP, _STEP)
+    + rb"|(?P<font>/[^\s/\[\]<>()%%]++)\s++%sTf%s" % (_NUMBER, _END)
+    + rb"|(?<![^\s])(?P<state>q|Q|BT)%s" % _END
+    + rb"|%s" % _LITERAL,
+    re.DOTALL,
+)
+_STRINGS, _SHOWS = re.compile(_STRING, re.DOTALL), re.compile(_SHOW, re.DOTALL)
+_NAMES = re.compile(rb"/[^\s/\[\]<>()%]*")
+# What is left of these outside the tokens was not understood: text, comments, inline pictures, text as a clip.
+_DOUBTFUL = re.compile(rb"T[jJf]|['\"%#()\0]|\bBI\b|[4-7][.0]*\s+Tr|[qQ]")
+_RESOURCES = ("/ExtGState", "/ColorSpace", "/Pattern", "/Shading", "/XObject", "/Properties")
+_ALWAYS_USED = {"/DefaultRGB", "/DefaultGray", "/DefaultCMYK"}
+
+
+class Run(NamedTuple):
+    content: bytes
+    font: str
+    starts_afresh: bool
+    """Whether its place is independent of the runs before it."""
+
+
+class _Content(NamedTuple):
+    skeleton: list[bytes]
+    runs: list[Run]
+    names: set[str]
+    resources: Any
+
+
+class Runs(NamedTuple):
+    """The runs of two pages, and the indexes of those that may draw differently."""
+
+    old: Sequence[Run]
+    new: Sequence[Run]
+    unlike: Sequence[int]
+
+
+def compare_runs(old: PdfFile, old_page: int, new: PdfFile, new_page: int) -> Runs | None:
+    """None when the pages may differ anywhere. Both files must be fit for fingerprints."""
+    try:
+        before, after = _content(old, old_page), _content(new, new_page)
+        if not before or not after or before.skeleton != after.skeleton:
+            return None
+        if _surroundings(old, old_page, before) != _surroundings(new, new_page, after):
+            return None
+        unlike: list[int] = []
+        shown: dict[str, set[bytes]] = defaultdict(set)
+        for index, (first, second) in enumerate(zip(before.runs, after.runs, strict=True)):
+            if first != second or (unlike[-1:] == [index - 1] and not first.starts_afresh):
+                unlike.append(index)
+            else:
+                shown[first.font].add(first.content)
+        shown.pop("/", None)  # These runs only set a place.
+        for name, contents in shown.items():
+            fonts = [entry(side.resources, "/Font", name) for side in (before, after)]
+            if _hasher(old).of(fonts[0]) == _hasher(new).of(fonts[1]):
+                continue
+            if not draw_alike(fonts[0], fonts[1], set(_STRINGS.findall(b" ".join(contents))), old, new):
+                return None
+        return (
+            Runs(before.runs, after.runs, unlike) if _hasher(old).shared() == _hasher(new).shared() else None
+        )
+    except (pikepdf.PdfError, RecursionError):
+        return None
+
+
+def boxes_of_runs(runs: Sequence[Run], wanted: Sequence[int], objects: PageObjects) -> list[Box] | None:
+    """Where some runs lie. PDFium makes one object of each string shown, or None is returned."""
+    texts = [text for text in objects.texts if not text.nesting.forms]
+    counts = [len(_SHOWS.findall(run.content)) for run in runs]
+    if sum(counts) != len(texts):
+        return None
+    boxes = []
+    for index in wanted:
+        start = sum(counts[:index])
+        if counts[index]:
+            boxes.append(Box.union(text.box for text in texts[start : start + counts[index]]))
+    return boxes
+
+
+def _hasher(file: PdfFile) -> GraphHasher:
+    assert file.structure
+    if GraphHasher not in file.memo:
+        file.memo[GraphHasher] = GraphHasher(file.structure)
+    hasher: GraphHasher = file.memo[GraphHasher]
+    return hasher
+
+
+def _content(file: PdfFile, number: int) -> _Content | None:
+    assert file.structure
+    page = file.structure.pages[number - 1]
+    streams = listed(page.get("/Contents"))
+    if not all(isinstance(stream, pikepdf.Stream) for stream in streams):
+        return None
+    data = b" ".join(stream.read_bytes() for stream in streams)
+    skeleton, rest, runs, saved = [], [], [], []
+    font, is_fresh, done = "/", True, 0
+    for token in _TOKEN.finditer(data):
+        rest.append(data[done : token.start()])
+        done = token.end()
+        if token["run"]:
+            runs.append(Run(token["run"], font, is_fresh or token["start"] is not None))
+            is_fresh = False
+        skeleton += [rest[-1], b"" if token["run"] else token[0]]
+        if token["font"]:
+            font = token["font"].decode("latin-1")
+        elif token["state"] == b"q":
+            saved.append(font)
+        elif token["state"] == b"Q" and saved:
+            font, is_fresh = saved.pop(), False
+        elif token["state"] == b"BT":
+            is_fresh = True
+    rest.append(data[done:])
+    unread = b" ".join(rest)
+    names = set(_NAMES.findall(unread))
+    if _DOUBTFUL.search(_NAMES.sub(b" ", unread)) or not all(
+        name.isascii() and b"#" not in name for name in names
+    ):
+        return None
+    resources = inherited(page, "/Resources")
+    fonts = {run.font for run in runs if run.font != "/" or _SHOWS.search(run.content)}
+    if any(font == "/" or not font.isascii() or entry(resources, "/Font", font) is None for font in fonts):
+        return None
+    return _Content([*skeleton, rest[-1]], runs, {name.decode() for name in names} | _ALWAYS_USED, resources)
+
+
+def _surroundings(file: PdfFile, number: int, content: _Content) -> list[object]:
+    """The page's own entries, and the resources other than fonts that its content names."""
+    hasher = _hasher(file)
+    parts: list[object] = [hasher.page(number, without=("/Contents", "/Resources"))]
+    for kind in _RESOURCES:
+        named = entry(content.resources, kind)
+        for name in (
+            sorted(content.names & set(named.keys())) if isinstance(named, pikepdf.Dictionary) else ()
+        ):
+            parts.append((kind, name, hasher.of(named[name])))
+            # A form, pattern or soft mask may borrow any of the page's resources, and its font.
+            drawn = entry(named[name], "/SMask", "/G") or named[name]
+            if entry(drawn, "/BBox") is not None or entry(drawn, "/Font") is not None:
+                parts.append(hasher.of(content.resources))
+    return parts

@@ -1,0 +1,25 @@
+"""Every use of a private name in pytest or syrupy. tests/test_internals.py says when an upgrade breaks one."""
+
+from typing import TYPE_CHECKING
+
+import pytest
+from _pytest.skipping import evaluate_xfail_marks
+
+if TYPE_CHECKING:
+    from syrupy.report import SnapshotReport
+
+
+def has_xfail_mark(item: pytest.Item) -> bool:
+    """Whether one of its marks applies. A mark's condition may be a string, which only pytest can evaluate."""
+    return evaluate_xfail_marks(item) is not None
+
+
+def syrupy_report(config: pytest.Config) -> "SnapshotReport | None":
+    """What syrupy will print its summary from. None before the session ends."""
+    report: SnapshotReport | None = config._syrupy.report  # type: ignore[attr-defined]
+    return report
+
+
+def forget_unused_count(report: "SnapshotReport") -> None:
+    """syrupy caches it."""
+    vars(report).pop("num_unused", None)

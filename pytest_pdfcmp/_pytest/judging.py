@@ -1,0 +1,161 @@
+"""Judges a PDF against its snapshot, by the cheapest evidence that is exact."""
+
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pytest_pdfcmp._engine.checking import check_documents, check_signatures, option_changes
+from pytest_pdfcmp._engine.kept import KeptPdfs
+from pytest_pdfcmp._engine.reader import Reader
+from pytest_pdfcmp._engine.source import spooled
+from pytest_pdfcmp._engine.volatile import differ_only_in_dates
+from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Property
+from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.errors import DamagedSnapshot, NewerSnapshot, PdfcmpError, UnreadablePdf
+from pytest_pdfcmp._model.files import read_if_present
+from pytest_pdfcmp._model.limits import MAX_KEPT_BYTES
+from pytest_pdfcmp._signature.snapshot import Snapshot, read_snapshot, write_snapshot
+
+
+@dataclass(frozen=True)
+class Judgement:
+    comparison: Comparison
+    subject: str
+    """The start of the message."""
+    snapshot: Snapshot | None = None
+    """The one that it was compared with."""
+    approved: Reader | None = None
+    is_replaceable: bool = True
+    is_outdated: bool = False
+    """Whether an update should write the files even if the PDF matches."""
+    notes: list[str] = field(default_factory=list)
+
+
+class SnapshotJudge:
+    """`files` closes the approved PDF when nothing needs it any longer."""
+
+    def __init__(self, actual: Reader, kept: KeptPdfs, files: ExitStack, *, keeps_pdfs: bool) -> None:
+        self._actual, self._kept, self._files, self._keeps_pdfs = actual, kept, files, keeps_pdfs
+
+    @property
+    def will_keep_pdf(self) -> bool:
+        return self._keeps_pdfs and self._actual.source.size <= MAX_KEPT_BYTES
+
+    def new_snapshot(self) -> bytes:
+        """What to store on approval."""
+        digest = self._actual.source.sha256 if self.will_keep_pdf else ""
+        return write_snapshot(replace(self._actual.snapshot(), pdf_digest=digest))
+
+    def judge(self, path: Path, stored: bytes | None, unused: Callable[[], Iterable[Path]]) -> Judgement:
+        """`unused` gives the module's snapshots whose tests are gone."""
+        if stored is None:
+            return self._without_snapshot(path, unused())
+        try:
+            return self._against(path, read_snapshot(stored))
+        except DamagedSnapshot as cause:
+            judgement = self._as_new(f"Snapshot {path.name} {cause}", path, cause.page)
+            return replace(judgement, is_replaceable=not isinstance(cause, NewerSnapshot))
+
+    def _against(self, path: Path, snapshot: Snapshot) -> Judgement:
+        subject = f"PDF differs from {path.name}"
+        if not (self._keeps_pdfs and snapshot.pdf_digest):
+            is_outdated = snapshot.format == 1 or bool(snapshot.pdf_digest) != self.will_keep_pdf
+            comparison = self._by_signatures(snapshot)
+            return Judgement(
+                comparison,
+                subject,
+                snapshot,
+                is_outdated=is_outdated,
+                notes=self._notes(snapshot, comparison),
+            )
+        name = self._kept.path(path).name
+        try:
+            found = self._kept.find(path, snapshot.pdf_digest)
+            fault = "" if found else self._kept.fault(path)
+        except OSError as error:
+            raise PdfcmpError(f"{self._kept.path(path)} cannot be read: {error.strerror}.") from None
+        if found:
+            source = replace(self._files.enter_context(spooled(found)), label=name)
+            approved = Reader(source, self._actual.options)
+            try:
+                comparison = self._closely(snapshot, approved)
+                return Judgement(
+                    comparison, subject, snapshot, approved, is_outdated=found != self._kept.path(path)
+                )
+            except UnreadablePdf as error:
+                # The PDF under test has been read by now, unless it is the one at fault.
+                if not str(error).startswith(f"{name} "):
+                    raise
+                fault = str(error).removeprefix(f"{name} ").removesuffix(".")
+        subject = f"The approved PDF {name} {fault}"
+        return Judgement(_headed(self._by_signatures(snapshot), subject, path), subject, snapshot)
+
+    def _closely(self, snapshot: Snapshot, approved: Reader) -> Comparison:
+        if not any(option_changes(snapshot, self._actual.options)):
+            if differ_only_in_dates(approved.source, self._actual.source):
+                pages = tuple(PageResult(page.number, page.number, "same", 1.0) for page in snapshot.pages)
+                return Comparison((), pages, snapshot.pages[-1].number)
+            approved.recall(snapshot)
+        return check_documents(approved, self._actual)
+
+    def _by_signatures(self, snapshot: Snapshot) -> Comparison:
+        # A snapshot that will name a PDF must describe that very file, and not keep entries that merely match.
+        reader = Reader(self._actual.source, self._actual.options) if self.will_keep_pdf else self._actual
+        return check_signatures(snapshot, reader)
+
+    def _notes(self, snapshot: Snapshot, comparison: Comparison) -> list[str]:
+        patterns = self._actual.options.ignore_text
+        pages = sorted(
+            {change.page for change in comparison.changes if change.page and change.kind == Kind.TEXT}
+        )
+        if snapshot.format > 1 or not patterns or not pages:
+            return []
+        from pytest_pdfcmp._signature.encoding import decode_page
+        from pytest_pdfcmp._signature.masks import was_wider_in_format_1
+
+        if not any(
+            was_wider_in_format_1(decode_page(entry).spans, patterns)
+            for entry in self._actual.entries(pages).values()
+        ):
+            return []
+        return [
+            "This snapshot is in format 1, where neighbouring ignore_text matches made one <ignored> and `.` ran on"
+            " into the next line. Text that was hidden so is now checked: read it above, then update the snapshot once."
+        ]
+
+    def _without_snapshot(self, path: Path, unused: Iterable[Path]) -> Judgement:
+        from pytest_pdfcmp._pytest.renamed import same_document
+
+        subject = f"Snapshot {path.name} does not exist yet"
+        self._actual.refuse_absent_pages()
+        entries = list(self._actual.entries(self._actual.numbers).values())
+        former = same_document(path, entries, unused)
+        stored = former and read_if_present(former)
+        if not former or not stored:
+            return self._as_new(subject, path)
+        judgement = self.judge(former, stored, list)
+        verb = "matches" if judgement.comparison.matches else "differs from"
+        subject = f"{subject}; the PDF {verb} the unused {former.name}, so the test may have been renamed"
+        # All renamings are one cause, since what else changed is listed beside it.
+        comparison = _headed(judgement.comparison, subject, path if judgement.snapshot is None else None)
+        return replace(judgement, comparison=comparison, subject=subject, is_replaceable=True)
+
+    def _as_new(self, subject: str, path: Path, page: int | None = None) -> Judgement:
+        from pytest_pdfcmp._compare.document import problems_of
+
+        actual = self._actual
+        actual.refuse_absent_pages()
+        entries = list(actual.entries(actual.numbers).values())
+        pages = tuple(PageResult(number, None, "inserted", 0.0) for number in actual.numbers)
+        comparison = Comparison((), pages, actual.survey.page_count, tuple(problems_of(entries)))
+        return Judgement(_headed(comparison, subject, path, page), subject)
+
+
+def _headed(comparison: Comparison, subject: str, path: Path | None, page: int | None = None) -> Comparison:
+    """With a first change that says what is the matter with the snapshot. None for a path means it was renamed."""
+    what = Property.CONTENT if path else Property.NAME
+    change = Change(
+        Kind.SNAPSHOT, Subject.SNAPSHOT, what, subject, page=page, digest=path.parent.name if path else ""
+    )
+    return replace(comparison, changes=(change, *comparison.changes))

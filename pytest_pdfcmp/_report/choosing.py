@@ -1,0 +1,85 @@
+"""Chooses the failures of a report that `pdfcmp accept` is asked for."""
+
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from pytest_pdfcmp._model.errors import PdfcmpError
+from pytest_pdfcmp._report.folder import MANIFEST, is_failure, read_manifest
+from pytest_pdfcmp._report.records import REPORT_FORMAT, Json
+
+
+def read_failures(folder: Path) -> list[Json]:
+    manifest = read_manifest(folder)
+    if manifest is None:
+        raise PdfcmpError(f"{folder} holds no report: it has no readable {MANIFEST}.")
+    if manifest.get("format") != REPORT_FORMAT:
+        raise PdfcmpError(f"{folder / MANIFEST} is in another format; upgrade pytest-pdfcmp.")
+    failures = manifest.get("failures")
+    if not isinstance(failures, list) or not all(
+        is_failure(failure) and _has_causes(failure) for failure in failures
+    ):
+        raise PdfcmpError(f"{folder / MANIFEST} is damaged.")
+    return failures
+
+
+def _has_causes(failure: Json) -> bool:
+    causes = failure.setdefault("causes", [])
+    return isinstance(causes, list) and all(
+        isinstance(cause, dict) and all(isinstance(cause.get(key), str) for key in ("id", "text"))
+        for cause in causes
+    )
+
+
+def cause_ids(failure: Json) -> list[str]:
+    return [cause["id"] for cause in failure["causes"]]
+
+
+def chosen_failures(
+    failures: Sequence[Json], *, only: Sequence[str], causes: Sequence[str], excepted: Sequence[str]
+) -> tuple[list[Json], list[tuple[Json, list[str]]]]:
+    """Those that every option allows; and those that have a chosen cause, with their other causes."""
+    known = {key for failure in failures for key in cause_ids(failure)}
+    if unknown := [key for key in causes if key not in known]:
+        raise PdfcmpError(f"The report has no cause {unknown[0]!r}.")
+    wanted = {failure["id"] for choice in only for failure in _matching(failures, choice)}
+    unwanted = {failure["id"] for choice in excepted for failure in _excepted(failures, choice)}
+    chosen, held_back = [], []
+    for failure in failures:
+        if (only and failure["id"] not in wanted) or failure["id"] in unwanted:
+            continue
+        others = [key for key in cause_ids(failure) if key not in causes]
+        if not causes or (failure["causes"] and not others):
+            chosen.append(failure)
+        elif len(others) < len(failure["causes"]):
+            held_back.append((failure, others))
+    return chosen, held_back
+
+
+def _matching(failures: Sequence[Json], choice: str) -> list[Json]:
+    # A whole name wins, so that choosing test_invoice does not accept test_invoice_totals too.
+    found = [failure for failure in failures if choice in _names(failure)] or _holding(failures, choice)
+    if not found:
+        raise PdfcmpError(f"No failure in the report matches {choice!r}.")
+    return found
+
+
+def _excepted(failures: Sequence[Json], choice: str) -> list[Json]:
+    """Leaving out too many does no harm, so any part of a name or of a cause counts."""
+    found = _holding(failures, choice) + [
+        failure
+        for failure in failures
+        if choice == failure["id"]
+        or any(choice == cause["id"] or choice in cause["text"] for cause in failure["causes"])
+    ]
+    if not found:
+        raise PdfcmpError(f"No failure in the report matches {choice!r}.")
+    return found
+
+
+def _holding(failures: Sequence[Json], text: str) -> list[Json]:
+    return [failure for failure in failures if text in failure["test"] or text in failure["snapshot"]]
+
+
+def _names(failure: Json) -> set[str]:
+    snapshot = PurePosixPath(failure["snapshot"])
+    return {failure["id"], failure["test"], failure["test"].rpartition("::")[2], str(snapshot), snapshot.name}

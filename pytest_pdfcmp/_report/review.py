@@ -1,0 +1,85 @@
+"""`pdfcmp review`: steps through a report's causes in the terminal."""
+
+import sys
+import webbrowser
+from collections.abc import Sequence
+
+from pytest_pdfcmp._model.errors import PdfcmpError
+from pytest_pdfcmp._model.escaping import counted, printable
+from pytest_pdfcmp._report.accepting import Acceptor
+from pytest_pdfcmp._report.choosing import cause_ids, read_failures
+from pytest_pdfcmp._report.commands import command
+from pytest_pdfcmp._report.folder import INDEX, update_report
+from pytest_pdfcmp._report.records import Json, causes_across
+from pytest_pdfcmp._report.spool import Spool
+
+MAX_NAMED_TESTS = 5
+PROMPT = "[a]ccept, [r]eject, [s]kip, [o]pen in the browser, [q]uit? "
+
+
+def review(acceptor: Acceptor) -> bool:
+    """Tell whether all that was accepted could be written. A failure is accepted only when all its causes are."""
+    folder = acceptor.folder
+    failures = [failure for failure in read_failures(folder) if not acceptor.is_in_place(failure)]
+    causes = causes_across(failures)
+    flags = [] if acceptor.dirname == "__snapshots__" else [f"--snapshot-dirname={acceptor.dirname}"]
+    if not causes:
+        print("Nothing is left to review.")
+        return True
+    if not (sys.stdin and sys.stdin.isatty()):
+        print("\n".join(printable(f"{cause['id']}  {_count(cause)}  {cause['text']}") for cause in causes))
+        accept = command("pdfcmp", "accept", str(folder), *flags, "--cause", "ID")
+        raise PdfcmpError(f"review needs a terminal. Look at {folder / INDEX}, then run: {accept}")
+
+    answers: dict[str, str] = {}
+    for number, cause in enumerate(causes, 1):
+        _show(cause, f"{number} of {len(causes)}", failures)
+        if (answer := _ask(f"{(folder / INDEX).resolve().as_uri()}#cause-{cause['id']}")) == "q":
+            break
+        answers[cause["id"]] = answer
+    verdicts = {failure["id"]: {answers.get(key, "s") for key in cause_ids(failure)} for failure in failures}
+    accepted = [failure for failure in failures if verdicts[failure["id"]] == {"a"}]
+    rejected = {key for key, found in verdicts.items() if "r" in found}
+    print()
+    is_whole = acceptor.accept_all(accepted)
+    if rejected:
+        # They leave the report, so that no later `pdfcmp accept` takes them in.
+        update_report(folder, [], Spool(), is_outdated=lambda failure: failure["id"] in rejected, flags=flags)
+    left = len(failures) - len(accepted) - len(rejected)
+    print(f"{counted(len(accepted), 'snapshot')} accepted, {len(rejected)} rejected, {left} left for later.")
+    return is_whole
+
+
+def _count(cause: Json) -> str:
+    return counted(len(cause["failures"]), "snapshot")
+
+
+def _show(cause: Json, position: str, failures: Sequence[Json]) -> None:
+    having = [failure for failure in failures if failure["id"] in cause["failures"]]
+    print(f"\nCause {position}, in {_count(cause)}\n    {printable(cause['text'])}")
+    for failure in having[:MAX_NAMED_TESTS]:
+        others = len(failure["causes"]) - 1
+        print(
+            f"  {printable(failure['test'])}"
+            + (f" (with {counted(others, 'other cause')})" if others else "")
+        )
+    if having[MAX_NAMED_TESTS:]:
+        print(f"  and {len(having) - MAX_NAMED_TESTS} more")
+    if troubled := [failure["test"] for failure in having if failure.get("problems")]:
+        print(
+            f"  New problems in {printable(', '.join(troubled[:MAX_NAMED_TESTS]))}; open the report to see them."
+        )
+
+
+def _ask(address: str) -> str:
+    while True:
+        try:
+            answer = input(PROMPT).strip().lower()[:1]
+        except EOFError:
+            return "q"
+        if answer == "o":
+            print(
+                f"Opened {address}" if webbrowser.open(address) else f"No browser was found; open {address}"
+            )
+        elif answer and answer in "arsq":
+            return answer

@@ -1,0 +1,202 @@
+"""Puts changes and problems into words. Nothing else does, and no logic reads them."""
+
+from dataclasses import replace
+
+from pytest_pdfcmp._model.changes import Change, Comparison, Problem, Property
+from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.escaping import counted, points
+from pytest_pdfcmp._model.geometry import Point, Region
+
+_VERBS = {
+    Property.ADDED: "added",
+    Property.REMOVED: "removed",
+    Property.NAME: "renamed",
+    Property.POSITION: "moved",
+    Property.SIZE: "resized",
+    Property.LOOK: "looks different",
+    Property.UNREADABLE: "no longer scans",
+    Property.TARGET: "leads elsewhere",
+    Property.FAINTER: "is hidden",
+    Property.CLIPPED: "is clipped",
+    Property.OFF_PAGE: "runs off the page",
+    Property.OVERLAP: "overlaps something else",
+}
+_WORD_MOVES = {
+    Property.WRAPPING: "re-wrapped",
+    Property.LETTER_SPACING: "changed in width or letter spacing",
+    Property.LINE_SPACING: "changed in line spacing",
+}
+_WORD_LOOKS = {
+    Property.FAINTER: "covered, clipped or lighter",
+    Property.HEAVIER: "uncovered or heavier",
+    Property.LOOK: "drawn in other shapes",
+}
+_STYLE_LABELS = {Property.SIZE: "size ", Property.COLOUR: "colour ", Property.SLANT: "slant "}
+_PAGE_SUMMARIES = {
+    Property.ROTATION: "rotation changed",
+    Property.SIZE: "page size changed",
+    Property.CROP: "crop changed",
+    Property.SCALE: "scale changed",
+    Property.COUNT: "page count changed",
+}
+_PROBLEMS = {
+    "overlap": "{} overlap",
+    "clipped": "{} is clipped",
+    "off-page": "{} runs off the page",
+    "missing-glyph": "{} has a missing glyph",
+    "unembedded-font": "font {} is not embedded",
+    "low-resolution": "a picture has only {}",
+}
+
+
+def worded(comparison: Comparison) -> Comparison:
+    """With the summary and detail of each change filled in."""
+    done: dict[int, Change] = {}
+
+    def with_words(change: Change) -> Change:
+        if id(change) not in done:
+            summary, detail = describe(change)
+            cause = change.cause and with_words(change.cause)
+            done[id(change)] = replace(change, summary=summary, detail=detail, cause=cause)
+        return done[id(change)]
+
+    return replace(comparison, changes=tuple(map(with_words, comparison.changes)))
+
+
+def describe(change: Change) -> tuple[str, str]:
+    """A change's summary and detail. Its diff, if it has one, follows the detail."""
+    if change.subject == Subject.SNAPSHOT:
+        return change.name, ""
+    if change.subject == Subject.OPTION:
+        return "options differ from those the snapshot was made with", f"{change.name}: {_arrow(change)}"
+    if change.subject == Subject.PAGE:
+        return _about_page(change)
+    if change.subject == Subject.WORDS:
+        return _about_words(change)
+    if change.subject == Subject.FACT:
+        return "document changed", _about_fact(change)
+    if change.kind == Kind.GRAPHICS:
+        return _about_graphics(change)
+    return _about_item(change)
+
+
+def describe_problem(problem: Problem) -> str:
+    return _PROBLEMS[problem.kind].format(problem.text)
+
+
+def _arrow(change: Change, nothing: str = "(empty)") -> str:
+    return f"{change.old or nothing} -> {change.new or nothing}"
+
+
+def _about_page(change: Change) -> tuple[str, str]:
+    opening = f'"{change.name}"' if change.name else ""
+    if change.property == Property.FLOW:
+        return "reflowed", ""
+    if change.property == Property.ORDER:
+        # After a removal, a page that swapped with its neighbour may have kept its number.
+        is_renumbered = change.page != change.old_page
+        return (
+            f"moved from page {change.old_page}"
+            if is_renumbered
+            else "changed places with the pages around it",
+            "",
+        )
+    if change.property == Property.ADDED:
+        return "added by the reflow" if change.trigger else "inserted", opening
+    if change.property == Property.REMOVED:
+        return "emptied by the reflow" if change.trigger else "removed", opening
+    return _PAGE_SUMMARIES[change.property], _arrow(change)
+
+
+def _about_words(change: Change) -> tuple[str, str]:
+    if change.kind == Kind.TEXT:
+        return "text changed", ""
+    if not change.name:
+        return "text looks different", _where(change, with_region=True)
+    rest = change.count - len(change.name.replace(" | ", " ").replace(" / ", " ").split())
+    words = f'"{change.name}"' + (
+        f" and {counted(rest, 'more word')}" if rest > 0 and " " in change.name + " " else ""
+    )
+    if change.kind == Kind.STYLE:
+        return "style changed", f"{words} {_STYLE_LABELS.get(change.property, '')}{_arrow(change)}"
+    if change.kind == Kind.GRAPHICS:
+        return "text looks different", f"{words} {_WORD_LOOKS[change.property]}"
+    return "layout changed", f"{words} {_word_move(change)}"
+
+
+def _word_move(change: Change) -> str:
+    if change.property in _WORD_MOVES:
+        return _WORD_MOVES[change.property]
+    if change.property == Property.ANGLE:
+        return f"turned, {_arrow(change)}"
+    way = _way(change.shift)
+    if change.property == Property.ALIGNMENT:
+        return f"re-aligned, by up to {way}" if way else "re-aligned"
+    if change.property == Property.SPACING or change.follows:
+        return f"moved by up to {way}"
+    return f"moved {way}" if way else "shifted within a word"
+
+
+def _way(shift: Point | None) -> str:
+    ways = zip(shift or (), ("left", "up"), ("right", "down"), strict=False)
+    return " and ".join(
+        f"{points(length)} {forth if length > 0 else back}" for length, back, forth in ways if length
+    )
+
+
+def _about_fact(change: Change) -> str:
+    if change.property == Property.POSITION:
+        return f"{change.name} moved from page {change.old_page}"
+    return f"{change.name}:" if change.diff else f"{change.name}: {_arrow(change, 'none')}"
+
+
+def _about_graphics(change: Change) -> tuple[str, str]:
+    noun = change.name if change.subject == Subject.CODE else str(change.subject)
+    named = f'"{change.name}"' if change.name and change.subject != Subject.CODE else ""
+    what = change.property
+    if change.subject == Subject.CODE and change.diff:
+        return f"{noun} changed", ""
+    values = _arrow(change) if change.old and change.new else change.old or change.new
+    if what == Property.CONTENT:
+        summary = f"{noun} {'replaced' if change.subject == Subject.PICTURE else 'changed'}"
+    else:
+        summary = f"{noun} {_VERBS.get(what, f'{what} changed')}"
+    if what == Property.POSITION:
+        values = _way(change.shift) or f"from page {change.old_page}"
+    is_vague = what in (Property.LOOK, Property.CONTENT)
+    times = f"{change.count} times" if change.count > 1 else ""
+    return summary, ", ".join(filter(None, [named, values, times, _where(change, with_region=is_vague)]))
+
+
+def _where(change: Change, with_region: bool) -> str:
+    """A region is given where words cannot say what changed, since it can be pasted into `ignore_regions`."""
+    parts = [f'{change.place.relation} "{change.place.words}"'] if change.place else []
+    regions = change.regions or change.old_regions
+    if regions and (with_region or not parts):
+        more = f" and {counted(len(regions) - 1, 'more region')}" if regions[1:] else ""
+        parts.append(f"in {_region(regions[0])}{more}")
+    return ", ".join(parts)
+
+
+def _region(region: Region) -> str:
+    return f"Region(x={region.x:g}, y={region.y:g}, width={region.width:g}, height={region.height:g})"
+
+
+def _about_item(change: Change) -> tuple[str, str]:
+    what, label = change.property, f'"{change.name}" ' if change.name else ""
+    summary = f"{change.subject} {_VERBS.get(what, 'changed')}"
+    if what == Property.NAME:
+        return summary, f'"{change.old}" -> "{change.new}"'
+    if what in (Property.ADDED, Property.REMOVED):
+        return summary, f"{label}{change.old or change.new}".rstrip()
+    if what == Property.POSITION:
+        return summary, label + (_way(change.shift) or f"from page {change.old_page}")
+    if what == Property.TARGET and change.old == change.new and change.shift:
+        return (
+            summary,
+            f"{label}{points(change.shift[1])} {'lower' if change.shift[1] > 0 else 'higher'} on {change.new}",
+        )
+    if what == Property.DETAIL:
+        nothing = "no" if "yes" in (change.old, change.new) else "1" if change.part == "level" else "none"
+        return summary, f"{label}{change.part}:" + ("" if change.diff else f" {_arrow(change, nothing)}")
+    return summary, label.rstrip() if change.diff else f"{label}{_arrow(change)}"

@@ -1,0 +1,45 @@
+"""Applies `ignore_text` and `checks` to items."""
+
+import re
+from collections.abc import Sequence
+
+from pytest_pdfcmp._model.checks import CHECKS, Kind
+from pytest_pdfcmp._model.content import Item, describe_bytes
+from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._model.page import PLACEHOLDER
+
+# A longer value, in characters, is stored as its hash.
+MAX_VALUE_LENGTH = 200_000
+
+_WORDED_FACTS = ("tags", "scripts", "on opening", "action", "signature", "page labels")
+_WORDED_DETAILS = {"author", "choices", "tooltip", "action", "file", "text", "export value", "export values"}
+
+
+def masked_item(item: Item, options: Options) -> Item:
+    """With its masked parts replaced, or emptied when its check is off."""
+    if item.check not in options.checks and not CHECKS[item.check].is_always_stored:
+        return Item(item.check, "", "", item.box)  # Its place is still needed, to excuse its pixels.
+    patterns = options.ignore_text
+    if item.check == Kind.DOCUMENT and not item.name.startswith(_WORDED_FACTS):
+        patterns = ()
+    # Only what people wrote is masked: a pattern for dates must not hide a page number or a flag.
+    name = item.name if item.check in (Kind.GRAPHICS, Kind.DOCUMENT) else _masked_text(item.name, patterns)
+    value = _masked_text(item.value, patterns)
+    details = [
+        (key, _masked_text(text, patterns) if key in _WORDED_DETAILS else text) for key, text in item.details
+    ]
+    if len(value) > MAX_VALUE_LENGTH:
+        value = describe_bytes(value.encode(errors="surrogatepass"))
+    return item._replace(name=name, value=value, details=tuple(details))
+
+
+def _masked_text(text: str, patterns: Sequence[re.Pattern[str]]) -> str:
+    parts: list[str] = []
+    done = 0
+    for start, end in sorted(
+        match.span() for pattern in patterns for match in pattern.finditer(text) if match[0]
+    ):
+        if start >= done:
+            parts += [text[done:start], PLACEHOLDER]
+        done = max(done, end)
+    return "".join([*parts, text[done:]])
