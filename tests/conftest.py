@@ -1,11 +1,15 @@
+import compileall
 import json
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 from documents import drawn, writing
 from hypothesis import HealthCheck, settings
+
+import pytest_pdfcmp
 
 settings.register_profile(
     "seeded",
@@ -20,11 +24,16 @@ settings.load_profile("seeded")
 PLUGIN_FLAGS = {
     "-n": "xdist",
     "--cov": "pytest_cov",
-    "--disable-socket": "socket",
+    "--disable-socket": "pytest_socket",
     "--forked": "pytest_forked",
     "--reruns": "rerunfailures",
     "--retries": "pytest-retry",
 }
+
+
+def pytest_configure():
+    # Hundreds of processes import the package, and an environment may forbid them to cache its bytecode.
+    compileall.compile_dir(Path(pytest_pdfcmp.__file__).parent, quiet=2)
 
 
 class Project:

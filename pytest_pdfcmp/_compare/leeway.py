@@ -19,6 +19,8 @@ SPACE_WIDTH = 0.65
 MAX_LINE_REACH = 20
 # In points. Layout engines round the width of a box to about this.
 SAME_EDGE = 1.0
+# LibreOffice widens a column by a little more than its widest cell grew.
+COLUMN_GROWTH = 1.1
 
 
 class Resize(NamedTuple):
@@ -170,7 +172,7 @@ def _column_mates(resize: Resize, partners: Mapping[int, WordPair]) -> set[int]:
     if not following or not resize.old or following[1].joint not in (Joint.SPACE, Joint.CELL):
         return set()
     slide, edge = shift_of(following)[0], box_around(resize.old).right
-    if not SAME_EDGE < abs(slide) <= resize.points + SAME_EDGE:
+    if not SAME_EDGE < abs(slide) <= COLUMN_GROWTH * resize.points + SAME_EDGE:
         return set()
     mates = [
         (old, new) for old, new in partners.values() if abs(shift_of((old, new))[0] - slide) <= SAME_EDGE

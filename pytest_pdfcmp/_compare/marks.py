@@ -17,6 +17,8 @@ SIZE_TOLERANCE, EDGE_TOLERANCE = 0.26, 0.8
 MAX_FURNITURE_SEGMENTS = 60
 # In points. An underline or a highlight is no taller, and gains or loses no more by the spaces in it.
 MAX_DECORATION_HEIGHT, DECORATION_SLACK = 20, 8
+# A fill this many times as wide as it is high may be the rest of a row that a page break cut.
+MIN_ROW_ASPECT = 8
 # Stretched marks are sought pair by pair, so only among this many of one paint.
 MAX_STRETCHED = 1500
 
@@ -31,6 +33,8 @@ class MarkFinder:
             self._cells[key(mark), mark.box.left // self._cell, mark.box.top // self._cell].append(mark)
 
     def take(self, like: Mark, shift: Point, size_tolerance: float = SIZE_TOLERANCE) -> Mark | None:
+        if like.bitmap:  # Rounding its rows and columns changes a picture's proportions a little.
+            size_tolerance = max(size_tolerance, POSITION_TOLERANCE)
         box, key, near = like.box.shifted(*shift), self._key(like), self._tolerance
         columns = {(box.left - near) // self._cell, (box.left + near) // self._cell}
         rows = {(box.top - near) // self._cell, (box.top + near) // self._cell}
@@ -111,6 +115,8 @@ class MarkMatching:
             return []
         finder = MarkFinder(self.left[NEW], self._tolerance, key)
         waiting = [(mark, [*self._displacement.shifts_near(mark.box), IN_PLACE]) for mark in self.left[OLD]]
+        # The border of a row that went must not take the place of one whose row stayed.
+        waiting.sort(key=lambda entry: self._displacement.borders_unmatched_line(entry[0].box, OLD))
         pairs = []
         while waiting:
             unpaired = []
@@ -264,10 +270,11 @@ class MarkMatching:
         return self._displacement.is_empty_cell(mark.box, side)
 
     def goes_with_unmatched_line(self, mark: Mark, side: Side) -> bool:
-        is_icon = max(mark.box.width, mark.box.height) <= MAX_DECORATION_HEIGHT
-        return (is_icon or self.is_furniture(mark, side)) and self._displacement.borders_unmatched_line(
-            mark.box, side
-        )
+        box = mark.box
+        is_icon = max(box.width, box.height) <= MAX_DECORATION_HEIGHT
+        is_empty_row = not mark.bitmap and box.width >= MIN_ROW_ASPECT * box.height
+        is_alike = is_icon or is_empty_row or self.is_furniture(mark, side)
+        return is_alike and self._displacement.borders_unmatched_line(box, side)
 
 
 def _is_among(length: float, lengths: Iterable[float]) -> bool:

@@ -1,5 +1,6 @@
 """Pairs the marks and items that their own page had no partner for, across all pages, and names the rest."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
@@ -82,6 +83,7 @@ class _Settler:
         numbered = list(enumerate(self._outcomes))
         gone = [_Lone(stray, at, o.old_page or 0) for at, o in numbered for stray in o.verdict.gone.marks]
         come = [_Lone(stray, at, o.page or 0) for at, o in numbered for stray in o.verdict.come.marks]
+        gone, come = self._without_repainted(gone, come)
         known_before = frozenset().union(*(o.verdict.gone.patterns for o in self._outcomes))
         known_after = frozenset().union(*(o.verdict.come.patterns for o in self._outcomes))
         # The borders and stripes of rows that went on to another page are like those already there.
@@ -97,8 +99,14 @@ class _Settler:
         ]
 
         moves, gone, come = _pair_moved(gone, come)
-        for pairs in moves:
-            self._add_move(pairs)
+        broken: dict[tuple[int, int], list[tuple[_Lone, _Lone]]] = defaultdict(list)
+        for pairs, is_whole in zip(moves, _moved_with_their_figure(moves), strict=True):
+            if is_whole:
+                self._add_move(pairs)
+            else:
+                broken[_way(*pairs[0])[:2]] += pairs
+        for pairs in broken.values():
+            self._add_rearrangement(pairs)
         left: dict[int, tuple[list[Mark], list[Mark]]] = defaultdict(lambda: ([], []))
         for side, lones in enumerate((gone, come)):
             for lone in lones:
@@ -108,6 +116,20 @@ class _Settler:
             if self._is_paired(at) or (has_crossing and removed):
                 for change in name_marks(removed, added):
                     self._add(at, change)
+
+    def _without_repainted(self, gone: list[_Lone], come: list[_Lone]) -> tuple[list[_Lone], list[_Lone]]:
+        """A rule that got the new colour of its fellows, as it went to another page, is no further news."""
+        repaints = dict(pair for outcome in self._outcomes for pair in outcome.verdict.repaints)
+        olds = set(map(id, gone))
+
+        def key(lone: _Lone) -> Hashable:
+            mark = lone.mark
+            if id(lone) not in olds:
+                return likeness(mark)
+            return likeness(mark._replace(paint=repaints[mark.paint])) if mark.paint in repaints else id(lone)
+
+        _, gone, come = pair_by(key, gone, come) if repaints else ([], gone, come)
+        return gone, come
 
     def _add_move(self, pairs: Sequence[tuple[_Lone, _Lone]]) -> None:
         first, last = pairs[0]
@@ -126,8 +148,23 @@ class _Settler:
             return
         change = _about_marks([old for old, _ in marks], [new for _, new in marks], Property.POSITION)
         trigger = Trigger.FLOW if is_pushed else None
-        moved = replace(change, shift=rounded_shift(shift, 0.05) if is_same_page else None, trigger=trigger)
+        moved = replace(
+            change, shift=rounded_shift(shift, 0.05) if first.page == last.page else None, trigger=trigger
+        )
         self._add(last.outcome, moved, first.page)
+
+    def _add_rearrangement(self, pairs: Sequence[tuple[_Lone, _Lone]]) -> None:
+        before, after = (Box.union(pair[side].mark.box for pair in pairs) for side in (0, 1))
+        places = [new.mark.box.shifted(-after.left, -after.top).rounded(0) for _, new in pairs]
+        change = Change(
+            Kind.GRAPHICS,
+            Subject.DRAWING,
+            Property.CONTENT,
+            regions=(region_of(after),),
+            old_regions=(region_of(before),),
+            digest=digest_of(repr(sorted(places))),
+        )
+        self._add(pairs[0][1].outcome, change, pairs[0][0].page)
 
     def _stayed_in_its_text(self, before: Box, old_page: int, after: Box, page: int) -> bool:
         """Whether it still follows or precedes the same words, or only went over the turn of a page."""
@@ -223,6 +260,29 @@ def _pair_moved(
                 break
         gone, come = ([lone for lone in side if id(lone) not in taken] for side in (gone, come))
     return moves, gone, come
+
+
+def _moved_with_their_figure(moves: Sequence[Sequence[tuple[_Lone, _Lone]]]) -> list[bool]:
+    """For each group, whether it outnumbers every group beside it that went another way, as bars that swap do."""
+    boxes = [Box.union(old.mark.box for old, _ in pairs).grown(FIGURE_GAP * 4) for pairs in moves]
+    on_page: dict[int, list[int]] = defaultdict(list)
+    for index, pairs in enumerate(moves):
+        on_page[pairs[0][0].outcome].append(index)
+
+    def rivals(index: int) -> Iterator[int]:
+        way = _way(*moves[index][0])
+        for other in on_page[way[0]]:
+            other_way = _way(*moves[other][0])
+            if (
+                other_way[1] == way[1]
+                and math.dist(other_way[2], way[2]) > 1
+                and boxes[index].overlaps(boxes[other])
+            ):
+                yield other
+
+    return [
+        all(len(moves[other]) < len(pairs) for other in rivals(index)) for index, pairs in enumerate(moves)
+    ]
 
 
 def _way(old: _Lone, new: _Lone) -> tuple[int, int, Point]:

@@ -19,6 +19,8 @@ from pytest_pdfcmp._signature.grids import Levels, Outline, darkness_of, fill_ou
 # Bare paper is exact, so the faintest hairline counts; rounded colours and seams between fills are not.
 PAPER_FLOOR, PAINT_FLOOR = 0.6, 1.4
 VECTOR_SHARE = 0.08
+# A pattern finer than a tile, such as a barcode, has edges that its range hardly shows.
+TEXTURE_SHARE, MAX_TEXTURE_ROOM = 0.15, 2.0
 
 
 class Allowance(NamedTuple):
@@ -33,6 +35,8 @@ LOSSLESS_IMAGE = Allowance(2.5, 0.05, 2.5, 0.05)
 LOSSY_IMAGE = Allowance(12, 0.12, 4.5, 0.04)
 # Nothing can shift within a scan that lies where it lay, so its edges earn little room.
 SCAN = Allowance(12, 0.12, 4.2, 0.02)
+# In points a pixel: about 120 dpi.
+FINE_GRAIN, MAX_GRAIN_FACTOR = 0.6, 3
 
 # Glyphs land on whole pixels too, which moves dense text the most.
 INK_FLOOR, INK_SHARE = 7.0, 0.15
@@ -54,6 +58,7 @@ def graphics_excess(old: Signature, new: Signature) -> Levels:
     lighter = np.minimum(a, b)
     contrast = np.minimum(_local_range(a), _local_range(b))
     floor = np.minimum(PAPER_FLOOR + lighter, PAINT_FLOOR)
+    floor += np.minimum(TEXTURE_SHARE * contrast, MAX_TEXTURE_ROOM)
     grey_floor = floor @ _LUMA
     share, grey_share = np.full((2, *grey_floor.shape), VECTOR_SHARE, np.float32)
     for box, allowed in _picture_allowances(old.pictures, new.pictures):
@@ -72,8 +77,17 @@ def _picture_allowances(old: Sequence[Picture], new: Sequence[Picture]) -> Itera
     # The same data in the same place add no noise, so a faint rule over a letterhead still counts.
     untouched = {picture for a, b in twins if a.checksum == b.checksum for picture in (a, b)}
     for picture in sorted({*old, *new} - untouched, key=lambda picture: (picture.lossy, picture)):
-        yield picture.box, LOSSY_IMAGE if picture.lossy else LOSSLESS_IMAGE
-    yield from ((b.box, SCAN) for a, b in twins if a.is_scan and b.is_scan and b not in untouched)
+        yield picture.box, _for_grain(LOSSY_IMAGE, picture) if picture.lossy else LOSSLESS_IMAGE
+    yield from (
+        (b.box, _for_grain(SCAN, a, b)) for a, b in twins if a.is_scan and b.is_scan and b not in untouched
+    )
+
+
+def _for_grain(allowed: Allowance, *pictures: Picture) -> Allowance:
+    """A tile averages fewer pixels of a coarse JPEG, and so keeps more of its noise."""
+    grain = max((picture.grain for picture in pictures if picture.lossy), default=0)
+    factor = min(max(1, grain / FINE_GRAIN), MAX_GRAIN_FACTOR)
+    return allowed._replace(floor=allowed.floor * factor, grey_floor=allowed.grey_floor * factor)
 
 
 def ink_excess(old: Signature, new: Signature) -> Levels:

@@ -42,6 +42,8 @@ class PageVerdict:
     gone: Unpaired = Unpaired()
     come: Unpaired = Unpaired()
     has_resized_mask: bool = False
+    repaints: Sequence[tuple[Paint, Paint]] = ()
+    """Each old paint that was reported as changed, with its new one."""
 
     @property
     def matches(self) -> bool:

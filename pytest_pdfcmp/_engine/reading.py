@@ -130,7 +130,7 @@ class PageReading:
         page = self.page
         defects = [] if self._as_format_1 else self.defects()
         marks = self.marks_but_codes()
-        layers = render_layers(self.opened, self.objects)
+        layers = render_layers(self.opened, self.objects, self._as_format_1)
         return sign_page(page, self.text, layers, marks=marks, regions=self.regions, defects=defects)
 
     def marks_but_codes(self) -> list[Mark]:

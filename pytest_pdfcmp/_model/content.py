@@ -72,6 +72,8 @@ class Picture(NamedTuple):
     box: Box
     lossy: bool
     checksum: int
+    grain: float
+    """The side of one of its pixels, in points."""
     is_scan: bool = False
     """Large, and with no drawing over it, so that only its own pixels can change it."""
 

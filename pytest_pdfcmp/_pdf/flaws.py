@@ -4,7 +4,7 @@ import ctypes
 import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import repeat
+from itertools import product, repeat
 from typing import NamedTuple
 
 import pypdfium2.raw as c
@@ -21,7 +21,9 @@ from pytest_pdfcmp._pdf.styles import font_name
 MAX_SHAVE = 0.8
 # What producers map the missing-glyph box to, when they map it.
 _NO_CHARACTERS = (0, 0xFFFD, 0xFFFF)
-_UNKNOWN_CHARACTER = 0x10FFFD
+MAX_BOX_ASPECT = 3
+# In points: the height that PDFium gives a glyph with no outline.
+MAX_BLANK = 0.02
 # ReportLab draws this from ZapfDingbats for a character that a standard font lacks.
 _BLACK_SQUARE = 0x25A0
 
@@ -63,26 +65,28 @@ def _is_missing(font: Handle, code: int, ink: Box) -> bool:
         return True
     if c.FPDFFont_GetIsEmbedded(font) <= 0:
         return False
-    missing = _outline(font, _UNKNOWN_CHARACTER)
-    is_box = missing is not None and _has_proportions(ink, missing)
+    short, long = sorted((ink.width, ink.height))
     if code in _NO_CHARACTERS:
-        return is_box
+        return short > MAX_BLANK and long < MAX_BOX_ASPECT * short
     if code > 0x10FFFF or unicodedata.category(chr(code))[0] not in "LNPS":
         return False
-    return max(ink.width, ink.height) < 0.01 or (is_box and code > 127 and _outline(font, code) == missing)
+    return short <= MAX_BLANK or (code > 127 and not _is_a_box(chr(code)) and _draws_a_frame(font, code))
 
 
-def _has_proportions(ink: Box, outline: Box) -> bool:
-    ratios = [min(box.width, box.height) / max(box.width, box.height, 1e-9) for box in (ink, outline)]
-    return ratios[0] > 0 and abs(ratios[0] - ratios[1]) < 0.02
+def _is_a_box(char: str) -> bool:
+    return char in "口囗ロㅁᄆ" or any(word in unicodedata.name(char, "") for word in ("SQUARE", "RECTANGLE", "BOX"))
 
 
-def _outline(font: Handle, code: int) -> Box | None:
-    """The box around a character's glyph. PDFium gives the missing-glyph box for one it does not know."""
+def _draws_a_frame(font: Handle, code: int) -> bool:
+    """Whether a character's glyph is one upright rectangle within another, as most fonts' missing glyph is."""
     path = c.FPDFFont_GetGlyphPath(font, code, 1)
+    count = c.FPDFGlyphPath_CountGlyphSegments(path) if path else 0
     x, y = ctypes.c_float(), ctypes.c_float()
-    points = []
-    for index in range(c.FPDFGlyphPath_CountGlyphSegments(path) if path else 0):
+    points = set()
+    for index in range(count if count <= 12 else 0):
         c.FPDFPathSegment_GetPoint(c.FPDFGlyphPath_GetGlyphPathSegment(path, index), x, y)
-        points.append((x.value, y.value))
-    return Box.around(points) if points else None
+        points.add((x.value, y.value))
+    xs, ys = (sorted({point[axis] for point in points}) for axis in (0, 1))
+    if len(xs) != 4 or len(ys) != 4:
+        return False
+    return points == {*product(xs[::3], ys[::3]), *product(xs[1:3], ys[1:3])}

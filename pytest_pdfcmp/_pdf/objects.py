@@ -71,7 +71,7 @@ def read_objects(page: OpenPage) -> PageObjects:
     fonts = {bytes(font): font for font in handles if font}.values()
     found.fonts = tuple(sorted({Font(font_name(font), is_embedded(font)) for font in fonts}))
     families = (read_utf8(c.FPDFFont_GetFamilyName, font) for font in fonts)
-    found.uses_generic_font = any(family in GENERIC_FONTS for family in families)
+    found.uses_generic_font = any(family.removesuffix(" MM") in GENERIC_FONTS for family in families)
     return found
 
 

@@ -28,7 +28,7 @@ RECTANGLE_SHEAR = 0.002
 MIN_HAIRLINE_OPACITY = 0.6
 
 
-def render_layers(page: OpenPage, objects: PageObjects) -> Layers:
+def render_layers(page: OpenPage, objects: PageObjects, as_format_1: bool) -> Layers:
     """What the tile grids are made from. It alters the page's objects, so draw nothing else after it."""
     scale = PIXELS_PER_POINT
     while math.prod(size := _padded_size(page, scale)) > MAX_PIXELS or max(size) > MAX_SIDE_PIXELS:
@@ -44,7 +44,7 @@ def render_layers(page: OpenPage, objects: PageObjects) -> Layers:
         elif ink:
             ink = ImageChops.invert(ink)
         if objects.graphics or c.FPDFPage_GetAnnotCount(page.page.raw):
-            graphics = _render(page, scale, size, colour=True)
+            graphics = _render(page, scale, size, colour=True, as_format_1=as_format_1)
     return Layers(scale, size, graphics, ink)
 
 
@@ -89,22 +89,31 @@ def _without_text(objects: PageObjects) -> Iterator[None]:
         c.FPDFPageObj_SetIsActive(text.handle, True)
 
 
-def _render(page: OpenPage, scale: float, size: tuple[int, int], *, colour: bool) -> Image.Image:
+def _render(
+    page: OpenPage, scale: float, size: tuple[int, int], *, colour: bool, as_format_1: bool = False
+) -> Image.Image:
     """Annotations and form fields are drawn only in colour."""
     width, height = size
     pixels = np.full((height, width, 4) if colour else (height, width), 255, np.uint8)
-    paint(page, pixels, Zoom(scale, PIXEL_OFFSET, PIXEL_OFFSET), annotations=colour)
+    paint(page, pixels, Zoom(scale, PIXEL_OFFSET, PIXEL_OFFSET), annotations=colour, as_format_1=as_format_1)
     mode = "RGBX" if colour else "L"
     return Image.frombuffer(mode, size, pixels, "raw", mode, 0, 1)
 
 
-def paint(page: OpenPage, pixels: NDArray[np.uint8], to_pixels: Zoom, *, annotations: bool) -> None:
+def paint(
+    page: OpenPage,
+    pixels: NDArray[np.uint8],
+    to_pixels: Zoom,
+    *,
+    annotations: bool,
+    as_format_1: bool = False,
+) -> None:
     """Draw a page over opaque RGBA pixels, or grey ones."""
     height, width = pixels.shape[:2]
-    # On macOS, PDFium hands the text of a BGRx bitmap to CoreGraphics, which draws it heavier.
-    kind, flags = (
-        (c.FPDFBitmap_BGRA, c.FPDF_REVERSE_BYTE_ORDER) if pixels.ndim == 3 else (c.FPDFBitmap_Gray, 0)
-    )
+    kind, flags = c.FPDFBitmap_Gray, 0
+    if pixels.ndim == 3:
+        # On macOS, PDFium hands the text of a BGRx bitmap to CoreGraphics, which draws it heavier.
+        kind, flags = c.FPDFBitmap_BGRx if as_format_1 else c.FPDFBitmap_BGRA, c.FPDF_REVERSE_BYTE_ORDER
     flags |= c.FPDF_ANNOT if annotations else 0
     bitmap = c.FPDFBitmap_CreateEx(width, height, kind, pixels.ctypes.data, pixels.strides[0])
     factor = to_pixels.factor * math.hypot(page.to_display.a, page.to_display.b)

@@ -11,8 +11,8 @@ from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import Mark, on_white
 from pytest_pdfcmp._model.page import Defect, Joint, Span
 
-# Browsers give a picture 96 dpi by default, which looks sharp on a screen.
-MIN_DPI = 90
+# At one pixel to the point or fewer, pixels show on paper and on most screens.
+MIN_DPI = 75
 # A picture with fewer pixels, or a shorter side in points, is a swatch or an icon.
 MIN_PICTURE_SIDE = 24
 # Text that is this many times the size of what it crosses, or this pale, is a watermark.
@@ -96,6 +96,9 @@ def find_defects(
         span for span in seen if any(i.overlaps(span.core) and not c.overlaps(span.box) for i, c in clipped)
     }
     shown = [span for span in seen if span not in hidden]
+    # Browsers leave whole lines beyond a clip at each page break, but not the end of a line that shows.
+    shown_lines = {span.y for span in shown}
+    cut = [span for span in seen if is_cut(span, clipped) or (span in hidden and span.y in shown_lines)]
     used_fonts = {span.style.font for span in seen}
     groups = [
         [
@@ -104,8 +107,7 @@ def find_defects(
         ],
         [
             _of_word("clipped", span)
-            for span in seen
-            if not runs_off(span, page) and is_cut(span, clipped) and not span.angle % 90
+            for span in cut if not runs_off(span, page) and not span.angle % 90
         ],
         [
             _of_word("off-page", span)

@@ -81,10 +81,10 @@ def decode_signature(stored: StoredPage) -> Signature:
     with reading(stored.number):
         record = unpack_record(stored.words)
         look, minhash = decode_hashes(stored)
-        # Format 1 has two more fields before a picture's last.
+        # Format 1 has one more field before a picture's last.
         pictures = [
-            Picture(as_box(box), lossy, checksum, rest[-1])
-            for box, lossy, checksum, *rest in record["pictures"]
+            Picture(as_box(box), lossy, checksum, as_number(grain), rest[-1])
+            for box, lossy, checksum, grain, *rest in record["pictures"]
         ]
         return Signature(
             page=_page(record),

@@ -92,11 +92,13 @@ def sign_page(
 
 def _pictures(marks: Sequence[Mark], content: PageContent) -> tuple[Picture, ...]:
     pictures = [
-        Picture(mark.box, mark.bitmap.is_lossy, mark.bitmap.checksum) for mark in marks if mark.bitmap
+        Picture(mark.box, mark.bitmap.is_lossy, mark.bitmap.checksum, round(72 / max(mark.dpi, 1), 2))
+        for mark in marks
+        if mark.bitmap
     ]
     if len(pictures) > MAX_PICTURES:
-        boxes, lossy, checksums, _ = zip(*pictures, strict=True)
-        pictures = [Picture(Box.union(boxes), any(lossy), sum(checksums))]
+        boxes, lossy, checksums, grains, _ = zip(*pictures, strict=True)
+        pictures = [Picture(Box.union(boxes), any(lossy), sum(checksums), max(grains))]
     return tuple(sorted(p._replace(box=p.box.rounded(4), is_scan=_is_scan(p.box, content)) for p in pictures))
 
 

@@ -80,6 +80,7 @@ class MarkLook:
             if not differences:
                 (elsewhere if _has_moved(pair) else in_place).append(pair)
         shown = {key: pairs for key, pairs in repainted.items() if self._new_paint_shows(key[1], pairs)}
+        self.repaints = list({(old.paint, new.paint) for pairs in shown.values() for old, new in pairs})
         self.changes += [_repainting(*key, pairs) for key, pairs in shown.items()]
         unseen = [
             pair for key, pairs in repainted.items() if key not in shown for pair in pairs if _has_moved(pair)
@@ -150,9 +151,7 @@ class MarkLook:
             ]
             for side in (OLD, NEW)
         ]
-        marks = [
-            mark for side in sides for mark in side if max(mark.box.width, mark.box.height) <= SMALL_MARK
-        ]
+        marks = [mark for side in sides for mark in side if _is_fine(mark)]
         views = Views(self._views.old, self._views.new, MAGNIFIED)
         layers = (
             [_all_but(sheet, hidden) for sheet, hidden in zip(self._sheets, self._hidden, strict=True)]
@@ -163,7 +162,7 @@ class MarkLook:
         for cluster in box_clusters([mark.box for mark in marks], 1)[:MAX_MAGNIFIED]:
             box = Box.union(marks[index].box for index in cluster)
             if (
-                max(box.width, box.height) <= SMALL_MARK
+                min(box.width, box.height) <= SMALL_MARK
                 and self._area_set.touch(box)
                 and not known.touch(box)
             ):
@@ -187,6 +186,12 @@ class MarkLook:
             if distance(*map(planes_of, views.draw(patch, GRAPHICS))).max() > COLOUR_TOLERANCE:
                 return True
         return False
+
+
+def _is_fine(mark: Mark) -> bool:
+    """A dot or a tick, or a line with fine detail, such as a wavy one."""
+    short, long = sorted((mark.box.width, mark.box.height))
+    return long <= SMALL_MARK or (short <= SMALL_MARK and mark.segments > long)
 
 
 def _has_moved(pair: MarkPair) -> bool:

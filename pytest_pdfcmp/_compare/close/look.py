@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from pytest_pdfcmp._compare.close.annotations import annotation_changes
 from pytest_pdfcmp._compare.close.codes import CodeLook
 from pytest_pdfcmp._compare.close.graphics import MarkLook, twin_changes
 from pytest_pdfcmp._compare.close.masked import masked_changes
+from pytest_pdfcmp._compare.close.pixels import differing, distance, planes_of
 from pytest_pdfcmp._compare.close.text import SpanPair, comparable, stray_ink_changes, word_changes
-from pytest_pdfcmp._compare.close.views import Sheet, Views
+from pytest_pdfcmp._compare.close.views import Patch, Sheet, Views
 from pytest_pdfcmp._compare.clusters import BoxSet, box_clusters
 from pytest_pdfcmp._compare.displacement import NEW, OLD, Displacement
 from pytest_pdfcmp._compare.findings import WordFindings
@@ -16,12 +19,16 @@ from pytest_pdfcmp._compare.items import ItemFindings
 from pytest_pdfcmp._compare.layout import was_resized
 from pytest_pdfcmp._compare.style import style_differences
 from pytest_pdfcmp._compare.verdicts import Crossing, PageVerdict, Stray, Unpaired, pattern_of
-from pytest_pdfcmp._model.changes import Change
-from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._model.changes import Change, Property
+from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.drawing import CONTENT
+from pytest_pdfcmp._model.geometry import Box, box_of
+from pytest_pdfcmp._model.marks import COLOUR_TOLERANCE
 from pytest_pdfcmp._model.page import Span
 
 # More areas than this are merged where they lie within so many points, since each takes a drawing.
 MAX_AREAS, AREA_GAP = 12, 30
+SAME_INK_SHARE = 0.02
 
 
 def look_closely(
@@ -44,13 +51,14 @@ def look_closely(
         areas = [Box.union(areas[index] for index in cluster) for cluster in box_clusters(areas, AREA_GAP)]
 
     codes = CodeLook(views, items, displacement, area_set)
-    changes = [*verdict.changes, *codes.changes]
+    changes = [change for change in verdict.changes if not _is_same_colour(change, views)] + codes.changes
     strays: Sequence[Sequence[Stray]] = ((), ())
     if areas or old.marks != new.marks:
         marks = MarkLook(
             views, displacement, areas, tolerance=words.tolerance, taken=codes.taken, blanks=codes.blanks
         )
         changes, strays = changes + marks.changes, marks.strays
+        verdict = replace(verdict, repaints=marks.repaints)
     if areas:
         pairs, rewritten = _spans_to_look_at(old, new, words)
         changes += masked_changes(views, words, area_set)
@@ -67,6 +75,27 @@ def look_closely(
         for side, lone, sheet in ((OLD, items.gone, old), (NEW, items.come, new))
     )
     return replace(verdict, changes=changes, gone=gone, come=come)
+
+
+def _is_same_colour(change: Change, views: Views) -> bool:
+    """Text in a translucent group has a colour on the page that is not its own."""
+    if (change.kind, change.property) != (Kind.STYLE, Property.COLOUR):
+        return False
+    windows = (
+        window for region in change.old_regions + change.regions for window in views.windows(box_of(region))
+    )
+    for window in windows:
+        old, new = map(planes_of, views.draw(Patch(window), CONTENT))
+        # A group's glyphs may fall on other pixels, so their darkest and lightest levels and their ink are compared.
+        ends = (np.stack([planes.min(axis=(1, 2)), planes.max(axis=(1, 2))]) for planes in (old, new))
+        inks = [np.abs(planes - np.median(old, axis=(1, 2), keepdims=True)).sum() for planes in (old, new)]
+        if (
+            distance(*ends).max() > COLOUR_TOLERANCE
+            or abs(inks[0] - inks[1]) > SAME_INK_SHARE * max(inks)
+            or differing(old, new).any()
+        ):
+            return False
+    return True
 
 
 def _spans_to_look_at(old: Sheet, new: Sheet, words: WordFindings) -> tuple[list[SpanPair], list[Span]]:
