@@ -58,10 +58,12 @@ class Report:
     def html(self):
         def picture(image, width):
             data = base64.b64encode(png(image)).decode()
-            return f'<p><img style="width: {width}px" width="{width}" height="{width * image.height // image.width}" src="data:image/png;base64,{data}"></p>'
+            size = f'style="width: {width}px" width="{width}" height="{width * image.height // image.width}"'
+            return f'<p><img {size} src="data:image/png;base64,{data}"></p>'
 
         rows = "".join(
-            f'<tr style="background: {self.stripe if n % 2 else "none"}"><td>{a}</td><td>{b}</td><td align="right">{c}</td></tr>'
+            f'<tr style="background: {self.stripe if n % 2 else "none"}">'
+            f'<td>{a}</td><td>{b}</td><td align="right">{c}</td></tr>'
             for n, (a, b, c) in enumerate(self.rows)
         )
         bars = "".join(
@@ -81,7 +83,8 @@ class Report:
             <p><span class="badge">Due {self.date}</span></p>
             <h2>Charges</h2>{first}
             <table class="items" width="100%"><thead><tr style="background: {self.brand}; color: #ffffff">
-            <th align="left">No</th><th align="left">Item</th><th align="right">Amount</th></tr></thead>{rows}</table>
+            <th align="left">No</th><th align="left">Item</th><th align="right">Amount</th>
+            </tr></thead>{rows}</table>
             <p>Scan the code, or <a href="{self.link}">read the terms</a>.</p>
             {picture(code_image(self.payload), 80) if self.payload else ""}
             <h2>Crossings</h2>{rest[0]}

@@ -61,7 +61,7 @@ class Project:
         self.write("a.pdf", (self.path / "b.pdf").read_bytes())
 
     def run(self, *arguments, plugins=()):
-        """Only the plugins that are named, or whose flags are given, are loaded: the rest would slow each run."""
+        """Only plugins that are named, or whose flags are given, are loaded: the rest slow each run."""
         needed = [
             name for flag, name in PLUGIN_FLAGS.items() if any(word.startswith(flag) for word in arguments)
         ]

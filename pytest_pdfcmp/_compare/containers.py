@@ -36,7 +36,7 @@ class Table:
 
     @cached_property
     def stretch(self) -> float:
-        """A table of a set width shares out its spare room by its columns' contents, which magnifies a change."""
+        """A table of a set width shares out spare room by its columns' contents, so a change grows."""
         covered, reached = 0.0, self.box.left
         for cell in sorted(self.cells.values()):
             covered += max(0, cell.right - max(cell.left, reached))

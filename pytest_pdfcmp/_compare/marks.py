@@ -209,7 +209,7 @@ class MarkMatching:
         return fits
 
     def _decorations(self) -> tuple[list[Mark], list[Mark]]:
-        """Underlines and highlights of words that re-wrapped, which come in other pieces of the same length."""
+        """Underlines and highlights of re-wrapped words, which come in other pieces of the same length."""
         found: tuple[list[Mark], list[Mark]] = ([], [])
         for sides in self._by_paint(self.left):
             olds, news = (

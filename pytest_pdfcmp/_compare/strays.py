@@ -53,7 +53,7 @@ class _LoneItem(NamedTuple):
 
 
 def settle_strays(outcomes: Sequence[PageOutcome], old: PageSource, new: PageSource) -> list[PageOutcome]:
-    """The outcomes with a change for each stray, and a crossing for those to be looked at in their new place."""
+    """The outcomes with a change for each stray, and a crossing for those to look at in their new place."""
     settler = _Settler(outcomes, old, new)
     settler.settle_marks()
     settler.settle_items()
@@ -263,7 +263,7 @@ def _pair_moved(
 
 
 def _moved_with_their_figure(moves: Sequence[Sequence[tuple[_Lone, _Lone]]]) -> list[bool]:
-    """For each group, whether it outnumbers every group beside it that went another way, as bars that swap do."""
+    """For each group, whether it outnumbers all beside it that went another way, as swapped bars do."""
     boxes = [Box.union(old.mark.box for old, _ in pairs).grown(FIGURE_GAP * 4) for pairs in moves]
     on_page: dict[int, list[int]] = defaultdict(list)
     for index, pairs in enumerate(moves):

@@ -66,7 +66,7 @@ def _likely_pairs(old: Reader, new: Reader) -> list[tuple[int, int]]:
 
 
 def _stand_ins(reader: Reader, matched: Mapping[int, str], other: Reader) -> list[StoredPage]:
-    """Entries to align pages by. A page with a known twin is not read, and has only a name that they share."""
+    """Entries to align pages by. A page with a known twin is not read, and has only their shared name."""
     twins = set(other.survey.fingerprints.values())
     names = {n: found for n, found in reader.survey.fingerprints.items() if found in twins} | dict(matched)
     entries = reader.entries([number for number in reader.numbers if number not in names])

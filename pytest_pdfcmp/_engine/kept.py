@@ -30,7 +30,7 @@ class KeptPdfs(NamedTuple):
         return self.folder / f"{snapshot.stem}-{place}.pdf"
 
     def find(self, snapshot: Path, digest: str) -> Path | None:
-        """The file with this hash. One that was kept before a folder was named still lies beside its snapshot."""
+        """The file with this hash. One kept before a folder was named still lies beside its snapshot."""
         places = dict.fromkeys([self.path(snapshot), _beside(snapshot)])
         return next((path for path in places if file_digest(path) == digest), None)
 
@@ -89,7 +89,7 @@ class KeptPdfs(NamedTuple):
             write_atomically(folder / _ATTRIBUTES, (present.rstrip() + b"\n").lstrip() + self._attributes)
 
     def gitignore_advice(self, paths: Sequence[Path]) -> str:
-        """Empty unless git ignores one of these PDFs. That is the project's choice, so it is left as it is."""
+        """Empty unless git ignores one of these PDFs. That is the project's choice, so it stays."""
         ignored: list[bytes] = []
         with suppress(OSError, subprocess.SubprocessError):
             names = b"".join(os.fsencode(path) + b"\0" for path in paths)
@@ -102,7 +102,8 @@ class KeptPdfs(NamedTuple):
             return ""
         line = f"!**/{self.folder.name}/*.pdf" if self.folder else f"!{self.pattern}"
         return (
-            f"git ignores the approved PDF {Path(os.fsdecode(ignored[0])).name}, so other checkouts will fail."
+            f"git ignores the approved PDF {Path(os.fsdecode(ignored[0])).name},"
+            " so other checkouts will fail."
             f" Add this line to the end of .gitignore: {line}"
         )
 

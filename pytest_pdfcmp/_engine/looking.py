@@ -64,7 +64,7 @@ def _sheet(reading: PageReading, page: Page) -> Sheet:
         regions=reading.regions,
         code_members={code.item.box: code.members for code in reading.codes if code.item.box},
         appearances=reading.appearances,
-        clipped=reading.clipped if any(span.masked for span in page.spans) else (),
+        clipped=reading.clipping[0] if any(span.masked for span in page.spans) else (),
     )
 
 

@@ -107,7 +107,7 @@ class PageReading:
         }
 
     @cached_property
-    def clipped(self) -> Sequence[tuple[Box, Box]]:
+    def clipping(self) -> tuple[Sequence[tuple[Box, Box]], Sequence[Box]]:
         return flaws.clipped_texts(self.objects)
 
     def defects(self) -> list[Defect]:
@@ -119,7 +119,7 @@ class PageReading:
             self.page.spans,
             self._box,
             beyond=beyond,
-            clipped=self.clipped,
+            clipping=self.clipping,
             missing=flaws.missing_glyphs(self.opened, self.objects),
             fonts=self.objects.fonts,
             marks=[mark for mark in self.marks_but_codes() if not is_ignored(mark.box, self.regions)],

@@ -90,7 +90,7 @@ def read_entry(request: PageRequest) -> StoredPage:
 
 
 def judge_pages(old: PageRequest, new: PageRequest, old_words: str) -> "PageVerdict | None":
-    """None for pages that are the same by exact evidence. `old_words` is from the old page's entry, if any."""
+    """None for pages that are the same by exact evidence. `old_words` is from the old page's entry."""
     from pytest_pdfcmp._pdf.text_runs import compare_runs
 
     runs = None

@@ -57,7 +57,7 @@ def _mapped(source: Source) -> mmap.mmap:
 
 
 def _volatile_spans(data: mmap.mmap) -> Iterator[Span]:
-    """Each is reached from the trailer through the cross-reference table, so none lies in a page's content."""
+    """Each is reached from the trailer through the cross-reference table, so none is a page's content."""
     tail = max(0, len(data) - MAX_PART_BYTES)
     ending = re.search(rb"startxref\s+(\d+)\s+%%EOF\s*$", data[-64:])
     trailer_start = data.rfind(b"trailer", tail)

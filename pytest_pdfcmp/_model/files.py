@@ -19,7 +19,8 @@ def refuse_fake_files() -> None:
     """Worker processes and snapshots need the real file system."""
     if type(os).__module__.startswith("pyfakefs"):
         raise PdfcmpError(
-            "pyfakefs is active: ask for assert_pdf_matches before fs, and call fs.pause() before passing the PDF's bytes."
+            "pyfakefs is active: ask for assert_pdf_matches before fs,"
+            " and call fs.pause() before passing the PDF's bytes."
         )
 
 

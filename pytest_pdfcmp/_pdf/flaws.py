@@ -1,6 +1,7 @@
 """What only PDFium knows of a page's defects: where clips cut text, and which glyphs fonts lack."""
 
 import ctypes
+import math
 import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
@@ -21,7 +22,8 @@ from pytest_pdfcmp._pdf.styles import font_name
 MAX_SHAVE = 0.8
 # What producers map the missing-glyph box to, when they map it.
 _NO_CHARACTERS = (0, 0xFFFD, 0xFFFF)
-MAX_BOX_ASPECT = 3
+# Of the height of its line.
+MIN_BOX_HEIGHT = 0.4
 # In points: the height that PDFium gives a glyph with no outline.
 MAX_BLANK = 0.02
 # ReportLab draws this from ZapfDingbats for a character that a standard font lacks.
@@ -33,11 +35,12 @@ class ClippedText(NamedTuple):
     clip: Box
 
 
-def clipped_texts(objects: PageObjects) -> list[ClippedText]:
-    """The text objects that reach out of their clips."""
+def clipped_texts(objects: PageObjects) -> tuple[list[ClippedText], list[Box]]:
+    """The text objects that reach out of their clips, and the boxes in which any text shows."""
     clips = Clips()
-    found = (ClippedText(text.box, clips.around(text)) for text in objects.texts)
-    return [text for text in found if text.ink.area and not text.clip.grown(MAX_SHAVE).encloses(text.ink)]
+    texts = [ClippedText(text.box, clips.around(text)) for text in objects.texts]
+    clipped = [text for text in texts if text.ink.area and not text.clip.grown(MAX_SHAVE).encloses(text.ink)]
+    return clipped, [text.ink.within(text.clip) for text in texts] if clipped else []
 
 
 def missing_glyphs(page: OpenPage, objects: PageObjects) -> Iterator[Box]:
@@ -56,29 +59,38 @@ def missing_glyphs(page: OpenPage, objects: PageObjects) -> Iterator[Box]:
         for (font, code), char in dict(zip(keys, chars, strict=True)).items():
             if font and not calls.char_is_generated(handle, char):
                 ink = page.display_box(*text_page.get_charbox(char))
-                if _is_missing(ctypes.cast(font, c.FPDF_FONT), code, ink):
-                    yield page.display_box(*text_page.get_charbox(char, loose=True))
+                room = page.display_box(*text_page.get_charbox(char, loose=True))
+                if _is_missing(ctypes.cast(font, c.FPDF_FONT), code, ink, room):
+                    yield room
 
 
-def _is_missing(font: Handle, code: int, ink: Box) -> bool:
+def _is_missing(font: Handle, code: int, ink: Box, room: Box) -> bool:
     if code == _BLACK_SQUARE and font_name(font) == "ZapfDingbats":
         return True
     if c.FPDFFont_GetIsEmbedded(font) <= 0:
         return False
-    short, long = sorted((ink.width, ink.height))
     if code in _NO_CHARACTERS:
-        return short > MAX_BLANK and long < MAX_BOX_ASPECT * short
+        # The dots and joints of Arabic letters map to no character either, but are low or take no room.
+        return ink.width < min(ink.height, room.width) and ink.height > MIN_BOX_HEIGHT * room.height
     if code > 0x10FFFF or unicodedata.category(chr(code))[0] not in "LNPS":
         return False
-    return short <= MAX_BLANK or (code > 127 and not _is_a_box(chr(code)) and _draws_a_frame(font, code))
+    if min(ink.width, ink.height) <= MAX_BLANK:
+        return True
+    frame = _frame_of(font, code) if code > 127 and not _is_a_box(chr(code)) else None
+    # A font also answers with its frame for a letter that it draws under another code.
+    return frame is not None and math.isclose(
+        frame.width / frame.height, ink.width / ink.height, rel_tol=0.02
+    )
 
 
 def _is_a_box(char: str) -> bool:
-    return char in "口囗ロㅁᄆ" or any(word in unicodedata.name(char, "") for word in ("SQUARE", "RECTANGLE", "BOX"))
+    return char in "口囗ロㅁᄆ" or any(
+        word in unicodedata.name(char, "") for word in ("SQUARE", "RECTANGLE", "BOX")
+    )
 
 
-def _draws_a_frame(font: Handle, code: int) -> bool:
-    """Whether a character's glyph is one upright rectangle within another, as most fonts' missing glyph is."""
+def _frame_of(font: Handle, code: int) -> Box | None:
+    """The outline of a glyph that is one rectangle within another, as most fonts' missing glyph is."""
     path = c.FPDFFont_GetGlyphPath(font, code, 1)
     count = c.FPDFGlyphPath_CountGlyphSegments(path) if path else 0
     x, y = ctypes.c_float(), ctypes.c_float()
@@ -87,6 +99,6 @@ def _draws_a_frame(font: Handle, code: int) -> bool:
         c.FPDFPathSegment_GetPoint(c.FPDFGlyphPath_GetGlyphPathSegment(path, index), x, y)
         points.add((x.value, y.value))
     xs, ys = (sorted({point[axis] for point in points}) for axis in (0, 1))
-    if len(xs) != 4 or len(ys) != 4:
-        return False
-    return points == {*product(xs[::3], ys[::3]), *product(xs[1:3], ys[1:3])}
+    if len(xs) != 4 or len(ys) != 4 or points != {*product(xs[::3], ys[::3]), *product(xs[1:3], ys[1:3])}:
+        return None
+    return Box(xs[0], ys[0], xs[3], ys[3])

@@ -179,6 +179,8 @@ class _GlyphReader:
         advance, loose = width.value * pen.em, right - left
         if pen.angle % 90:
             return 0, advance or pen.em / 2
+        if unicodedata.bidirectional(text) == "AL":
+            return 0, loose  # An Arabic letter has up to four forms, and the font answers for one.
         overhangs = 0 < advance < loose <= advance + MAX_OVERHANG * pen.em
         if overhangs and self._ink_box(char, pen).right > right - 0.01:
             return 0, advance

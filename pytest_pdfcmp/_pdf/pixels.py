@@ -130,7 +130,7 @@ def paint(
 def mend_quirks(objects: PageObjects) -> None:
     """Alter a page's objects, so that PDFium draws them as other viewers do."""
     _reveal_hatches(objects)
-    # Snapped rectangles overlap their neighbours by a pixel, which shows as a seam where they are translucent.
+    # Snapped rectangles overlap their neighbours by a pixel, which is a seam where they are translucent.
     _stop_pixel_snapping(fill for fill in objects.small_fills if c.FPDFPageObj_HasTransparency(fill[0]))
 
 

@@ -21,7 +21,7 @@ _PROGRAMS = ("/FontFile", "/FontFile2", "/FontFile3")
 
 
 def draw_alike(old_font: Any, new_font: Any, strings: set[bytes], old: PdfFile, new: PdfFile) -> bool:
-    """Whether each code in the strings, as a content stream writes them, has the same shape, width and text."""
+    """Whether each code in these strings of a content stream has the same shape, width and text."""
     kind = _kind(old_font)
     if not kind or kind != _kind(new_font) or not (old_font.is_indirect and new_font.is_indirect):
         return False

@@ -34,7 +34,7 @@ _TOKEN = re.compile(
 )
 _STRINGS, _SHOWS = re.compile(_STRING, re.DOTALL), re.compile(_SHOW, re.DOTALL)
 _NAMES = re.compile(rb"/[^\s/\[\]<>()%]*")
-# What is left of these outside the tokens was not understood: text, comments, inline pictures, text as a clip.
+# Any of these left outside the tokens was not understood: text, comments, inline pictures, text as a clip.
 _DOUBTFUL = re.compile(rb"T[jJf]|['\"%#()\0]|\bBI\b|[4-7][.0]*\s+Tr|[qQ]")
 _RESOURCES = ("/ExtGState", "/ColorSpace", "/Pattern", "/Shading", "/XObject", "/Properties")
 _ALWAYS_USED = {"/DefaultRGB", "/DefaultGray", "/DefaultCMYK"}

@@ -89,7 +89,7 @@ class PdfAssertion:
             raise error from None
 
     def raise_deferred(self, other: BaseException | None) -> None:
-        """Fail for what --pdfcmp-keep-going let pass. `other` is what else ended the test, if anything did."""
+        """Fail for what --pdfcmp-keep-going let pass. `other` is what else ended the test, if any."""
         __tracebackhide__ = True
         deferred, self._deferred = self._deferred, []
         if deferred:
@@ -253,7 +253,10 @@ class PdfAssertion:
 
 def unchecked_note(names: list[str]) -> str:
     shown = ", ".join(names[:MAX_NAMED_SNAPSHOTS]) + (", ..." if names[MAX_NAMED_SNAPSHOTS:] else "")
-    return f"The test stopped with {counted(len(names), 'snapshot')} unchecked ({shown}); --pdfcmp-keep-going checks them all."
+    return (
+        f"The test stopped with {counted(len(names), 'snapshot')} unchecked ({shown});"
+        " --pdfcmp-keep-going checks them all."
+    )
 
 
 def _is_expected_to_fail(item: pytest.Item) -> bool:

@@ -1,4 +1,4 @@
-"""Every use of a private name in pytest or syrupy. tests/test_internals.py says when an upgrade breaks one."""
+"""Every use of a private name in pytest or syrupy. tests/test_internals.py guards each."""
 
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def has_xfail_mark(item: pytest.Item) -> bool:
-    """Whether one of its marks applies. A mark's condition may be a string, which only pytest can evaluate."""
+    """Whether one of its marks applies. A condition may be a string, which only pytest can evaluate."""
     return evaluate_xfail_marks(item) is not None
 
 

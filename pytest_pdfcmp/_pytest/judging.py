@@ -100,7 +100,7 @@ class SnapshotJudge:
         return check_documents(approved, self._actual)
 
     def _by_signatures(self, snapshot: Snapshot) -> Comparison:
-        # A snapshot that will name a PDF must describe that very file, and not keep entries that merely match.
+        # A snapshot that names a PDF must describe that very file, and not keep entries that merely match.
         reader = Reader(self._actual.source, self._actual.options) if self.will_keep_pdf else self._actual
         return check_signatures(snapshot, reader)
 
@@ -120,8 +120,9 @@ class SnapshotJudge:
         ):
             return []
         return [
-            "This snapshot is in format 1, where neighbouring ignore_text matches made one <ignored> and `.` ran on"
-            " into the next line. Text that was hidden so is now checked: read it above, then update the snapshot once."
+            "This snapshot is in format 1, where neighbouring ignore_text matches made one <ignored>"
+            " and `.` ran on into the next line. Text that was hidden so is now checked:"
+            " read it above, then update the snapshot once."
         ]
 
     def _without_snapshot(self, path: Path, unused: Iterable[Path]) -> Judgement:
@@ -153,7 +154,7 @@ class SnapshotJudge:
 
 
 def _headed(comparison: Comparison, subject: str, path: Path | None, page: int | None = None) -> Comparison:
-    """With a first change that says what is the matter with the snapshot. None for a path means it was renamed."""
+    """With a first change that says what is the matter with the snapshot. No path means it was renamed."""
     what = Property.CONTENT if path else Property.NAME
     change = Change(
         Kind.SNAPSHOT, Subject.SNAPSHOT, what, subject, page=page, digest=path.parent.name if path else ""

@@ -87,7 +87,7 @@ class Reporting:
                 self._notices.append((Notice.TROUBLE, f"The job summary could not be written: {error}"))
 
     def _gone_tests(self, folder: Path) -> list[str]:
-        """Those in an earlier run's report that their modules no longer have. Under xdist, only workers know."""
+        """Those in an earlier report that their modules no longer have. Under xdist, only workers know."""
         failures = reported_failures(folder)
         modules = self._unused.tests_of_whole_modules() if failures else {}
         tests = {

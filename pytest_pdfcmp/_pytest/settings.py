@@ -89,7 +89,7 @@ def _ini(config: pytest.Config, name: str, convert: Any = lambda value: value) -
 
 
 def _masks(config: pytest.Config) -> list[str]:
-    """In an ini file, quotes and a trailing comment would become part of the regex, which then never matches."""
+    """In an ini file, quotes and a trailing comment would join the regex, which then never matches."""
     masks: list[str] = _ini(config, "ignore_text")
     for mask in masks if not config.inipath or config.inipath.suffix != ".toml" else ():
         if _QUOTED.fullmatch(mask):

@@ -54,14 +54,25 @@ def notice_lines(config: pytest.Config, notices: Sequence[tuple[str, str]]) -> I
     for notice, subject in notices:
         subjects[notice].append(subject)
     if found := subjects[Notice.FORMAT_1]:
-        yield f"{_snapshots(found)} in format 1, and so judged by signatures alone. --snapshot-update upgrades them."
+        yield (
+            f"{_snapshots(found)} in format 1, and so judged by signatures alone."
+            " --snapshot-update upgrades them."
+        )
     if found := subjects[Notice.NO_PDF]:
-        yield f"{_snapshots(found)} without an approved PDF, and so judged by signatures alone. --snapshot-update adds it."
+        yield (
+            f"{_snapshots(found)} without an approved PDF, and so judged by signatures alone."
+            " --snapshot-update adds it."
+        )
     if found := subjects[Notice.TOO_LARGE]:
         size = f"{MAX_KEPT_BYTES // 1_000_000} MB"
-        yield f"{counted(len(found), 'PDF')} over {size} not kept, and so judged by signatures alone: {', '.join(found[:3])}"
+        yield (
+            f"{counted(len(found), 'PDF')} over {size} not kept, and so judged by signatures alone:"
+            f" {', '.join(found[:3])}"
+        )
     if subjects[Notice.MASKED_VALUE_KEPT]:
-        yield "Approved PDFs are kept whole, masked values included. To keep none, set pdfcmp_keep_pdf = false."
+        yield (
+            "Approved PDFs are kept whole, masked values included. To keep none, set pdfcmp_keep_pdf = false."
+        )
     if subjects[Notice.KEPT] and (
         advice := kept_pdfs(config).gitignore_advice(list(map(Path, subjects[Notice.KEPT])))
     ):

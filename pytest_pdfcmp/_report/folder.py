@@ -79,7 +79,7 @@ def update_report(
 
 
 def _is_whole(failure: Json, folder: Path, files: dict[str, str]) -> bool:
-    """A report that broke off, or that an earlier release wrote, lacks some of what a failure is shown from."""
+    """A report that broke off, or is from an earlier release, lacks some of what shows a failure."""
     fragment = f"{FILES}/{failure['id']}.json"
     names = failure.get("files", [])
     has_all = fragment in names and all(

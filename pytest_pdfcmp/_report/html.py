@@ -102,7 +102,7 @@ def render_report(
     folder: str = "",
     flags: Sequence[str] = (),
 ) -> bytes:
-    """`read` gives a file of the report. Without a `folder` name, it offers no command and embeds every picture."""
+    """`read` gives a file of the report. Without a `folder`, it offers no command and embeds all."""
     rarity = {key: len(cause["failures"]) for cause in reversed(causes) for key in cause["failures"]}
     ordered = sorted(failures, key=lambda failure: rarity.get(failure["id"], 0))
     commonest = max(rarity.values(), default=0)

@@ -86,7 +86,8 @@ def followers(comparison: Comparison) -> Iterator[str]:
     moved, renumbered, others = set(), set(), []
     for change in (change for change in comparison.changes if change.follows):
         if change.kind == Kind.PAGE:
-            yield f"{'Page' if change.page else 'Old page'} {change.page or change.old_page} was {change.summary}."
+            name = f"Page {change.page}" if change.page else f"Old page {change.old_page}"
+            yield f"{name} was {change.summary}."
         elif change.kind == Kind.TEXT and change.page:
             renumbered.add(change.page)
         elif change.property == Property.TARGET:

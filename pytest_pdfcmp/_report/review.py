@@ -18,7 +18,7 @@ PROMPT = "[a]ccept, [r]eject, [s]kip, [o]pen in the browser, [q]uit? "
 
 
 def review(acceptor: Acceptor) -> bool:
-    """Tell whether all that was accepted could be written. A failure is accepted only when all its causes are."""
+    """Tell whether all that was accepted could be written. A failure needs all its causes accepted."""
     folder = acceptor.folder
     failures = [failure for failure in read_failures(folder) if not acceptor.is_in_place(failure)]
     causes = causes_across(failures)
@@ -67,7 +67,8 @@ def _show(cause: Json, position: str, failures: Sequence[Json]) -> None:
         print(f"  and {len(having) - MAX_NAMED_TESTS} more")
     if troubled := [failure["test"] for failure in having if failure.get("problems")]:
         print(
-            f"  New problems in {printable(', '.join(troubled[:MAX_NAMED_TESTS]))}; open the report to see them."
+            f"  New problems in {printable(', '.join(troubled[:MAX_NAMED_TESTS]))};"
+            " open the report to see them."
         )
 
 

@@ -68,7 +68,7 @@ class PageView:
 
 
 class Gallery:
-    """Draws every changed page once. Without the approved PDF, the old pages are sketched from the snapshot."""
+    """Draws every changed page once. Without the approved PDF, old pages are sketched from the snapshot."""
 
     def __init__(
         self, comparison: Comparison, actual: Reader, expected: Reader | Snapshot | None, keep: Keep

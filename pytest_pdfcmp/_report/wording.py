@@ -194,7 +194,8 @@ def _about_item(change: Change) -> tuple[str, str]:
     if what == Property.TARGET and change.old == change.new and change.shift:
         return (
             summary,
-            f"{label}{points(change.shift[1])} {'lower' if change.shift[1] > 0 else 'higher'} on {change.new}",
+            f"{label}{points(change.shift[1])} {'lower' if change.shift[1] > 0 else 'higher'}"
+            f" on {change.new}",
         )
     if what == Property.DETAIL:
         nothing = "no" if "yes" in (change.old, change.new) else "1" if change.part == "level" else "none"

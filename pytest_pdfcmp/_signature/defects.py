@@ -85,16 +85,16 @@ def find_defects(
     page: Box,
     *,
     beyond: Sequence[Span],
-    clipped: Sequence[tuple[Box, Box]],
+    clipping: tuple[Sequence[tuple[Box, Box]], Sequence[Box]],
     missing: Iterable[Box],
     fonts: Sequence[Font],
     marks: Sequence[Mark],
 ) -> list[Defect]:
     """`beyond` are the words wholly off the page, and `missing` the places of missing glyphs."""
     seen = [span for span in spans if is_visible(span)]
-    hidden = {
-        span for span in seen if any(i.overlaps(span.core) and not c.overlaps(span.box) for i, c in clipped)
-    }
+    clipped, showing = clipping
+    suspects = (span for span in seen if any(ink.overlaps(span.core) for ink, _ in clipped))
+    hidden = {span for span in suspects if not any(box.area and box.overlaps(span.box) for box in showing)}
     shown = [span for span in seen if span not in hidden]
     # Browsers leave whole lines beyond a clip at each page break, but not the end of a line that shows.
     shown_lines = {span.y for span in shown}
@@ -105,10 +105,7 @@ def find_defects(
             Defect("overlap", f'"{a.text}" and "{b.text}"', Box.union([a.box, b.box]))
             for a, b in overlapping_words(shown)
         ],
-        [
-            _of_word("clipped", span)
-            for span in cut if not runs_off(span, page) and not span.angle % 90
-        ],
+        [_of_word("clipped", span) for span in cut if not runs_off(span, page) and not span.angle % 90],
         [
             _of_word("off-page", span)
             for span in (*shown, *filter(is_visible, beyond))

@@ -37,7 +37,7 @@ def outside_regions(content: PageContent, boxes: Sequence[Box]) -> tuple[PageCon
 
 
 def masked_glyphs(rows: Sequence[TextRow], patterns: Patterns) -> dict[int, int]:
-    """For the id of each glyph that a pattern matches, a number for its match. Matches that overlap are one."""
+    """For the id of each glyph that a pattern matches, a number for its match. Overlapping ones are one."""
     masked: dict[int, int] = {}
     if not patterns:
         return masked

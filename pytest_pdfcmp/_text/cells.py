@@ -25,7 +25,7 @@ from pytest_pdfcmp._text.spacing import close_gaps
 from pytest_pdfcmp._text.unruled import MIN_LONE_CELL_GAP, read_rows
 
 # A ruled box with more lines than this is a frame around a layout of its own.
-MAX_CELL_LINES = 12
+MAX_LINES_IN_CELL = 12
 
 Arrange = Callable[[Sequence[Piece], Surroundings], list[Row]]
 """Lays out what a frame holds."""
@@ -117,7 +117,7 @@ def _holds_several_rows(cells: list[list[Fragment]]) -> bool:
 def _is_frame(pieces: list[Piece], cells_in_row: int) -> bool:
     fragments = [piece for piece in pieces if isinstance(piece, Fragment)]
     lines = baselines_of(fragments)
-    if len(fragments) < len(pieces) or len(lines) > MAX_CELL_LINES:
+    if len(fragments) < len(pieces) or len(lines) > MAX_LINES_IN_CELL:
         return True
     if cells_in_row == 1:
         return len(fragments) > 1

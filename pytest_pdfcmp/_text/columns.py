@@ -7,7 +7,15 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pytest_pdfcmp._text.characters import continues_sentence, is_number
-from pytest_pdfcmp._text.records import MIN_GUTTER, Fragment, Piece, Surroundings, columns_of, lines_of
+from pytest_pdfcmp._text.records import (
+    MIN_GUTTER,
+    Fragment,
+    Piece,
+    Surroundings,
+    columns_of,
+    lines_of,
+    text_of,
+)
 
 MIN_GUTTER_LINES = 4
 # All in em. Text this wide on each side makes a gutter; narrower text must also read as prose.
@@ -135,4 +143,13 @@ def _is_text_column(column: list[Piece], em: float) -> bool:
         return False
     if 3 * run_ons >= len(lines) and widths[-1] >= MIN_PROSE_COLUMN_WIDTH:
         return True
-    return sum(width >= MIN_COLUMN_WIDTH for width in widths) >= max(2, min(len(lines) / 2, 8))
+    return _reads_as_sentences(lines) or sum(width >= MIN_COLUMN_WIDTH for width in widths) >= max(
+        2, min(len(lines) / 2, 8)
+    )
+
+
+def _reads_as_sentences(lines: list[Fragment]) -> bool:
+    """However narrow it is, a column is prose when its lines run on, and sentences end within them."""
+    run_ons = sum(continues_sentence(a.text, b.text) for a, b in pairwise(lines))
+    has_full_stop = any(text_of(word).endswith(".") for line in lines for word in line.words)
+    return has_full_stop and len(lines) > MIN_GUTTER_LINES and 2 * run_ons >= len(lines)

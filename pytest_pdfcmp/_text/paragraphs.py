@@ -69,11 +69,7 @@ def is_bold(line: Fragment) -> bool:
 def _evenly_set(lines: Sequence[Fragment]) -> Iterator[list[Fragment]]:
     """Split at each change of size, and at each step that is long for the page's own line pitch."""
     steps = [b.y - a.y if same_type(a, b) else None for a, b in pairwise(lines)]
-    steps_by_size = defaultdict(list)
-    for line, step in zip(lines, steps, strict=False):
-        if step:
-            steps_by_size[round(line.size)].append(step)
-    pitches = {size: statistics.median_low(found) for size, found in steps_by_size.items()}
+    pitches = _pitches(lines, steps)
     group = list(lines[:1])
     for at, (a, b) in enumerate(pairwise(lines)):
         step = steps[at]
@@ -91,6 +87,21 @@ def _evenly_set(lines: Sequence[Fragment]) -> Iterator[list[Fragment]]:
         yield group
 
 
+def _pitches(lines: Sequence[Fragment], steps: list[float | None]) -> dict[int, float]:
+    """The usual step between lines of each size."""
+    all_steps, run_on_steps = defaultdict(list), defaultdict(list)
+    for (line, following), step in zip(pairwise(lines), steps, strict=True):
+        if step:
+            all_steps[round(line.size)].append(step)
+            if continues_sentence(line.text, following.text):
+                run_on_steps[round(line.size)].append(step)
+    # Among short paragraphs most steps are between them, but never one within a sentence.
+    return {
+        size: min(statistics.median_low(found), statistics.median_high(run_on_steps[size] or found))
+        for size, found in all_steps.items()
+    }
+
+
 class _Group:
     """Evenly spaced lines, in which only short lines, indents and list markers show where blocks end."""
 
@@ -105,6 +116,13 @@ class _Group:
         run_ons = sum(continues_sentence(a.text, b.text) for a, b in pairwise(lines))
         self.is_prose = 3 * run_ons >= len(lines) - 1
         self.is_column = self.is_prose and sum(len(line.words) > 1 for line in lines) > 2
+        self.first_line_lefts = {
+            round(a.left)
+            for a, b in pairwise(lines)
+            if a.left - b.left > MIN_INDENT * a.size
+            and b.left - self.left < ALIGNED * b.size
+            and continues_sentence(a.text, b.text)
+        }
         flush = sum(line.left - self.left < ALIGNED * line.size for line in lines)
         self.is_flush_left = (
             flush > 1 and 2 * flush >= len(lines) and not has_right_to_left(lines[0].text[:20])
@@ -131,6 +149,8 @@ class _Group:
             return False
         if is_bold(last) != is_bold(line) and len(block) == 1:
             return True
+        if len(block) == 1 and SENTENCE_END.search(last.text) and self._is_first_line_indent(line):
+            return True
         indent = (line.left - self._edges(line)[0]) - (last.left - self._edges(last)[0])
         if abs(indent) < MIN_INDENT * line.size or self._alignment(last, line) != "left":
             return False
@@ -138,6 +158,9 @@ class _Group:
             return len(block) > 1
         hangs = following is not None and abs(following.left - line.left) < ALIGNED * line.size
         return len(block) > 1 or not (starts_item(last) or hangs or not SENTENCE_END.search(last.text))
+
+    def _is_first_line_indent(self, line: Fragment) -> bool:
+        return any(abs(line.left - left) < ALIGNED * line.size for left in self.first_line_lefts)
 
     def _was_wrapped(self, line: Fragment, following: Fragment) -> bool:
         left, right = self._edges(line)

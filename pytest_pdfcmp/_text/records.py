@@ -31,6 +31,9 @@ class Fragment:
     def of(cls, words: Sequence[Word]) -> "Fragment":
         firsts = sorted((word[0].size, word[0].y) for word in words)
         size, y = firsts[len(firsts) // 2]
+        if words[0][0].style.paint == "invisible":
+            # A scan's lines slope, so they are level with each other only where they start.
+            y = words[0][0].y
         text = " ".join(map(text_of, words))
         # Shorter than the letters, so that tightly set lines do not overlap.
         top, bottom = y - 0.7 * size, y + 0.1 * size

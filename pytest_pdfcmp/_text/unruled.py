@@ -11,6 +11,7 @@ from pytest_pdfcmp._text.records import (
     Fragment,
     Row,
     Surroundings,
+    bands_of,
     baselines_of,
     by_left,
     columns_of,
@@ -26,8 +27,9 @@ MIN_LONE_CELL_GAP = 2.5
 MIN_ADDRESS_GAP = 2
 
 MAX_ADDRESS_LINES = 9
-# How far above the rest of its row a cell may start, in lines.
-MAX_CELL_LINES = 8
+MAX_HEADING_LINES = 2
+# How far above the rest of its row a cell may start.
+MAX_LINES_ABOVE_ROW = 8
 
 Band = Sequence[Fragment]
 Cells = dict[int, list[Fragment]]
@@ -51,7 +53,7 @@ def find_section(bands: Sequence[Band], start: int) -> int:
         grown = _outline(outline, band, gutter)
         bridges = any(sum(left <= old <= right for old, _ in outline) > 1 for left, right in grown)
         is_far = step > 1.3 * shortest or (len(band) == 1 and step > MAX_WRAP_STEP * size)
-        is_row = _starts_row(bands[stop : stop + MAX_CELL_LINES], seen[-60:], step)
+        is_row = _starts_row(bands[stop : stop + MAX_LINES_ABOVE_ROW], seen[-60:], step)
         if bridges or gap > MAX_ROW_GAP * size or (is_far and not is_row):
             break
         outline, shortest = grown, min(shortest, step)
@@ -161,6 +163,11 @@ def _is_address(column: Sequence[Fragment]) -> bool:
 def read_rows(bands: Sequence[Band], room: Surroundings) -> Iterator[Row]:
     """Read a table row by row. A cell's wrapped lines stay with it."""
     fragments = [fragment for band in bands for fragment in band]
+    if headings := _spanning_headings(fragments):
+        yield from ([[heading] for heading in line] for line in headings)
+        taken = {id(heading) for line in headings for heading in line}
+        fragments = [fragment for fragment in fragments if id(fragment) not in taken]
+        bands = bands_of(fragments)
     columns = columns_of(fragments, MIN_GUTTER * typical_size(fragments))
     starts = [column[0].left for column in columns]
     ends = [max(fragment.right for fragment in column) for column in columns]
@@ -180,7 +187,9 @@ def read_rows(bands: Sequence[Band], room: Surroundings) -> Iterator[Row]:
             for column, lines in cells.items():
                 rows[-1].setdefault(column, []).extend(lines)
             starts_cell_below = len(cells) == len(cells_by_line[index - 1])
-        elif rows and _stands_above_its_row(cells_by_line[index - 1 : index + MAX_CELL_LINES], ends, heights):
+        elif rows and _stands_above_its_row(
+            cells_by_line[index - 1 : index + MAX_LINES_ABOVE_ROW], ends, heights
+        ):
             rows.append({column: list(lines) for column, lines in cells.items()})
             starts_cell_below = True
         elif is_partial and _continues(rows[-1], cells, ends, heights):
@@ -190,6 +199,18 @@ def read_rows(bands: Sequence[Band], room: Surroundings) -> Iterator[Row]:
             rows.append({column: list(lines) for column, lines in cells.items()})
     for row in rows:
         yield [row[column] for column in sorted(row)]
+
+
+def _spanning_headings(fragments: list[Fragment]) -> list[list[Fragment]]:
+    """The lines at the top of a table that hide a gutter between two of its columns."""
+    gutter = MIN_GUTTER * typical_size(fragments)
+    lines = baselines_of(fragments)
+    most, count = len(columns_of(fragments, gutter)), 0
+    for skipped in range(1, min(MAX_HEADING_LINES, len(lines) - 2) + 1):
+        columns = columns_of((fragment for line in lines[skipped:] for fragment in line), gutter)
+        if len(columns) > most and all(2 * len(column) >= len(lines) - skipped for column in columns):
+            most, count = len(columns), skipped
+    return lines[:count]
 
 
 def _stands_above_its_row(lines: list[Cells], ends: list[float], rules: list[float]) -> bool:

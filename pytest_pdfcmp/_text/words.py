@@ -36,14 +36,34 @@ def find_fragments(glyphs: Sequence[Glyph]) -> list[Fragment]:
     has_unspaced = UNSPACED.search("".join(map(plain_form, texts))) is not None
     writes_spaces = len(glyphs) < 20 or sum([glyph.text == " " for glyph in glyphs]) > len(glyphs) / 50
     fragments = []
-    for run in find_runs(attach_accents(glyphs)):
-        words: Sequence[Word] = list(_words(run, writes_spaces, has_unspaced))
+    runs = find_runs(attach_accents(glyphs))
+    words_by_run = [list(_words(run, writes_spaces, has_unspaced)) for run in runs]
+    for run, found in zip(runs, _with_short_tracked_words(words_by_run), strict=True):
+        words: Sequence[Word] = found
         if not words:
             continue
         if len({glyph.size for glyph in run}) > 1 or (script_texts and script_texts & {g.text for g in run}):
             words = mark_scripts(words)
         fragments.append(Fragment.of(words))
     return fragments
+
+
+def _with_short_tracked_words(runs: list[list[Word]]) -> Iterator[list[Word]]:
+    """Join letters that are too few to show tracking, where a longer word on their baseline shows it."""
+    lone_words = [words[0] for words in runs if len(words) == 1 and len(words[0]) >= MIN_TRACKED_GLYPHS]
+    trackings = {(word[0].y, word[0].size): word for word in lone_words}
+    for words in runs:
+        letters = [glyph for word in words for glyph in word] if 1 < len(words) < MIN_TRACKED_GLYPHS else []
+        model = trackings.get((letters[0].y, letters[0].size)) if letters else None
+        if model and len(letters) < MIN_TRACKED_GLYPHS and all(glyph.text.isalpha() for glyph in letters):
+            tracking = statistics.median_low(_gaps(model))
+            if tracking > MIN_TRACKING and max(_gaps(letters)) <= tracking + WORD_GAP_WITHOUT_SPACES:
+                words = [letters]
+        yield words
+
+
+def _gaps(glyphs: Sequence[Glyph]) -> list[float]:
+    return [(b.x - a.end) / (a.size if a.size > b.size else b.size) for a, b in pairwise(glyphs)]
 
 
 def _plain(glyph: Glyph) -> Glyph:
@@ -62,7 +82,7 @@ def _words(run: list[Glyph], writes_spaces: bool, has_unspaced: bool) -> Iterato
     glyphs = [glyph for glyph in run if glyph.text != " "]
     if not glyphs:
         return
-    gaps = [(b.x - a.end) / (a.size if a.size > b.size else b.size) for a, b in pairwise(glyphs)]
+    gaps = _gaps(glyphs)
     breaks = {at for at, gap in enumerate(gaps, 1) if gap > WORD_GAP_WITHOUT_SPACES}
     # A few narrow gaps are kerning, where spaces are written; a line full of them has lost its spaces.
     if len(glyphs) < len(run) or (writes_spaces and len(breaks) < 3):

@@ -34,7 +34,7 @@ MAGNIFIED_RULE = STRICT._replace(floor=40, reach=2)
 
 
 class MarkLook:
-    """`taken` are the numbers of the marks on each side that draw a barcode which is judged by its payload."""
+    """`taken` numbers the marks on each side that draw a barcode, which is judged by its payload."""
 
     def __init__(
         self,

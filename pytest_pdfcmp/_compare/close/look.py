@@ -86,7 +86,7 @@ def _is_same_colour(change: Change, views: Views) -> bool:
     )
     for window in windows:
         old, new = map(planes_of, views.draw(Patch(window), CONTENT))
-        # A group's glyphs may fall on other pixels, so their darkest and lightest levels and their ink are compared.
+        # A group's glyphs may fall on other pixels, so their extreme levels and their ink are compared.
         ends = (np.stack([planes.min(axis=(1, 2)), planes.max(axis=(1, 2))]) for planes in (old, new))
         inks = [np.abs(planes - np.median(old, axis=(1, 2), keepdims=True)).sum() for planes in (old, new)]
         if (
