@@ -6,7 +6,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from documents import drawn, writing
+from documents import drawn, text_page, writing
 from hypothesis import HealthCheck, settings
 
 import pytest_pdfcmp
@@ -73,6 +73,21 @@ class Project:
         assert result.ret == 0
         return self.snapshots()
 
+    def change_footers(self, count, odd):
+        """Approves so many tests, and runs them with another footer. One has another total too."""
+        self.tests(f"""
+            @pytest.mark.parametrize("key", [f"{{n:02}}" for n in range({count})])
+            def test_pdf(assert_pdf_matches, key):
+                assert_pdf_matches(f"{{key}}.pdf")
+        """)
+        for number in range(count):
+            self.write(f"{number:02}.pdf", drawn(text_page(number, footer="Tel 555 0100")))
+        self.approve()
+        for number in range(count):
+            total = "1,284.50" if number == odd else "1,204.50"
+            self.write(f"{number:02}.pdf", drawn(text_page(number, total, "Tel 555 0199")))
+        return self.run()
+
     def snapshots(self):
         files = (file for file in self.path.rglob("*.pdfsnap") if "pdfcmp-files" not in file.parts)
         return {file.name: file.read_bytes() for file in files}
@@ -102,7 +117,9 @@ class Project:
 
     def pdfcmp(self, *arguments):
         command = [sys.executable, "-m", "pytest_pdfcmp", *map(str, arguments)]
-        return subprocess.run(command, cwd=self.path, capture_output=True, encoding="utf-8", check=False)
+        return subprocess.run(
+            command, cwd=self.path, input="", capture_output=True, encoding="utf-8", check=False
+        )
 
     def git(self, *arguments):
         identity = (

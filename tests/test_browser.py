@@ -1,30 +1,45 @@
 """Drives the report's controls in Chromium."""
 
+import re
+import shlex
+
 import pytest
-from documents import drawn, text_page
+from documents import drawn, prose, text_page, writing
 from playwright.sync_api import expect, sync_playwright
 from producers import CHROMIUM
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on the PATH")
 
 
 @pytest.fixture
-def page(project):
+def browse():
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
+        trouble = []
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on("requestfailed", lambda request: trouble.append(request))
+        page.on(
+            "request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request)
+        )
+
+        def browse(folder):
+            page.goto((folder / "index.html").as_uri())
+            return page
+
+        yield browse
+        assert not trouble
+
+
+@pytest.fixture
+def page(project, browse):
     project.one_test()
     project.write("a.pdf", drawn(*map(text_page, range(4))))
     project.approve()
     project.write("a.pdf", drawn(text_page(0), text_page(1, "1,284.50"), text_page(2), text_page(3, "9.00")))
     project.run()
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
-        trouble = []
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on(
-            "request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request)
-        )
-        page.goto((project.report / "index.html").as_uri())
-        yield page
-        assert not trouble
+    return browse(project.report)
 
 
 def test_the_keyboard_drives_every_control(page):
@@ -34,13 +49,14 @@ def test_the_keyboard_drives_every_control(page):
     page.keyboard.press("2")
     assert old.bounding_box() == new.bounding_box()
     page.get_by_role("slider").first.press("Home")
-    expect(new.locator("svg")).to_have_css("clip-path", "inset(0px 0px 0px 0%)")
+    expect(new.locator(".frame")).to_have_css("clip-path", "inset(0px 0px 0px 0%)")
 
     page.keyboard.press("3")
     expect(old).to_have_css("opacity", "0")
     page.keyboard.press("f")
     expect(old).to_have_css("opacity", "1")
     expect(new).to_have_css("opacity", "0")
+    expect(page.locator(".flip").first).to_have_text("Show actual")
 
     expect(new.locator(".mark-new")).to_be_visible()
     page.keyboard.press("o")
@@ -62,3 +78,55 @@ def test_it_fits_a_narrow_window_and_follows_the_dark_theme(page):
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate(background) != light
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_n_goes_on_from_where_the_reader_scrolled_and_back_stays_in_the_report(page):
+    page.get_by_role("link", name="Page 4: changed").click()
+    page.go_back()
+    assert page.url.endswith("index.html")
+    page.locator(".page .sheets").first.evaluate("sheets => sheets.scrollIntoView()")
+    page.evaluate("document.activeElement.blur()")
+    page.keyboard.press("n")
+    expect(page.locator(":focus")).to_contain_text("Page 4")
+
+
+def test_ticking_causes_builds_a_command_that_works_in_a_moved_folder(project, browse):
+    project.change_footers(4, odd=2)
+    page = browse(project.report.rename(project.path / "my downloads"))
+    page.locator(".choose-cause").last.check()
+    expect(page.locator("#chosen")).to_have_text("Accept 3 of 4:")
+    page.get_by_label("Accept test_pdf.py::test_pdf[00]").uncheck()
+    page.locator(".command .copy").click()
+    expect(page.locator(".command .copy")).to_have_text(re.compile("Copied|Selected"))
+    expect(page.locator(".command .copy")).to_have_text("Copy")
+    _, *arguments = shlex.split(page.locator("#command").inner_text())
+    assert project.pdfcmp(*arguments).returncode == 0
+    project.run()
+    assert sorted(failure["test"][-4:] for failure in project.failures()) == ["[00]", "[02]"]
+
+
+def test_page_217_of_300_can_be_reached_and_enlarged_until_small_print_reads(project, browse):
+    project.one_test()
+    project.write("a.pdf", drawn(*(writing(f"Sheet {n}", prose(n, 9), size=8) for n in range(1, 301))))
+    project.run()
+    page = browse(project.report)
+    page.get_by_role("link", name="Page 217: new").click()
+    card = page.locator(".page", has=page.get_by_role("heading", name="Page 217", exact=True))
+    sheet = card.locator(".frame svg")
+    expect(sheet).to_be_in_viewport()
+    expect(page.get_by_role("link", name="Page 217: new")).to_be_in_viewport()
+    expect(page.locator(f'image[id="{sheet.get_attribute("data-picture")}"]')).to_have_attribute(
+        "href", re.compile(".")
+    )
+    expect(card.locator(".text")).to_contain_text("Sheet 217")
+    while card.locator(".enlarge").inner_text() != "Fit":
+        card.locator(".enlarge").click()
+    assert 8 * sheet.bounding_box()["width"] / 595 >= 16
+
+
+def test_text_in_a_cjk_font_that_is_not_embedded_is_shown(project, browse):
+    pdfmetrics.registerFont(UnicodeCIDFont("HeiseiMin-W3"))
+    project.one_test()
+    project.write("a.pdf", drawn(writing("請求書", font="HeiseiMin-W3")))
+    project.run()
+    expect(browse(project.report).locator(".frame svg text")).to_have_text([*"請求書"])

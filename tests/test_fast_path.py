@@ -1,19 +1,29 @@
-"""A fingerprint may only ever say "same". The pairs in test_verdict.py take this path too."""
+"""A shortcut may only ever say "same", from exact evidence. The pairs in test_verdict.py take this path too."""
 
 import io
 import re
+import zlib
+from functools import cache, partial
+from unittest import mock
 
 import pikepdf
+import pypdfium2
 import pytest
-from cases.parts import layered
-from documents import drawn, rewritten, showing, text_page, writing
+from cases.parts import box, layered
+from documents import drawn, rewritten, showing, text_page, together, writing
 from helpers import DATA, check, snapshot_of
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 from PIL import Image
+from producers import signed, typeset
 
 from pytest_pdfcmp import Region, compare
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.source import spooled
+from pytest_pdfcmp._engine.volatile import differ_only_in_dates
 from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._signature.encoding import decode_signature, encode_page
+from pytest_pdfcmp._signature.snapshot import read_snapshot
 
 
 def pages_read(old, new, **options):
@@ -150,3 +160,70 @@ def test_a_change_outside_the_content_stream_is_caught(build):
 def test_a_mask_that_was_dropped_is_noticed(options):
     pdf = drawn(writing("Total"))
     assert check(snapshot_of(pdf, **options), pdf).changed_pages == [1]
+
+
+def test_encrypted_and_signed_files_have_fingerprints():
+    plain = drawn(*map(text_page, range(3)))
+    lock = pikepdf.Encryption(user="open", owner="own")
+    assert pages_read(*(rewritten(plain, encryption=lock) for _ in "ab"), password="open") == 0
+    assert pages_read(signed(plain), signed(plain)) <= 1
+
+
+def test_a_backslash_in_a_link_is_part_of_its_fingerprint():
+    def linking(letter):
+        pdf = drawn(lambda canvas: canvas.linkURL("share??1.pdf", (72, 72, 99, 99)))
+        return pdf.replace(b"share??1", b"share\\" + letter + b"1")
+
+    assert not check(snapshot_of(linking(b"Q")), linking(b"R")).matches
+    assert not compare(linking(b"Q"), linking(b"R")).matches
+
+
+def test_a_look_is_hashed_whatever_zlib_compressed_it():
+    (page,) = read_snapshot(snapshot_of(drawn(text_page(0)))).pages
+    with mock.patch(
+        "zlib.compress", partial(lambda compress, data, *_, **__: compress(data, 1), zlib.compress)
+    ):
+        again = encode_page(decode_signature(page), 1, page.fingerprint)
+    assert again.look_hash == page.look_hash
+
+
+@cache
+def mutable(producer):
+    """Two pages with nothing compressed, so that any byte of the content can be changed in place."""
+    if producer == "typst":
+        source = "Total 1,204.50 due 1 May\n#rect(fill: red)\n#pagebreak()\nTerms apply #line(length: 50%)"
+        pdf = typeset(source)
+    else:
+        pdf = drawn(*(together(writing("Total 1,204.50", "Due 1 May", x=x), box(x)) for x in (40, 72)))
+    return rewritten(pdf, compress_streams=False, stream_decode_level=pikepdf.StreamDecodeLevel.generalized)
+
+
+def pixels_and_text(pdf):
+    with pypdfium2.PdfDocument(pdf) as document:
+        return [
+            (page.render().to_numpy().astype(int), page.get_textpage().get_text_range()) for page in document
+        ]
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(["reportlab", "typst"]), st.randoms(use_true_random=True))
+def test_a_mutated_document_never_passes_by_a_shortcut(producer, random):
+    """PDFium is asked directly whether the mutation shows."""
+    pdf = mutable(producer)
+    contents = [
+        match.span() for match in re.finditer(rb"(?s)stream\n(?:q|1 0 0).*?endstream|/MediaBox.*?\]", pdf)
+    ]
+    digits = [at for start, end in contents for at in range(start, end) if pdf[at : at + 1].isdigit()]
+    at = random.choice(digits)
+    mutated = pdf[:at] + random.choice("0123456789").encode() + pdf[at + 1 :]
+    shows = any(
+        old.shape != new.shape or old_text.split() != new_text.split() or (abs(old - new) > 200).sum() > 300
+        for (old, old_text), (new, new_text) in zip(
+            pixels_and_text(pdf), pixels_and_text(mutated), strict=True
+        )
+    )
+    assume(mutated != pdf)
+    with spooled(pdf) as before, spooled(mutated) as after:
+        assert not differ_only_in_dates(before, after)
+    assert pages_read(pdf, mutated) > 0
+    assert not (shows and compare(pdf, mutated).matches)

@@ -3,7 +3,9 @@ import re
 import stat
 
 import pytest
-from documents import drawn, text_page, together
+from documents import drawn, prose, text_page, together
+
+from pytest_pdfcmp._model.escaping import shortened
 
 
 def test_a_missing_snapshot_fails_and_says_how_to_approve_it(project):
@@ -37,7 +39,8 @@ def test_a_failure_names_the_pages_and_shows_the_words(project):
         "",
         "page 5  text changed",
         "... total for this period is [-1,204.50-]{+1,284.50+} EUR including tax",
-        "page 7  graphics changed in Region(x=400, y=756, width=118, height=63, page=7)",
+        "page 7  fill removed",
+        f'#000000, 108 x 54 pt, below "{shortened(prose("6 24", 9), 40)}"',
         "",
         "To accept: pytest --snapshot-update test_pdf.py::test_invoice",
     ]
@@ -132,7 +135,9 @@ def test_a_name_used_twice_is_an_error(project):
     assert b"1,204.50" in project.snapshots()["test_twice@may.pdfsnap"]
 
 
-def test_an_update_rewrites_only_the_pages_that_changed(project):
+def test_without_a_kept_pdf_an_update_rewrites_only_the_pages_that_changed(project):
+    project.write("pytest.ini", "[pytest]\npdfcmp_keep_pdf = false\n")
+
     def statement(total, footer):
         return drawn(text_page(1, footer=footer), text_page(2, total, footer))
 
@@ -156,7 +161,18 @@ def test_ini_defaults_apply_and_a_call_adds_its_masks(project):
 
 @pytest.mark.parametrize(
     "setting",
-    ["ignore_text = (", "ignore_regions = 1,2", "pages = first", "checks = txt", "threshold = high"],
+    [
+        "ignore_text = (",
+        "ignore_regions = 1,2",
+        "pages = first",
+        "checks = txt",
+        "threshold = high",
+        "text_tolerant = perhaps",
+        "keep_pdf = perhaps",
+        "position_tolerance = -1",
+        'ignore_text = "INV-\\d+"',
+        "ignore_text = INV-\\d+  # the number",
+    ],
 )
 def test_a_bad_ini_value_is_a_usage_error_that_names_it(project, setting):
     project.write("pytest.ini", f"[pytest]\npdfcmp_{setting}\n")
@@ -195,8 +211,24 @@ def test_a_run_without_the_fixture_loads_nothing_heavy_and_starts_no_process(pro
 
         def test_light():
             import psutil
-            heavy = {"numpy", "PIL", "pypdfium2", "pdfplumber", "pdfminer", "loky", "jinja2"}
+            heavy = {"numpy", "PIL", "pypdfium2", "pdfplumber", "pikepdf", "zxingcpp", "jinja2"}
             assert heavy.isdisjoint(sys.modules)
             assert not psutil.Process().children()
     """)
+    project.run().assert_outcomes(passed=1)
+
+
+def test_a_regenerated_document_passes_without_a_worker_or_a_heavy_import(project):
+    project.tests("""
+        import sys, psutil
+
+        def test_invoice(assert_pdf_matches, pytestconfig):
+            assert_pdf_matches("a.pdf")
+            if not pytestconfig.option.update_snapshots:
+                assert {"numpy", "PIL", "pypdfium2", "pikepdf", "jinja2"}.isdisjoint(sys.modules)
+                assert not psutil.Process().children()
+    """)
+    project.write("a.pdf", drawn(text_page(0), invariant=True))
+    project.approve()
+    project.write("a.pdf", drawn(text_page(0)))
     project.run().assert_outcomes(passed=1)

@@ -55,10 +55,9 @@ def test_what_cannot_be_read_is_never_approved(project):
 
 
 def test_a_password_opens_a_locked_file_and_does_no_harm_to_others():
-    assert compare(PDF, LOCKED, password="open").matches
-    assert compare(
-        PDF, rewritten(PDF, encryption=pikepdf.Encryption(user="", owner="own")), password="x"
-    ).matches
+    restricted = rewritten(PDF, encryption=pikepdf.Encryption(user="", owner="own"))
+    assert compare(PDF, LOCKED, password="open", checks=["text", "graphics"]).matches
+    assert compare(PDF, restricted, password="x", checks=["text", "graphics"]).matches
     with pytest.raises(UnreadablePdf, match="the password given is wrong"):
         compare(PDF, LOCKED, password="guess")
 

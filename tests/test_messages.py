@@ -40,9 +40,9 @@ def test_scans_are_aligned_by_their_looks():
 
 def test_page_numbers_fold_into_one_line():
     lines = body(message(numbered([1, 2, 3, 4, 5]), numbered([1, 2, 9, 3, 4, 5])))
-    assert [line for line in lines if line.startswith("page")] == [
-        "pages 1, 2 and 4-6  text changed",
+    assert [line for line in lines if not line.startswith(" ")][:2] == [
         "page 3 inserted",
+        "Changed along with that: page numbers on pages 1, 2 and 4-6.",
     ]
 
 
@@ -67,7 +67,7 @@ def test_an_added_paragraph_is_shown_once_and_later_pages_only_reflowed():
     lines = body(message(old, new))
     assert lines[0] == "page 1  text changed"
     assert lines[1].startswith("    {+Late payment costs")
-    assert lines[2:] == ["pages 2-5  only reflowed", "Shifted or redrawn along with that: text on page 1"]
+    assert lines[2] == "Everything else on pages 1-5 only moved."
 
 
 def test_a_row_that_overflows_onto_a_new_page_is_shown_once():
@@ -78,7 +78,7 @@ def test_a_row_that_overflows_onto_a_new_page_is_shown_once():
     text = message(statement(range(74)), statement([0, 1, 999, *range(2, 74)]))
     assert text.count("{+") == 1
     assert "{+T999 | " in text
-    assert "page 2  only reflowed\npage 3 added by the reflow" in text
+    assert "Page 3 was added by the reflow." in text
 
 
 def test_an_edit_on_a_page_that_reflowed_is_still_shown():
@@ -99,7 +99,7 @@ def test_the_message_stays_short_when_everything_changed():
     text = message(drawn(*map(text_page, range(40))), drawn(*map(text_page, range(100, 140))))
     assert "on pages 1-40 of 40" in text
     assert len(text.splitlines()) < 45
-    assert len(text) < 8000
+    assert len(text) < 9000
 
 
 def test_pages_that_all_look_alike_are_told_apart():

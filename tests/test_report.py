@@ -1,6 +1,9 @@
-import json
+import os
+import re
 import shlex
 import shutil
+import subprocess
+import sys
 
 import pytest
 from documents import drawn, text_page, writing
@@ -14,17 +17,9 @@ def failing(project):
     return project
 
 
-def html(project):
-    return (project.report / "index.html").read_text(encoding="utf-8")
-
-
-def failures(project):
-    return json.loads((project.report / "report.json").read_text())["failures"]
-
-
 def test_the_report_has_the_documented_shape(failing):
     failing.run().stdout.fnmatch_lines(["PDF report: *index.html"])
-    (failure,) = failures(failing)
+    (failure,) = failing.failures()
     assert failure["test"] == "test_pdf.py::test_invoice"
     assert failure["snapshot"] == "__snapshots__/test_pdf/test_invoice.pdfsnap"
     assert failure["changed_pages"] == [1]
@@ -45,30 +40,29 @@ def test_one_report_covers_all_xdist_workers_worst_first(project):
     project.write("a.pdf", drawn(text_page(0, "9.99")))
     project.write("d.pdf", drawn(text_page(1)))
     project.run("-n2").assert_outcomes(passed=2, failed=2)
-    assert [failure["test"][-3:] for failure in failures(project)] == ["[d]", "[a]"]
+    assert [failure["test"][-3:] for failure in project.failures()] == ["[d]", "[a]"]
 
 
 def test_the_approved_pdf_is_shown_only_while_it_matches_the_snapshot(failing):
     failing.run()
-    assert "sketch from the snapshot" not in html(failing)
-    (cached,) = failing.path.glob(".pytest_cache/**/*.pdf")
-    cached.write_bytes(drawn(writing("Stale")))
+    assert "sketch from the snapshot" not in failing.html()
+    failing.approved_pdf.write_bytes(drawn(writing("Stale")))
     failing.run().assert_outcomes(failed=1)
-    assert "sketch from the snapshot" in html(failing)
+    assert "sketch from the snapshot" in failing.html()
 
 
 def test_a_committed_folder_of_approved_pdfs_changes_only_with_the_snapshots(project):
     project.write("pytest.ini", "[pytest]\npdfcmp_approved_dir = approved\n")
     project.one_test()
     project.approve()
-    (kept,) = (project.path / "approved").iterdir()
+    (kept,) = project.path.glob("approved/*.pdf")
     before = kept.read_bytes()
     project.write("a.pdf", before + b"\n")
     project.approve()
     assert kept.read_bytes() == before
     project.change_a()
     project.run("-p", "no:cacheprovider")
-    assert "sketch from the snapshot" not in html(project)
+    assert "sketch from the snapshot" not in project.html()
     project.approve()
     assert kept.read_bytes() != before
 
@@ -136,18 +130,92 @@ def test_text_from_a_pdf_or_a_test_id_stays_text(project, monkeypatch):
     summary = project.write("summary.md", "earlier step\n")
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary))
     project.run("-p", "no:cacheprovider")
-    assert html(project).count("<script>") == 1
-    assert "<img" not in html(project)
-    assert summary.read_text().startswith("earlier step\n\n## 1 PDF assertion failed\n\n### `` test_pdf.py")
-    assert summary.read_text().count("\n`````") == 2
-    command = failures(project)[0]["message"].rpartition("To accept: ")[2]
-    assert shlex.split(command) == ["pytest", "--snapshot-update", failures(project)[0]["test"]]
+    assert project.html().count("<script>") == 1
+    assert "<img" not in project.html()
+    assert summary.read_text().startswith("earlier step\n\n## 1 PDF assertion failed\n")
+    outside_code = re.sub(r"(?s)(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)", "", summary.read_text())
+    assert not re.search("script|<img|date", outside_code)
+    command = project.failures()[0]["message"].rpartition("To accept: ")[2]
+    assert shlex.split(command) == ["pytest", "--snapshot-update", project.failures()[0]["test"]]
 
 
-def test_a_long_failure_pictures_only_its_worst_pages(project):
+def test_every_page_of_a_long_failure_is_pictured(project):
     project.one_test()
-    project.write("a.pdf", drawn(*(writing(f"Sheet {n} of many, total 1") for n in range(70))))
+    project.write("a.pdf", drawn(*(writing(f"Sheet {n} of many, total 1") for n in range(60))))
     project.approve()
-    project.write("a.pdf", drawn(*(writing(f"Sheet {n} of many, total {n}.5") for n in range(70))))
+    project.write("a.pdf", drawn(*(writing(f"Sheet {n} of many, total {n}.5") for n in range(60))))
     project.run()
-    assert (html(project).count('class="page"'), html(project).count('class="viewer pair"')) == (70, 50)
+    assert project.html().count('class="viewer pair"') == 60
+
+
+def test_running_one_test_again_replaces_only_its_part_of_the_report(project):
+    project.tests("""
+        @pytest.mark.parametrize("key", "xy")
+        def test_pdf(assert_pdf_matches, key):
+            assert_pdf_matches("a.pdf")
+    """)
+    project.run()
+    project.approve("test_pdf.py::test_pdf[x]")
+    assert [failure["test"] for failure in project.failures()] == ["test_pdf.py::test_pdf[y]"]
+    assert project.pdfcmp("accept").returncode == 0
+    assert project.run().ret == 0
+
+
+def test_two_runs_at_once_both_get_into_the_report(project):
+    for name, other in ("xy", "yx"):
+        source = f"""
+            import time
+
+            def test_pdf(assert_pdf_matches):
+                open("{name}", "w").close()
+                while not os.path.exists("{other}"):
+                    time.sleep(0.02)
+                assert_pdf_matches("a.pdf")
+        """
+        project.tests(source, f"test_{name}.py")
+    command = [sys.executable, "-m", "pytest", "-p", "syrupy", "-p", "pdfcmp"]
+    runs = [subprocess.Popen([*command, f"test_{name}.py"], stdout=subprocess.DEVNULL) for name in "xy"]
+    assert [run.wait(120) for run in runs] == [1, 1]
+    assert sorted(failure["module"] for failure in project.failures()) == ["test_x.py", "test_y.py"]
+    assert project.pdfcmp("accept").stdout.count("wrote") == 2
+
+
+def test_a_mismatch_that_pytest_check_caught_is_reported(failing):
+    failing.tests("""
+        def test_invoice(assert_pdf_matches, check):
+            with check:
+                assert_pdf_matches("a.pdf")
+    """)
+    failing.run(plugins=["check"]).assert_outcomes(failed=1)
+    assert [failure["changed_pages"] for failure in failing.failures()] == [[1]]
+
+
+def test_a_mismatch_that_pytest_retry_tried_again_is_reported(failing):
+    assert failing.run("--retries=1").ret == 1
+    assert [failure["changed_pages"] for failure in failing.failures()] == [[1]]
+
+
+def test_the_printed_commands_keep_the_snapshot_folders_name(project):
+    project.one_test()
+    project.run("--snapshot-dirname=golden")
+    printed = project.failures()[0]["message"].rpartition("To approve this PDF: ")[2]
+    assert "--snapshot-dirname=golden" in project.html()
+    assert project.run(*shlex.split(printed)[1:]).ret == 0
+    assert project.run("--snapshot-dirname=golden").ret == 0
+
+
+def test_failing_pdfs_do_not_pile_up_in_memory(project):
+    project.write("a.pdf", drawn(writing("Total")) + b"%" + os.urandom(2_000_000).hex().encode())
+    project.tests("""
+        import psutil
+        SIZES = []
+
+        @pytest.mark.parametrize("number", range(25))
+        def test_pdf(assert_pdf_matches, number):
+            SIZES.append(psutil.Process().memory_info().rss)
+            assert_pdf_matches("a.pdf")
+
+        def test_flat():
+            assert SIZES[-1] - SIZES[5] < 30_000_000
+    """)
+    project.run().assert_outcomes(failed=25, passed=1)

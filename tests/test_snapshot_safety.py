@@ -102,11 +102,11 @@ def suite(project, approved_once):
     ],
 )
 def test_a_troubled_update_loses_nothing(suite, monkeypatch, trouble, arguments):
-    before = suite.snapshots()
+    before = suite.stored()
     monkeypatch.setenv("TROUBLE", trouble)
     result = suite.run("--snapshot-update", *arguments.split())
     assert result.ret != pytest.ExitCode.INTERNAL_ERROR
-    assert suite.snapshots() == before
+    assert suite.stored() == before
 
 
 @pytest.mark.parametrize(
@@ -125,17 +125,19 @@ def test_a_troubled_update_loses_nothing(suite, monkeypatch, trouble, arguments)
     ids=" ".join,
 )
 def test_a_healthy_partial_run_exits_0_and_loses_nothing(suite, arguments):
-    before = suite.snapshots()
+    before = suite.stored()
     assert suite.run(*arguments).ret == 0
-    assert suite.approve(*arguments) == before
+    suite.approve(*arguments)
+    assert suite.stored() == before
 
 
 def test_rerunning_the_last_failure_loses_nothing(suite, monkeypatch):
-    before = suite.snapshots()
+    before = suite.stored()
     monkeypatch.setenv("TROUBLE", "failure")
     suite.run()
     monkeypatch.delenv("TROUBLE")
-    assert suite.approve("--lf") == before
+    suite.approve("--lf")
+    assert suite.stored() == before
 
 
 @pytest.mark.parametrize("arguments", [[], ["-n2"]], ids=["alone", "xdist"])
@@ -150,15 +152,14 @@ def test_rerunning_the_last_failure_loses_nothing(suite, monkeypatch):
     ids=["assertion", "test", "parameter", "class"],
 )
 def test_what_is_really_gone_is_reported_and_then_deleted(suite, arguments, old, new, gone):
-    before = suite.snapshots()
+    before = suite.stored()
     suite.tests(SUITE.replace(old, new))
     result = suite.run("--snapshot-details", *arguments)
     assert result.ret == 1
     assert gone in result.stdout.str()
-    assert suite.snapshots() == before
-    assert suite.approve(*arguments) == {
-        name: data for name, data in before.items() if not name.startswith(gone)
-    }
+    assert suite.stored() == before
+    suite.approve(*arguments)
+    assert suite.stored() == {name: data for name, data in before.items() if not name.startswith(gone)}
 
 
 @pytest.mark.parametrize(
@@ -180,11 +181,11 @@ def test_a_folder_that_lost_its_last_pdf_test_is_cleaned(suite, leftover):
 def test_syrupys_flags_keep_an_unused_snapshot(suite, flags):
     (suite.path / "sub/test_other.py").unlink()
     assert suite.run(*flags.split()).ret == 0
-    assert "test_other.pdfsnap" in suite.snapshots()
+    assert {"test_other.pdfsnap", "test_other.approved.pdf"} <= suite.stored().keys()
 
 
 def test_another_single_file_extension_leaves_our_files_alone(suite):
-    before = suite.snapshots()
+    before = suite.stored()
     source = """
         from syrupy.extensions.single_file import SingleFileSnapshotExtension
 
@@ -195,7 +196,8 @@ def test_another_single_file_extension_leaves_our_files_alone(suite):
             assert snapshot.use_extension(Bare) == b"text"
     """
     suite.tests(source, "test_text.py")
-    assert suite.approve("--snapshot-ignore-file-extensions=md") == before
+    suite.approve("--snapshot-ignore-file-extensions=md")
+    assert suite.stored() == before
 
 
 @pytest.mark.parametrize(
@@ -210,10 +212,11 @@ def test_another_single_file_extension_leaves_our_files_alone(suite):
 )
 def test_updating_an_xfail_test_keeps_the_good_snapshot(project, source):
     project.one_test()
-    before = project.approve()
+    project.approve()
+    before = project.stored()
     project.tests(source)
     project.run("--snapshot-update").assert_outcomes(xfailed=1)
-    assert project.snapshots() == before
+    assert project.stored() == before
     assert not project.report.exists()
 
 
@@ -228,16 +231,18 @@ def test_a_subtest_that_stops_early_shifts_no_other(project, monkeypatch, troubl
                         {trouble}
                     assert_pdf_matches(pdf)
     """)
-    before = project.approve()
-    assert len(before) == 3
+    project.approve()
+    before = project.stored()
+    assert len(before) == 6
     monkeypatch.setenv("TROUBLE", "1")
     project.run("--snapshot-update")
-    assert project.snapshots() == before
+    assert project.stored() == before
 
 
 def test_new_only_writes_what_is_missing_and_changes_nothing(project):
     project.one_test()
-    before = project.approve()
+    project.approve()
+    before = project.stored()
     project.tests("""
         def test_invoice(assert_pdf_matches):
             assert_pdf_matches("b.pdf")
@@ -246,8 +251,9 @@ def test_new_only_writes_what_is_missing_and_changes_nothing(project):
             assert_pdf_matches("b.pdf")
     """)
     project.run("--snapshot-update-new-only").assert_outcomes(passed=1, failed=1)
-    after = project.snapshots()
+    after = project.stored()
     assert after.pop("test_new.pdfsnap")
+    assert after.pop("test_new.approved.pdf")
     assert after == before
 
 
@@ -256,7 +262,8 @@ def test_the_snapshot_folder_can_be_renamed(project):
     project.approve("--snapshot-dirname=golden")
     assert (project.path / "golden/test_pdf/test_invoice.pdfsnap").exists()
     project.tests("def test_other(): pass")
-    assert project.approve("--snapshot-dirname=golden") == {}
+    project.approve("--snapshot-dirname=golden")
+    assert project.stored() == {}
 
 
 @pytest.mark.parametrize(
@@ -264,12 +271,15 @@ def test_the_snapshot_folder_can_be_renamed(project):
 )
 def test_an_update_that_breaks_off_leaves_the_file_whole(project, disaster):
     project.one_test()
-    before = project.approve()
+    project.approve()
+    before = project.stored()
     project.change_a()
     conftest = f"""
         import os, shutil
 
-        def copy_half(source, target):
+        def copy_half(source, target, copy=shutil.copyfileobj):
+            if not str(target.name).endswith(".tmp"):
+                return copy(source, target)
             target.write(source.read(200))
             target.flush()
             {disaster}
@@ -279,10 +289,12 @@ def test_an_update_that_breaks_off_leaves_the_file_whole(project, disaster):
     project.write("conftest.py", conftest)
     result = project.run("--snapshot-update")
     assert result.ret != 0
-    assert project.snapshots() == before
+    assert project.stored() == before
     if "OSError" in disaster:
-        result.stdout.fnmatch_lines(["E *test_invoice.pdfsnap cannot be written: No space left on device."])
-        assert os.listdir(project.snapshot.parent) == [project.snapshot.name]  # noqa: PTH208
+        result.stdout.fnmatch_lines(
+            ["E *test_invoice.approved.pdf cannot be written: No space left on device."]
+        )
+        assert {file.name for file in project.snapshot.parent.iterdir()} == {*before, ".gitattributes"}
 
 
 @pytest.mark.parametrize(
@@ -299,10 +311,12 @@ def test_an_update_that_breaks_off_leaves_the_file_whole(project, disaster):
 )
 def test_a_damaged_snapshot_is_named_and_an_update_repairs_it(project, damage, cause):
     project.one_test()
-    before = project.approve()
+    project.approve()
+    before = project.stored()
     project.snapshot.write_bytes(damage(project.snapshot.read_bytes()))
     project.run().stdout.fnmatch_lines([f"E *PdfMismatch: Snapshot test_invoice.pdfsnap {cause}"])
-    assert project.approve() == before
+    project.approve()
+    assert project.stored() == before
 
 
 def test_a_snapshot_from_a_newer_release_is_never_replaced(project):
@@ -315,7 +329,9 @@ def test_a_snapshot_from_a_newer_release_is_never_replaced(project):
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
-def test_branches_that_changed_neighbouring_pages_merge_and_pass(project):
+def test_without_kept_pdfs_branches_that_changed_neighbouring_pages_merge_and_pass(project):
+    project.write("pytest.ini", "[pytest]\npdfcmp_keep_pdf = false\n")
+
     def approve(*totals):
         project.write("a.pdf", drawn(*(text_page(n, footer=total) for n, total in enumerate(totals))))
         project.approve()
@@ -333,3 +349,76 @@ def test_branches_that_changed_neighbouring_pages_merge_and_pass(project):
     project.git("merge", "other", "-m", "Merge")
     project.write("a.pdf", drawn(text_page(0, footer="ONE"), text_page(1, footer="TWO")))
     assert project.run().ret == 0
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="pytest-forked needs fork")
+@pytest.mark.skipif(pytest.version_tuple >= (9, 1), reason="pytest-forked runs on pytest 9.0 or earlier")
+def test_an_update_under_a_forking_runner_loses_nothing(suite):
+    before = suite.stored()
+    suite.run("--snapshot-update", "--forked", "sub").assert_outcomes(passed=1)
+    assert suite.stored() == before
+
+
+def test_an_update_under_an_unknown_runner_loses_nothing(suite):
+    """It reports each test as passed, and nothing that the fixture noted arrives."""
+    conftest = """
+        import pytest
+
+        def pytest_runtest_protocol(item):
+            for when in ("setup", "call", "teardown"):
+                report = pytest.TestReport(item.nodeid, item.location, {}, "passed", None, when)
+                item.ihook.pytest_runtest_logreport(report=report)
+            return True
+    """
+    suite.write("conftest.py", conftest)
+    before = suite.stored()
+    suite.run("--snapshot-update")
+    assert suite.stored() == before
+
+
+def test_tests_of_one_name_under_pytest_describe_get_a_file_each(project):
+    project.tests("""
+        def describe_invoice():
+            def it_renders(assert_pdf_matches):
+                assert_pdf_matches("a.pdf")
+
+        def describe_receipt():
+            def it_renders(assert_pdf_matches):
+                assert_pdf_matches("b.pdf")
+    """)
+    snapshots = project.approve(plugins=["pytest-describe"])
+    assert len(set(snapshots.values())) == 2
+    project.run(plugins=["pytest-describe"]).assert_outcomes(passed=2)
+    assert project.approve(plugins=["pytest-describe"]) == snapshots
+
+
+UNITTEST_SUBTESTS = """
+    import unittest
+
+    class TestMonths(unittest.TestCase):
+        @pytest.fixture(autouse=True)
+        def bring(self, assert_pdf_matches):
+            self.assert_pdf_matches = assert_pdf_matches
+
+        def test_each(self):
+            for pdf in ("a.pdf", "b.pdf"):
+                with self.subTest(pdf):
+                    self.assert_pdf_matches(pdf)
+"""
+
+
+def test_unittest_subtests_have_the_same_names_under_every_pytest(project):
+    project.tests(UNITTEST_SUBTESTS)
+    assert sorted(project.approve()) == ["TestMonths.test_each+s1.pdfsnap", "TestMonths.test_each.pdfsnap"]
+
+
+def test_unittest_subtests_keep_the_files_that_pytest_8_named(project):
+    project.tests(UNITTEST_SUBTESTS)
+    project.approve()
+    for file in project.path.glob("__snapshots__/*/*+s1.*"):
+        file.rename(file.with_name(file.name.replace("+s1.", "+2.")))
+    before = project.stored()
+    assert "TestMonths.test_each+2.pdfsnap" in before
+    assert project.run().ret == 0
+    project.approve()
+    assert project.stored() == before

@@ -1,5 +1,6 @@
 import json
 import re
+import textwrap
 import unicodedata
 
 import pikepdf
@@ -9,10 +10,11 @@ from fpdf import FPDF
 from helpers import DATA, rows
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from producers import CHROMIUM, printed, typeset
 from reportlab.lib import colors
 from reportlab.platypus import Paragraph, Table
 
-from pytest_pdfcmp import compare
+from pytest_pdfcmp import compare, read_pdf
 
 CASES = [
     json.loads(line) for line in (DATA / "reading/manifest.jsonl").read_text(encoding="utf-8").splitlines()
@@ -165,3 +167,76 @@ def test_no_layout_loses_or_repeats_a_word(cells, boxes):
     assert sorted(" ".join(rows(drawn(draw))).replace("|", "").split()) == sorted(
         " ".join(cells.values()).split()
     )
+
+
+SENTENCES = [
+    "The harbour board met on Tuesday to agree the winter timetable for the island ferry.",
+    "Crossings will start an hour later, and the last boat leaves at six.",
+    "Fares stay as they are until the spring.",
+    "Work on the north pier begins in May and should take about ten weeks, weather permitting.",
+    "Cyclists may use the side gate.",
+    "The cafe reopens under new owners next month, with longer hours at weekends.",
+]
+PARAGRAPHS = [" ".join(SENTENCES[:3]), " ".join(SENTENCES[3:])]
+needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on the PATH")
+
+
+@needs_chromium
+def test_chromiums_arabic_words_stay_whole():
+    text = "خدمات الشحن بسعر مناسب ببضائعكم تسليم لسنة"
+    (pdf,) = printed(f"<p dir=rtl style=\"font: 13pt 'DejaVu Sans'\">{text}")
+    assert rows(pdf) == [text]
+
+
+@needs_chromium
+def test_three_narrow_columns_are_read_one_after_another():
+    text = "".join(f'<p style="margin: 0 0 5pt">{paragraph}' for paragraph in PARAGRAPHS)
+    pages = [f'<div style="width: {w}pt; columns: 3; font: 9pt DejaVu Sans">{text}' for w in (190, 240, 320)]
+    assert [" ".join(rows(pdf)) for pdf in printed(*pages)] == [" ".join(SENTENCES)] * 3
+
+
+@pytest.mark.parametrize("tracking", [2, 4, 6])
+def test_short_words_of_a_tracked_heading_stay_whole(tracking):
+    pdf = typeset(f"#text(size: 14pt, tracking: {tracking}pt)[TERMS OF SALE TO A CLUB]")
+    assert rows(pdf) == ["TERMS OF SALE TO A CLUB"]
+
+
+@pytest.mark.parametrize("style", ["indent", "skip"])
+def test_short_paragraphs_from_pdflatex_stay_apart(style):
+    found = rows(DATA / f"inputs/pdflatex-{style}.pdf")
+    assert (len(found), found[-1]) == (8, "Tickets are sold on board.")
+
+
+@pytest.mark.parametrize("degrees", [-2, 0.8, 2.5])
+def test_paragraphs_in_a_skewed_ocr_layer_stay_whole(degrees):
+    paragraphs = [f"{paragraph} {SENTENCES[0]}" for paragraph in PARAGRAPHS]
+
+    def draw(canvas):
+        canvas.translate(72, 700)
+        canvas.rotate(degrees)
+        for paragraph in paragraphs:
+            for line in textwrap.wrap(paragraph, 85):
+                x = 0
+                for word in line.split():
+                    canvas.drawString(x, 0, word, mode=3)
+                    x += canvas.stringWidth(f"{word} ") + 0.6
+                canvas.translate(0, -15)
+            canvas.translate(0, -9)
+
+    assert rows(drawn(draw)) == paragraphs
+
+
+@pytest.mark.parametrize("stroke", ["none", "(x: none)", "1pt"])
+def test_a_heading_that_spans_columns_leaves_them_apart(stroke):
+    pdf = typeset(f"""#table(columns: 5, stroke: {stroke}, inset: (x: 9pt, y: 4pt),
+        [], table.cell(colspan: 2)[Passengers carried], table.cell(colspan: 2)[Vehicles and freight],
+        [Route], [2025], [2026], [2025], [2026],
+        [North], [1,204], [1,380], [312], [344], [South], [980], [1,015], [275], [290])""")
+    assert read_pdf(pdf).pages[0].tables == [
+        [
+            ["", "Passengers carried", "", "Vehicles and freight", ""],
+            ["Route", "2025", "2026", "2025", "2026"],
+            ["North", "1,204", "1,380", "312", "344"],
+            ["South", "980", "1,015", "275", "290"],
+        ]
+    ]

@@ -1,1 +1,1 @@
-"""Invoices and statements for Tidewater Coffee Roasters, an invented wholesaler."""
+"""Invoices, statements and letters for Tidewater Coffee Roasters, an invented wholesaler."""

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 from billing.invoice import build_invoice
 
-from pytest_pdfcmp import Region
+from pytest_pdfcmp import read_pdf
 
 ADDRESS = ["Harbour Street Bakery", "14 Harbour Street", "Galway H91 X2P4"]
 LINES = [
@@ -11,9 +11,15 @@ LINES = [
     ("Decaffeinated blend, 500 g", 6, Decimal("13.20")),
     ("Grinder service", 1, Decimal("85.00")),
 ]
-# The payment code holds a new token every time.
-QR_CODE = Region(x=445, y=365, width=92, height=92, page=1)
 
 
 def test_invoice(assert_pdf_matches):
-    assert_pdf_matches(build_invoice("TW-2041", ADDRESS, LINES), ignore_regions=[QR_CODE])
+    # The QR code holds a new token every time. The rest of its payload is still checked.
+    assert_pdf_matches(build_invoice("TW-2041", ADDRESS, LINES), ignore_text=r"once=\w+")
+
+
+def test_the_invoice_adds_up_and_has_no_defects():
+    pdf = read_pdf(build_invoice("TW-2041", ADDRESS, LINES))
+    assert pdf.pages[0].tables[0][1] == ["House espresso, 1 kg", "24", "21.50", "516.00"]
+    assert pdf.pages[0].codes[0].startswith("https://pay.tidewater.example/TW-2041?")
+    assert pdf.problems == []

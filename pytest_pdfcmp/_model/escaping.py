@@ -22,11 +22,6 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def encodable(text: str) -> str:
-    """Without lone surrogates, which no stream or channel between processes takes."""
-    return text.encode(errors="backslashreplace").decode()
-
-
 def points(length: float) -> str:
     return f"{round(abs(length), 1):g} pt"
 

@@ -129,7 +129,8 @@ def _decoded(pixels: Pixels) -> Iterator[tuple[str, str, Box]]:
             continue
         place = code.position
         corners = (place.top_left, place.top_right, place.bottom_right, place.bottom_left)
-        is_binary = code.content_type == zxingcpp.ContentType.Binary
+        # One control character makes a payload binary to the reader, and some writers pad with them.
+        is_binary = code.content_type == zxingcpp.ContentType.Binary and not bytes(code.bytes).isascii()
         payload = describe_bytes(bytes(code.bytes)) if is_binary else code.text
         noun = "code" if name.startswith(_MATRIX_FORMATS) else "barcode"
         box = Box.around((corner.x, corner.y) for corner in corners)

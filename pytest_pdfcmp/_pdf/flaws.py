@@ -70,8 +70,8 @@ def _is_missing(font: Handle, code: int, ink: Box, room: Box) -> bool:
     if c.FPDFFont_GetIsEmbedded(font) <= 0:
         return False
     if code in _NO_CHARACTERS:
-        # The dots and joints of Arabic letters map to no character either, but are low or take no room.
-        return ink.width < min(ink.height, room.width) and ink.height > MIN_BOX_HEIGHT * room.height
+        # The dots and joints of Arabic letters map to no character either, but are low.
+        return ink.width < ink.height and ink.height > MIN_BOX_HEIGHT * room.height
     if code > 0x10FFFF or unicodedata.category(chr(code))[0] not in "LNPS":
         return False
     if min(ink.width, ink.height) <= MAX_BLANK:

@@ -8,6 +8,7 @@ import io
 import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from importlib import resources
 from pathlib import PurePosixPath
 from typing import IO, TYPE_CHECKING, Any
 
@@ -34,8 +35,10 @@ MAX_PICTURED_CAUSES = 40
 
 @cache
 def _environment() -> jinja2.Environment:
+    # Jinja's own loaders call `open`, which the failed test may still have mocked.
+    templates = resources.files("pytest_pdfcmp._report") / "templates"
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("pytest_pdfcmp._report"),
+        loader=jinja2.FunctionLoader(lambda name: (templates / name).read_text(encoding="utf-8")),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -17,7 +17,8 @@ SAME_PLACE = 0.15
 MAX_WOBBLE = 0.3
 MAX_SCRIPT_GAP = 0.4
 # Two strings are printed over each other when this many of their glyphs collide.
-MIN_OVERPRINTED_GLYPHS = 4
+MIN_COLLISIONS = 2
+MIN_STRAND_GLYPHS = 4
 
 
 class _Run(NamedTuple):
@@ -84,7 +85,7 @@ def _chains(baseline: list[Glyph]) -> Iterator[list[Glyph]]:
 def _untangled(chain: list[Glyph]) -> list[list[Glyph]]:
     """Part strings that are printed over each other, as when a cell overflows."""
     collisions = sum([a.end - b.x > 0.3 * a.size and a.text != " " != b.text for a, b in pairwise(chain)])
-    if collisions < MIN_OVERPRINTED_GLYPHS:
+    if collisions < MIN_COLLISIONS:
         return [chain]
     strands: list[list[Glyph]] = []
     for glyph in chain:
@@ -95,7 +96,7 @@ def _untangled(chain: list[Glyph]) -> list[list[Glyph]]:
         else:
             strands.append([glyph])
     # Scripts that stack their letters collide too, but give many short strands.
-    return strands if len(chain) >= MIN_OVERPRINTED_GLYPHS * len(strands) else [chain]
+    return strands if len(chain) >= MIN_STRAND_GLYPHS * len(strands) else [chain]
 
 
 def _measured(glyphs: list[Glyph]) -> _Run:

@@ -1,0 +1,166 @@
+"""Facts that no page shows. Each message names the fact, with its old and new value."""
+
+import io
+import os
+import zipfile
+
+import pikepdf
+import pytest
+from cases.parts import box, form
+from documents import drawn, prose, rewritten, together, writing
+from helpers import causes, check, message, snapshot_of
+from pikepdf import Dictionary, Name
+from producers import signed, typeset
+
+from pytest_pdfcmp import compare
+
+PLAIN = drawn(writing("Payslip for May"), writing("Terms"), writing("Notes"))
+
+
+def locked(**settings):
+    return rewritten(PLAIN, encryption=pikepdf.Encryption(**{"user": "open", "owner": "own"} | settings))
+
+
+def with_root(**entries):
+    return rewritten(PLAIN, lambda pdf: [setattr(pdf.Root, key, value) for key, value in entries.items()])
+
+
+def with_page(**entries):
+    return rewritten(PLAIN, lambda pdf: [setattr(pdf.pages[0], key, value) for key, value in entries.items()])
+
+
+def with_link(**entries):
+    return with_page(Annots=[Dictionary(Subtype=Name.Link, Rect=[72, 757, 150, 770], **entries)])
+
+
+def with_attachment(data, **details):
+    def edit(pdf):
+        pdf.attachments["data"] = pikepdf.AttachedFileSpec(pdf, data, **details)
+
+    return rewritten(PLAIN, edit)
+
+
+def with_metadata(key, value):
+    def edit(pdf):
+        with pdf.open_metadata() as metadata:
+            metadata[key] = value
+
+    return rewritten(PLAIN, edit)
+
+
+def zipped(total, year):
+    stored = io.BytesIO()
+    with zipfile.ZipFile(stored, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("sheet.xml", (year, 1, 1, 0, 0, 0)), f"<c>{total}</c>")
+    return stored.getvalue()
+
+
+def inked(*inks, overprint=False):
+    def draw(canvas):
+        canvas.setFillOverprint(overprint)
+        canvas.setFillColorCMYK(*inks)
+        canvas.rect(72, 72, 90, 90, stroke=0, fill=1)
+
+    return drawn(draw)
+
+
+def remote(page):
+    return Dictionary(S=Name.GoToR, F="terms.pdf", D=[page, Name.Fit])
+
+
+FACTUR_X = "{urn:factur-x:pdfa:CrossIndustryDocument:invoice:1p0#}ConformanceLevel"
+CHANGES = {
+    "password: needed to open -> none": lambda: (locked(), PLAIN),
+    "encryption: AES, 256 bits -> AES, 128 bits": lambda: (locked(), locked(R=4)),
+    "no copying": lambda: (locked(), locked(allow=pikepdf.Permissions(extract=False))),
+    "signed by Holm Ferry Company (self-signed), intact -> none": lambda: (signed(PLAIN), PLAIN),
+    "-> signed by Test Key": lambda: (signed(PLAIN), signed(PLAIN, "Test Key")),
+    "intact -> signed by Holm": lambda: (
+        signed(PLAIN),
+        signed(PLAIN).replace(b"(anonymous)", b"(Anonymous)"),
+    ),
+    "PDF/A: 3b -> none": lambda: (typeset("Total", pdf_standards="a-3b"), typeset("Total")),
+    "EN 16931 -> MINIMUM": lambda: (with_metadata(FACTUR_X, "EN 16931"), with_metadata(FACTUR_X, "MINIMUM")),
+    "language: none -> de": lambda: (PLAIN, with_root(Lang="de")),
+    "on opening: none -> JavaScript print()": lambda: (
+        PLAIN,
+        with_root(OpenAction=Dictionary(S=Name.JavaScript, JS="print()")),
+    ),
+    "page labels: none -> ": lambda: (
+        PLAIN,
+        with_root(PageLabels=Dictionary(Nums=[0, Dictionary(S=Name.r)])),
+    ),
+    "PrintScaling: none -> actual size": lambda: (
+        PLAIN,
+        with_root(ViewerPreferences=Dictionary(PrintScaling=Name("/None"))),
+    ),
+    "trim box: none -> ": lambda: (PLAIN, with_page(TrimBox=[9, 9, 586, 833])),
+    "overprint: none -> ": lambda: (inked(0, 0, 0, 1), inked(0, 0, 0, 1, overprint=True)),
+    "terms.pdf page 3 -> GoToR terms.pdf page 8": lambda: (with_link(A=remote(2)), with_link(A=remote(7))),
+    "border: none -> 1 pt solid": lambda: [with_link(A=remote(2), Border=[0, 0, width]) for width in (0, 1)],
+    "maximum length: 100 -> 10": lambda: [form("textfield", maxlen=length) for length in (100, 10)],
+    "left off printouts: no -> yes": lambda: [form("textfield", annotationFlags=f) for f in ("print", "")],
+    "MIME type: text/xml -> text/plain": lambda: [
+        with_attachment(b"<a/>", mime_type=kind) for kind in ("text/xml", "text/plain")
+    ],
+    "12": lambda: [with_attachment(zipped(total, 2025)) for total in (10, 12)],
+}
+
+
+@pytest.mark.parametrize("says", CHANGES)
+def test_a_change_is_named_with_and_without_the_approved_pdf(says):
+    old, new = CHANGES[says]()
+    assert says in message(old, new, password="open")
+    assert not compare(new, old, password="open").matches
+    assert not check(snapshot_of(old, password="open"), new, password="open").matches
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda _: locked(),
+        lambda _: signed(PLAIN),
+        lambda year: with_attachment(zipped(10, year)),
+        lambda year: with_metadata("pdf:Producer", f"Ledger {year}"),
+    ],
+    ids=["new keys", "signed again", "zipped again", "producer"],
+)
+def test_dates_keys_and_versions_are_no_change(build):
+    assert compare(build(2025), build(2026), password="open").matches
+
+
+def test_the_facts_are_readable_in_the_snapshot_and_the_check_can_be_dropped():
+    assert b"AES, 256 bits" in snapshot_of(locked(), password="open")
+    assert compare(locked(), PLAIN, password="open", checks=["text", "graphics"]).matches
+
+
+def test_a_file_fails_when_it_grows_over_threefold_and_by_over_500_kb():
+    def padded(size):
+        return rewritten(PLAIN, lambda pdf: setattr(pdf.Root, "Spare", pdf.make_stream(os.urandom(size))))
+
+    assert "size" in message(PLAIN, padded(600_000))
+    assert compare(PLAIN, padded(400_000)).matches
+    assert compare(padded(400_000), padded(1_000_000)).matches
+
+
+def test_tags_do_not_change_with_a_reflow_and_follow_an_added_paragraph():
+    def tagged(margin, *seeds):
+        paragraphs = "\n\n".join(f"== Part {seed}\n{prose(seed, 150)}" for seed in seeds)
+        return typeset(f'#set page(paper: "a6", margin: {margin}mm)\n{paragraphs}')
+
+    for new in (tagged(16, 1, 2, 3), tagged(10, 1, 9, 2, 3)):
+        changes = compare(tagged(10, 1, 2, 3), new).changes
+        assert changes
+        assert all(change.follows for change in changes if change.kind == "document")
+
+
+def test_a_field_whose_value_is_drawn_empty_is_named():
+    def blank(pdf):
+        pdf.Root.AcroForm.Fields[0].AP.N.write(b"")
+
+    filled = drawn(
+        together(box(), lambda canvas: canvas.acroForm.textfield("Ines", name="holder", x=72, y=72))
+    )
+    comparison = compare(filled, rewritten(filled, blank))
+    assert "field" in dict(causes(comparison))
+    assert '"holder"' in message(filled, rewritten(filled, blank))

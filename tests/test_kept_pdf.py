@@ -1,0 +1,162 @@
+"""The approved PDF beside its snapshot."""
+
+import shutil
+
+import pytest
+from cases.parts import box
+from documents import drawn, together, writing
+from helpers import DATA, check, snapshot_of
+
+needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+NO_PDFS = "[pytest]\npdfcmp_keep_pdf = false\n"
+
+
+@pytest.fixture
+def approved(project):
+    project.one_test()
+    project.approve()
+    return project
+
+
+def test_it_is_kept_byte_for_byte_and_a_passing_update_changes_no_file(approved):
+    before = approved.stored()
+    assert before["test_invoice.approved.pdf"] == (approved.path / "a.pdf").read_bytes()
+    approved.write("a.pdf", drawn(writing("Invoice total 1,204.50 EUR", x=72.1)))
+    approved.approve()
+    assert approved.stored() == before
+
+
+def test_the_fixture_sees_what_signatures_cannot(project):
+    def credit(cover):
+        return drawn(together(writing("Balance", "-120.00", size=8), box(72, 743.5, cover, 2, "#ffffff")))
+
+    assert check(snapshot_of(credit(0.01)), credit(2.8)).matches
+    project.one_test()
+    project.write("a.pdf", credit(0.01))
+    project.approve()
+    project.write("a.pdf", credit(2.8))
+    project.run().stdout.fnmatch_lines(['E *"-120.00" covered, clipped or lighter'])
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda data: None, "is missing: git may ignore it*"),
+        (lambda data: data + b" ", "is not the one that its snapshot names*"),
+        (lambda data: data.replace(b"\n", b"\r\n"), "was altered: git *line ends"),
+        (lambda data: b"version https://git-lfs.github.com/spec/v1\n", "is a Git LFS pointer*"),
+    ],
+    ids=["missing", "altered", "line ends", "pointer"],
+)
+def test_a_fault_in_it_fails_with_its_cause_and_an_update_repairs_it(approved, damage, cause):
+    before = approved.stored()
+    damaged = damage(approved.approved_pdf.read_bytes())
+    approved.approved_pdf.write_bytes(damaged) if damaged else approved.approved_pdf.unlink()
+    result = approved.run()
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines([f"E *The approved PDF test_invoice.approved.pdf {cause}"])
+    approved.approve()
+    assert approved.stored() == before
+
+
+def test_an_update_killed_between_the_two_files_is_explained(approved):
+    conftest = """
+        import os
+        replace = os.replace
+
+        def die_before_the_pdf(source, target):
+            os._exit(9) if str(target).endswith(".pdf") else replace(source, target)
+
+        os.replace = die_before_the_pdf
+    """
+    approved.change_a()
+    approved.write("conftest.py", conftest)
+    assert approved.run("--snapshot-update").ret == 9
+    (approved.path / "conftest.py").unlink()
+    approved.run().stdout.fnmatch_lines(["E *or an update was interrupted*"])
+    approved.approve()
+    assert approved.run().ret == 0
+
+
+def test_accept_writes_both_files(approved):
+    approved.change_a()
+    approved.run()
+    assert approved.pdfcmp("accept").returncode == 0
+    assert approved.approved_pdf.read_bytes() == (approved.path / "b.pdf").read_bytes()
+    assert approved.run().ret == 0
+
+
+def test_the_users_own_pdf_in_the_snapshot_folder_is_left_alone(approved):
+    theirs = approved.write(approved.snapshot.with_name("notes.pdf"), b"%PDF-mine")
+    assert approved.run().ret == 0
+    approved.tests("def test_other(): pass")
+    approved.approve()
+    assert list(theirs.parent.iterdir()) == [theirs]
+
+
+def test_new_masks_pages_and_checks_need_no_new_approval(project):
+    project.write("a.pdf", drawn(writing("Printed 1 May", "Total 10"), writing("Terms")))
+    project.one_test('"a.pdf", pages=[2], checks=["text"]')
+    project.approve()
+    project.write("a.pdf", drawn(writing("Printed 28 September", "Total 10"), writing("Terms")))
+    project.one_test('"a.pdf", ignore_text="Printed .*"')
+    assert project.run().ret == 0
+    project.one_test()
+    project.run().stdout.fnmatch_lines(["E *Printed [[]-1 May-[]]{+28 September+}"])
+
+
+def test_keeping_a_masked_value_is_said_once(project):
+    notice = "kept whole, masked values included"
+    project.one_test('"a.pdf", ignore_text="EUR"')
+    assert project.run("--snapshot-update").stdout.str().count(notice) == 1
+    project.change_a()
+    assert notice not in project.run("--snapshot-update").stdout.str()
+
+
+def test_none_is_kept_on_request_and_an_update_removes_the_old_one(approved):
+    approved.write("pytest.ini", NO_PDFS)
+    assert approved.run().ret == 0
+    approved.approve()
+    assert list(approved.snapshot.parent.iterdir()) == [approved.snapshot]
+    approved.write("pytest.ini", "[pytest]\n")
+    approved.run().stdout.fnmatch_lines(["1 PDF snapshot is without an approved PDF*", "*1 passed*"])
+
+
+def test_a_pdf_over_50_mb_is_not_kept_and_the_summary_says_so(project):
+    project.write("a.pdf", drawn(writing("Total")) + b" " * 50_000_000)
+    project.one_test()
+    project.run("--snapshot-update").stdout.fnmatch_lines(["1 PDF over 50 MB not kept*"])
+    assert not project.approved_pdf.exists()
+    project.run().stdout.fnmatch_lines(["1 PDF over 50 MB not kept*", "*1 passed*"])
+
+
+def test_a_format_1_snapshot_passes_is_counted_and_is_upgraded(project):
+    project.one_test()
+    project.write("a.pdf", (DATA / "format-1/picture.pdf").read_bytes())
+    project.write(project.snapshot, (DATA / "format-1/picture.pdfsnap").read_bytes())
+    project.run().stdout.fnmatch_lines(["1 PDF snapshot is in format 1*", "*1 passed*"])
+    assert project.approve()["test_invoice.pdfsnap"].startswith(b"pdfsnap 2\n")
+    assert project.approved_pdf.exists()
+    project.run().stdout.no_fnmatch_line("*format 1*")
+
+
+@needs_git
+def test_it_survives_a_checkout_with_autocrlf(approved):
+    approved.git("init")
+    approved.git("config", "core.autocrlf", "true")
+    approved.git("add", "__snapshots__")
+    shutil.rmtree(approved.snapshot.parent)
+    approved.git("checkout", "--", "__snapshots__")
+    assert b"\r\n" in approved.snapshot.read_bytes()
+    assert approved.run().ret == 0
+
+
+@needs_git
+def test_when_git_ignores_it_the_line_that_is_advised_works(project):
+    project.git("init")
+    project.write(".gitignore", "*.pdf\n")
+    project.one_test()
+    advice = next(line for line in project.run("--snapshot-update").outlines if "git ignores" in line)
+    assert (project.path / ".gitignore").read_text() == "*.pdf\n"
+    project.write(".gitignore", f"*.pdf\n{advice.rpartition(': ')[2]}\n")
+    assert "test_invoice.approved.pdf" in project.git("status", "--porcelain", "-uall")
