@@ -1,7 +1,10 @@
-"""Accuracy and speed runs. See docs/benchmarks.md."""
+"""Measurements for docs/benchmarks.md. They use the tests' PDF builders."""
 
+import compileall
 import sys
 from pathlib import Path
 
-# The documents are built by the tests' own builders.
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+ROOT = Path(__file__).parent.parent
+sys.path.append(str(ROOT / "tests"))
+# pip compiles an installed package, and an editable one must be timed alike.
+compileall.compile_dir(ROOT / "pytest_pdfcmp", quiet=2)

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from cases import CASES
+from helpers import check, snapshot_of
 from labelled import PAIRS, load_pairs
 
 from benchmarks import rivals
@@ -18,6 +19,9 @@ def differs_by(snapshot):
 
 TOOLS = {
     "pytest-pdfcmp": lambda old, new, options: not compare(old, new, **options).matches,
+    "pytest-pdfcmp, signatures alone": lambda old, new, options: (
+        not check(snapshot_of(old, **options), new, **options).matches
+    ),
     **{name: differs_by(snapshot) for name, snapshot in rivals.SNAPSHOTS.items()},
 }
 

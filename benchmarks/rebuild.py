@@ -1,13 +1,12 @@
 """Times the text rebuild on a usual page and on a tenfold one: python -m benchmarks.rebuild"""
 
-import tempfile
 import timeit
-from pathlib import Path
 
+import pypdfium2
 from documents import drawn, prose
 
 from pytest_pdfcmp._model.content import PageContent
-from pytest_pdfcmp._pdf.document import open_document, open_page
+from pytest_pdfcmp._pdf.document import open_page, restart_pdfium
 from pytest_pdfcmp._pdf.glyphs import read_glyphs
 from pytest_pdfcmp._pdf.objects import read_objects
 from pytest_pdfcmp._text.rebuild import rebuild_text
@@ -34,12 +33,13 @@ def measure(draw_line, lines):
         for line in range(lines):
             draw_line(canvas, 50 + 15 * line)
 
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "page.pdf")
-        path.write_bytes(drawn(draw, size=(595, 100 + 15 * lines)))
-        with open_document(path, None) as document, open_page(document, 1, 1) as page:
-            objects = read_objects(page)
-            content = PageContent(*page.frame[:2], read_glyphs(page, objects), objects.rules, objects.shapes)
+    restart_pdfium()
+    with (
+        pypdfium2.PdfDocument(drawn(draw, size=(595, 100 + 15 * lines))) as document,
+        open_page(document, 1) as page,
+    ):
+        objects = read_objects(page)
+        content = PageContent(*page.frame[:2], read_glyphs(page, objects), objects.rules, objects.shapes)
     milliseconds = 1000 * min(timeit.repeat(lambda: rebuild_text(content), number=1, repeat=5))
     return f"{len(content.glyphs[0]):,} glyphs, {milliseconds:.0f} ms"
 

@@ -1,56 +1,61 @@
-"""Times whole assertions in a warm pytest process: python -m benchmarks.speed [--pages 1,10] [--kinds text]
-
-Each document is approved in one pytest run and timed in a second, beside the other tools.
-"""
+"""Times assertions beside a PNG snapshot: python -m benchmarks.speed [--pages 1,100] [--kinds Typst,Scans]"""
 
 import argparse
 import json
-import os
-import subprocess
-import sys
+import shutil
+import statistics
 import tempfile
+import timeit
 from pathlib import Path
 
-from benchmarks import workloads
+from benchmarks import rivals, workloads
+from benchmarks.running import print_head, print_row, run_pytest
 
-TIMED_TESTS = Path(__file__).with_name("timed_assertions.py")
-
-
-def run_pytest(folder, *flags):
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)}
-    command = [sys.executable, "-m", "pytest", "-q", *flags]
-    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
-    if done.returncode:
-        sys.exit(done.stdout + done.stderr)
+CASES = {"unchanged": "Unchanged", "one_changed": "One page changed", "masked": "Masked date changed"}
 
 
-def measure(kind, pages):
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for variant, pdf in workloads.variants(kind, pages).items():
-            (folder / f"{variant}.pdf").write_bytes(pdf)
-        (folder / "test_speed.py").write_bytes(TIMED_TESTS.read_bytes())
-        run_pytest(folder, "--snapshot-update")
-        run_pytest(folder)
-        (snapshot,) = folder.glob("__snapshots__/*/*unchanged*")
-        figures = json.loads((folder / "figures.json").read_text())
-        return figures | {"KB a page": snapshot.stat().st_size / pages / 1000}
+def measure(kind, pages, folder):
+    repeats = 3 if pages <= 100 else 1
+    pdfs = workloads.variants(kind, pages)
+    for name, date in (("warm", "1 May 2026"), ("warm_changed", "2 May 2026")):
+        pdfs[name] = workloads.reportlab(workloads.sheets(40, date=date))
+    for name, pdf in pdfs.items():
+        (folder / f"{name}.pdf").write_bytes(pdf)
+    shutil.copy(Path(__file__).with_name("timed_assertions.py"), folder / "test_speed.py")
+
+    def timed(variant, *flags):
+        run = run_pytest(folder, *flags, VARIANT=variant)
+        return json.loads((folder / "figures.json").read_text()) | {"pytest_mb": run.megabytes}
+
+    approval = timed("approved", "--snapshot-update")
+    runs = [[timed(variant) for _ in range(repeats)] for variant in CASES]
+    png = statistics.median(
+        timeit.repeat(
+            lambda: rivals.png_snapshot(pdfs["unchanged"], workloads.PASSWORD), number=1, repeat=repeats
+        )
+    )
+    times = [statistics.median(run["seconds"] for run in case) for case in runs]
+    everything = [approval, *(run for case in runs for run in case)]
+    (snapshot,) = folder.glob("__snapshots__/*/*timed.pdfsnap")
+    return [
+        1000 * png,
+        *(f"{1000 * seconds:,.0f} ({png / seconds:,.{png < 20 * seconds:d}f}x)" for seconds in times),
+        1000 * approval["seconds"],
+        max(run["pytest_mb"] for run in everything),
+        snapshot.stat().st_size / pages / 1000,
+    ]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", default="1,10,100,1000")
-    parser.add_argument("--kinds", default=",".join(workloads.available_kinds()))
+    parser.add_argument("--pages", default="100")
+    parser.add_argument("--kinds", default=",".join(workloads.KINDS))
     arguments = parser.parse_args()
-    columns = []
+    print_head("Document", "Pages", "PNG snapshot", *CASES.values(), "Approval", "Peak MB", "KB a page")
     for kind in arguments.kinds.split(","):
         for pages in map(int, arguments.pages.split(",")):
-            figures = measure(kind, pages)
-            if not columns:
-                columns = list(figures)
-                print(f"| Document | Pages | {' | '.join(columns)} |\n|{' --- |' * (len(columns) + 2)}")
-            cells = (f"{figures[key]:,.{figures[key] < 20:d}f}" if key in figures else "" for key in columns)
-            print(f"| {kind} | {pages:,} | {' | '.join(cells)} |", flush=True)
+            with tempfile.TemporaryDirectory() as folder:
+                print_row(kind, f"{pages:,}", *measure(kind, pages, Path(folder)))
 
 
 if __name__ == "__main__":

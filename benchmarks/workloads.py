@@ -1,86 +1,85 @@
-"""The documents that the speed run times."""
+"""The documents that the speed runs time: the same pages of 20 lines from each producer, and scans."""
 
-import os
-import random
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
+import importlib.util
+import time
 
-from documents import drawn, prose, scan, showing, text_page, together
+import pikepdf
+from documents import drawn, prose, rewritten, scan, showing, together, writing
+from producers import CHROMIUM, LIBREOFFICE, converted, printed, signed, typeset
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-
-
-def available_kinds():
-    return ["text", *(["table"] if CHROMIUM else []), "scan"]
+PASSWORD = "open"
 
 
 def variants(kind, pages):
     """The approved document, and what the timed assertions are given."""
-    build = {"text": text, "table": table, "scan": scans}[kind]
+    build = BUILDERS[kind]
+    approved = build(sheets(pages))
+    time.sleep(1.1)  # The dates in the next file must differ.
     return {
-        "approved": build(pages, (), "1 May 2026"),
-        "unchanged": build(pages, (), "1 May 2026"),
-        "one_changed": build(pages, {pages // 2}, "1 May 2026"),
-        "all_read": build(pages, (), "28 September 2026"),
-        "all_changed": build(pages, range(pages), "1 May 2026"),
+        "approved": approved,
+        "unchanged": build(sheets(pages)),
+        "one_changed": build(sheets(pages, changed=pages // 2)),
+        "masked": build(sheets(pages, date="28 September 2026")),
     }
 
 
-def total(page, changed):
-    return "1,284.50" if page in changed else "1,204.50"
+def sheets(pages, changed=None, date="1 May 2026"):
+    """The lines of each page. The change brings a letter that no other page has, and so a new font subset."""
+    return [
+        [
+            *(prose(f"{number} {line}", 8) for line in range(18)),
+            f"Invoice total is {'1,284.50 USD' if number == changed else '1,204.50 EUR'} including tax",
+            f"Printed {date}, page {number + 1}",
+        ]
+        for number in range(pages)
+    ]
 
 
-def text(pages, changed, date):
-    return drawn(*(text_page(n, total(n, changed), f"Printed {date}, page {n + 1}") for n in range(pages)))
+def reportlab(pages):
+    return drawn(*(writing(*lines, step=30) for lines in pages))
 
 
-def scans(pages, changed, date):
+def html(pages):
+    style = "@page { size: A4; margin: 25mm } p { font: 11pt 'DejaVu Sans'; margin: 0 0 12pt }"
+    starts = ["<p>", *['<p style="page-break-before: always">'] * (len(pages) - 1)]
+    body = "".join(start + "<p>".join(lines) for start, lines in zip(starts, pages, strict=True))
+    return f"<!doctype html><style>{style}</style>{body}"
+
+
+def weasyprint(pages):
+    from weasyprint import HTML
+
+    return HTML(string=html(pages)).write_pdf()
+
+
+def typst(pages):
+    return typeset("\n#pagebreak()\n".join("\n\n".join(lines) for lines in pages))
+
+
+def encrypted(pages):
+    return rewritten(reportlab(pages), encryption=pikepdf.Encryption(user=PASSWORD, owner="own"))
+
+
+def scans(pages):
     # Ten pictures in turn keep 1,000 pages quick to build; every page still decodes its own.
-    sheets = {
-        (n, stamp): showing(scan(n, stamp=stamp), quality=70)
-        for n in range(min(pages, 10))
-        for stamp in (False, True)
-    }
-
-    def footer(number):
-        return lambda canvas: canvas.drawCentredString(297, 40, f"Printed {date}, page {number + 1}")
-
-    return drawn(*(together(sheets[n % 10, n in changed], footer(n)) for n in range(pages)))
-
-
-def table(pages, changed, date):
-    def sheet(number):
-        amounts = random.Random(number)
-        rows = "".join(
-            f"<tr><td>T{number:04}{row:02}<td>{prose(f'{number} {row}', 3)}"
-            + "".join(f"<td align=right>{amounts.uniform(1, 9999):,.2f}" for _ in range(4))
-            for row in range(42)
+    pictures = [showing(scan(seed), quality=70) for seed in range(min(len(pages), 10))]
+    stamped = showing(scan(len(pages) // 2 % 10, stamp=True), quality=70)
+    return drawn(
+        *(
+            together(stamped if "USD" in lines[-2] else pictures[n % 10], writing(lines[-1], y=40))
+            for n, lines in enumerate(pages)
         )
-        footer = f"<p>Total {total(number, changed)}<p align=center>Printed {date}, page {number + 1}"
-        return f"<section><table>{rows}</table>{footer}</section>"
+    )
 
-    style = """@page { size: A4; margin: 14mm } body { font: 8pt sans-serif } section { break-after: page }
-        table { width: 100%; border-collapse: collapse } td { border: 1px solid #ccc; padding: 1px 4px }"""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        page, pdf = Path(folder, "table.html"), Path(folder, "table.pdf")
-        page.write_text(f"<style>{style}</style>{''.join(map(sheet, range(pages)))}")
-        flags = [
-            "--headless",
-            "--disable-gpu",
-            "--no-pdf-header-footer",
-            "--disable-pdf-tagging",
-            "--no-first-run",
-        ]
-        flags += ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-        flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-        command = [
-            CHROMIUM,
-            *flags,
-            f"--user-data-dir={folder}/profile",
-            f"--print-to-pdf={pdf}",
-            page.as_uri(),
-        ]
-        subprocess.run(command, capture_output=True, check=True)
-        return pdf.read_bytes()
+
+BUILDERS = {
+    "ReportLab": reportlab,
+    "WeasyPrint": importlib.util.find_spec("weasyprint") and weasyprint,
+    "Chromium": CHROMIUM and (lambda pages: printed(html(pages))[0]),
+    "Typst": typst,
+    "LibreOffice": LIBREOFFICE and (lambda pages: converted(html(pages))[0]),
+    "Encrypted": encrypted,
+    "Signed": lambda pages: signed(reportlab(pages)),
+    "Scans": scans,
+}
+KINDS = [kind for kind, build in BUILDERS.items() if build]

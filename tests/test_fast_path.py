@@ -1,4 +1,4 @@
-"""A shortcut may only ever say "same", from exact evidence. The pairs in test_verdict.py take this path too."""
+"""A shortcut may only ever say "same", from exact evidence."""
 
 import io
 import re

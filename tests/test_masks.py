@@ -4,9 +4,9 @@ import re
 
 import pytest
 from cases.parts import form
-from documents import drawn, flowed, together, writing
+from documents import drawn, flowed, scan, showing, together, writing
 from helpers import DATA, message, rows
-from producers import signed
+from producers import signed, typeset
 
 from pytest_pdfcmp import compare
 from pytest_pdfcmp._signature.patterns import find_matches
@@ -89,4 +89,21 @@ def test_a_failure_that_a_mask_causes_offers_no_approval(project):
 def test_the_text_of_a_signature_stamp_is_read_and_can_be_masked():
     old, new = (signed(drawn(writing("Contract")), stamp=f"Signed {day} May 2026") for day in (1, 28))
     assert "Signed 1 May 2026 -> Signed 28 May 2026" in message(old, new)
+    assert compare(old, new, ignore_text=DATE).matches
+
+
+def test_a_comma_that_a_mask_pushes_over_uneven_paper_is_no_change():
+    paper = showing(scan(3), quality=70)
+    old, new = (
+        drawn(together(paper, writing(f"Printed {day} 2026, page 4", y=40)))
+        for day in ("1 May", "28 September")
+    )
+    assert compare(old, new, ignore_text=DATE).matches
+
+
+def test_a_panel_may_grow_when_its_masked_date_wraps():
+    old, new = (
+        typeset(f"#block(width: 150pt, fill: aqua, inset: 4pt)[This was printed on {day} 2026]")
+        for day in ("1 May", "28 September")
+    )
     assert compare(old, new, ignore_text=DATE).matches

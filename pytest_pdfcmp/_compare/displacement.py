@@ -60,6 +60,12 @@ class Displacement:
         around = (boxes.nearest_above(edge), boxes.nearest_below(edge))
         return [self._shifts[index][1] for index in around if index is not None]
 
+    def room_below_words(self, box: Box, side: Side) -> float | None:
+        """How far a box reaches below the last line in it. None when it holds no words."""
+        words, _ = self._all_words[side]
+        inside = words.centred_in(box)
+        return float(box.bottom - words.bottom[inside].max()) if inside.any() else None
+
     def holds_words(self, box: Box, side: Side) -> bool:
         return bool(self._all_words[side][0].centred_in(box).any())
 

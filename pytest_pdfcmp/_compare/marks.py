@@ -185,6 +185,7 @@ class MarkMatching:
         edges = box._replace(bottom=box.top), box._replace(top=box.bottom)
         drops = [[0.0, *displacement.drops_at(edge, OLD)] for edge in edges]
         is_free = [displacement.borders_unmatched_line(edge, OLD) for edge in edges]
+        padding = displacement.room_below_words(box, OLD)
 
         def fits(new: Mark) -> bool:
             reach = max(room, displacement.room_at(new.box)) + EDGE_TOLERANCE if room else EDGE_TOLERANCE
@@ -198,6 +199,11 @@ class MarkMatching:
             downward = new.box.top - box.top, new.box.bottom - box.bottom
             new_edges = new.box._replace(bottom=new.box.top), new.box._replace(top=new.box.bottom)
             went_along = [_is_among(moved, allowed) for moved, allowed in zip(downward, drops, strict=True)]
+            if (
+                padding is not None
+                and (new_padding := displacement.room_below_words(new.box, NEW)) is not None
+            ):
+                went_along[1] |= _is_among(new_padding, [padding])
             is_accounted_for = all(
                 went_along[end] or is_free[end] or displacement.borders_unmatched_line(new_edges[end], NEW)
                 for end in (0, 1)

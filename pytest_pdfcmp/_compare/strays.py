@@ -1,49 +1,28 @@
 """Pairs the marks and items that their own page had no partner for, across all pages, and names the rest."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from pytest_pdfcmp._compare.clusters import as_regions, box_clusters
 from pytest_pdfcmp._compare.items import content_of, describe_lone, describe_pair, label_of, shift_between
 from pytest_pdfcmp._compare.layout import rounded_shift
-from pytest_pdfcmp._compare.marks import MarkFinder, likeness, paint_of
+from pytest_pdfcmp._compare.mark_names import about_marks, is_white, name_marks
+from pytest_pdfcmp._compare.marks import likeness
 from pytest_pdfcmp._compare.places import neighbours
 from pytest_pdfcmp._compare.sequences import pair_by
-from pytest_pdfcmp._compare.verdicts import Crossing, PageOutcome, Stray, pattern_of
+from pytest_pdfcmp._compare.stray_moves import LoneMark, moved_with_their_figure, pair_moved, way_of
+from pytest_pdfcmp._compare.verdicts import Crossing, PageOutcome, pattern_of
 from pytest_pdfcmp._model.changes import Change, Property, Trigger
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.content import Item
-from pytest_pdfcmp._model.escaping import dimensions
 from pytest_pdfcmp._model.files import digest_of
-from pytest_pdfcmp._model.geometry import Box, Point, Region, region_of
-from pytest_pdfcmp._model.marks import Mark, hex_colour, on_white
+from pytest_pdfcmp._model.geometry import Box, region_of
+from pytest_pdfcmp._model.marks import Mark
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE
 from pytest_pdfcmp._model.page import Page
 
 PageSource = Callable[[int], Page]
-
-# In points. Marks this close are parts of one drawing.
-FIGURE_GAP = 6
-# A cluster with this many paints is called a drawing, and not listed paint by paint.
-MIN_DRAWING_PAINTS = 3
-# Pairs of marks are tried one by one for a change of size only among this many.
-MAX_RESIZED = 200
-_WHITE = (255, 255, 255)
-
-
-class _Lone(NamedTuple):
-    """A stray, and the pair of pages that it lies on."""
-
-    stray: Stray
-    outcome: int
-    page: int
-
-    @property
-    def mark(self) -> Mark:
-        return self.stray.mark
 
 
 class _LoneItem(NamedTuple):
@@ -81,8 +60,8 @@ class _Settler:
 
     def settle_marks(self) -> None:
         numbered = list(enumerate(self._outcomes))
-        gone = [_Lone(stray, at, o.old_page or 0) for at, o in numbered for stray in o.verdict.gone.marks]
-        come = [_Lone(stray, at, o.page or 0) for at, o in numbered for stray in o.verdict.come.marks]
+        gone = [LoneMark(stray, at, o.old_page or 0) for at, o in numbered for stray in o.verdict.gone.marks]
+        come = [LoneMark(stray, at, o.page or 0) for at, o in numbered for stray in o.verdict.come.marks]
         gone, come = self._without_repainted(gone, come)
         known_before = frozenset().union(*(o.verdict.gone.patterns for o in self._outcomes))
         known_after = frozenset().union(*(o.verdict.come.patterns for o in self._outcomes))
@@ -98,13 +77,13 @@ class _Settler:
             if not (lone.stray.with_unmatched_line and pattern_of(lone.mark) in known_before)
         ]
 
-        moves, gone, come = _pair_moved(gone, come)
-        broken: dict[tuple[int, int], list[tuple[_Lone, _Lone]]] = defaultdict(list)
-        for pairs, is_whole in zip(moves, _moved_with_their_figure(moves), strict=True):
+        moves, gone, come = pair_moved(gone, come)
+        broken: dict[tuple[int, int], list[tuple[LoneMark, LoneMark]]] = defaultdict(list)
+        for pairs, is_whole in zip(moves, moved_with_their_figure(moves), strict=True):
             if is_whole:
                 self._add_move(pairs)
             else:
-                broken[_way(*pairs[0])[:2]] += pairs
+                broken[way_of(*pairs[0])[:2]] += pairs
         for pairs in broken.values():
             self._add_rearrangement(pairs)
         left: dict[int, tuple[list[Mark], list[Mark]]] = defaultdict(lambda: ([], []))
@@ -117,12 +96,14 @@ class _Settler:
                 for change in name_marks(removed, added):
                     self._add(at, change)
 
-    def _without_repainted(self, gone: list[_Lone], come: list[_Lone]) -> tuple[list[_Lone], list[_Lone]]:
+    def _without_repainted(
+        self, gone: list[LoneMark], come: list[LoneMark]
+    ) -> tuple[list[LoneMark], list[LoneMark]]:
         """A rule that got the new colour of its fellows, as it went to another page, is no further news."""
         repaints = dict(pair for outcome in self._outcomes for pair in outcome.verdict.repaints)
         olds = set(map(id, gone))
 
-        def key(lone: _Lone) -> Hashable:
+        def key(lone: LoneMark) -> Hashable:
             mark = lone.mark
             if id(lone) not in olds:
                 return likeness(mark)
@@ -131,7 +112,7 @@ class _Settler:
         _, gone, come = pair_by(key, gone, come) if repaints else ([], gone, come)
         return gone, come
 
-    def _add_move(self, pairs: Sequence[tuple[_Lone, _Lone]]) -> None:
+    def _add_move(self, pairs: Sequence[tuple[LoneMark, LoneMark]]) -> None:
         first, last = pairs[0]
         marks = [(old.mark, new.mark) for old, new in pairs]
         self.crossings[last.outcome].append(Crossing(first.page, last.page, marks=marks))
@@ -144,16 +125,16 @@ class _Settler:
             is_pushed = any(lone.stray.below_edit for pair in pairs for lone in pair) and abs(shift[0]) <= 1
         else:
             is_pushed = self._stayed_in_its_text(before, first.page, after, last.page)
-        if all(map(_is_white, (new for _, new in marks))) and len(self._outcomes[last.outcome].changes) > 0:
+        if all(map(is_white, (new for _, new in marks))) and len(self._outcomes[last.outcome].changes) > 0:
             return
-        change = _about_marks([old for old, _ in marks], [new for _, new in marks], Property.POSITION)
+        change = about_marks([old for old, _ in marks], [new for _, new in marks], Property.POSITION)
         trigger = Trigger.FLOW if is_pushed else None
         moved = replace(
             change, shift=rounded_shift(shift, 0.05) if first.page == last.page else None, trigger=trigger
         )
         self._add(last.outcome, moved, first.page)
 
-    def _add_rearrangement(self, pairs: Sequence[tuple[_Lone, _Lone]]) -> None:
+    def _add_rearrangement(self, pairs: Sequence[tuple[LoneMark, LoneMark]]) -> None:
         before, after = (Box.union(pair[side].mark.box for pair in pairs) for side in (0, 1))
         places = [new.mark.box.shifted(-after.left, -after.top).rounded(0) for _, new in pairs]
         change = Change(
@@ -230,178 +211,3 @@ class _Settler:
         return any(
             lone.item in (self._old if is_new else self._new)(number).items for number in numbers if number
         )
-
-
-def _pair_moved(
-    gone: list[_Lone], come: list[_Lone]
-) -> tuple[list[list[tuple[_Lone, _Lone]]], list[_Lone], list[_Lone]]:
-    """Groups of marks that went the same way, and the marks that are left on each side."""
-    moves = []
-    keys: list[Callable[[_Lone], Hashable]] = [
-        lambda lone: (likeness(lone.mark), lone.mark.segments, lone.mark.bitmap),
-        lambda lone: likeness(lone.mark) if lone.mark.bitmap else id(lone),
-    ]
-    for key in keys:
-        # Each mark's next copy in order votes for a way. The parts of one drawing all vote alike.
-        ways = Counter(_way(old, new) for old, new in pair_by(key, gone, come)[0])
-        olds, news = _by_outcome(gone), _by_outcome(come)
-        finders = {at: MarkFinder([lone.mark for lone in lones], 0.3, paint_of) for at, lones in news.items()}
-        lones_by_mark = {id(lone.mark): lone for lone in come}
-        taken: set[int] = set()
-        for (source, target, shift), _ in ways.most_common():
-            pairs = []
-            for lone in olds[source]:
-                if id(lone) not in taken and (partner := finders[target].take(lone.mark, shift)):
-                    pairs.append((lone, lones_by_mark[id(partner)]))
-                    taken.update(map(id, pairs[-1]))
-            olds[source] = [lone for lone in olds[source] if id(lone) not in taken]
-            moves += [pairs] if pairs else []
-            if len(moves) >= MAX_RESIZED * len(olds):
-                break
-        gone, come = ([lone for lone in side if id(lone) not in taken] for side in (gone, come))
-    return moves, gone, come
-
-
-def _moved_with_their_figure(moves: Sequence[Sequence[tuple[_Lone, _Lone]]]) -> list[bool]:
-    """For each group, whether it outnumbers all beside it that went another way, as swapped bars do."""
-    boxes = [Box.union(old.mark.box for old, _ in pairs).grown(FIGURE_GAP * 4) for pairs in moves]
-    on_page: dict[int, list[int]] = defaultdict(list)
-    for index, pairs in enumerate(moves):
-        on_page[pairs[0][0].outcome].append(index)
-
-    def rivals(index: int) -> Iterator[int]:
-        way = _way(*moves[index][0])
-        for other in on_page[way[0]]:
-            other_way = _way(*moves[other][0])
-            if (
-                other_way[1] == way[1]
-                and math.dist(other_way[2], way[2]) > 1
-                and boxes[index].overlaps(boxes[other])
-            ):
-                yield other
-
-    return [
-        all(len(moves[other]) < len(pairs) for other in rivals(index)) for index, pairs in enumerate(moves)
-    ]
-
-
-def _way(old: _Lone, new: _Lone) -> tuple[int, int, Point]:
-    right, down = shift_between(old.mark.box, new.mark.box)
-    return old.outcome, new.outcome, (round(right, 1), round(down, 1))
-
-
-def _by_outcome(lones: Sequence[_Lone]) -> dict[int, list[_Lone]]:
-    groups = defaultdict(list)
-    for lone in lones:
-        groups[lone.outcome].append(lone)
-    return groups
-
-
-def name_marks(removed: list[Mark], added: list[Mark]) -> Iterator[Change]:
-    """Changes for the marks of one page that have no partner anywhere."""
-    # White fills come and go unseen, so they are named only when nothing else can be.
-    if not all(map(_is_white, removed + added)):
-        removed, added = ([mark for mark in side if not _is_white(mark)] for side in (removed, added))
-    resized = _pair_resized(removed, added)
-    groups: dict[Hashable, list[tuple[Mark, Mark]]] = defaultdict(list)
-    for old, new in resized:
-        groups[_size(old), _size(new), new.paint].append((old, new))
-    if len(groups) <= MIN_DRAWING_PAINTS:
-        for pairs in groups.values():
-            olds, news = zip(*pairs, strict=True)
-            sizes = _size(olds[0]), _size(news[0])
-            if sizes[0] == sizes[1]:
-                yield _about_marks(olds, news, Property.LOOK)
-            else:
-                yield replace(_about_marks(olds, news, Property.SIZE), old=sizes[0], new=sizes[1])
-        paired = {id(mark) for pair in resized for mark in pair}
-        removed, added = ([mark for mark in side if id(mark) not in paired] for side in (removed, added))
-
-    plain: dict[Hashable, tuple[list[Mark], list[Mark]]] = defaultdict(lambda: ([], []))
-    marks = removed + added
-    for cluster in box_clusters([mark.box for mark in marks], FIGURE_GAP):
-        sides = (
-            [marks[i] for i in cluster if i < len(removed)],
-            [marks[i] for i in cluster if i >= len(removed)],
-        )
-        is_drawing = any(marks[i].paint.subject == Subject.SHAPE for i in cluster) and len(cluster) > 1
-        is_figure = is_drawing or len({marks[i].paint for i in cluster}) >= MIN_DRAWING_PAINTS or all(sides)
-        for side, found in enumerate(sides):
-            for mark in found:
-                plain[cluster[0] if is_figure else (side, mark.paint)][side].append(mark)
-    for olds_left, news_left in plain.values():
-        what = (
-            Property.CONTENT if olds_left and news_left else Property.ADDED if news_left else Property.REMOVED
-        )
-        change = _about_marks(olds_left, news_left, what)
-        yield replace(change, old=_values(olds_left), new=_values(news_left))
-
-
-def _pair_resized(removed: Sequence[Mark], added: Sequence[Mark]) -> list[tuple[Mark, Mark]]:
-    """Marks of one paint that keep an edge or their middle, or else are the only ones of that paint."""
-    pairs = []
-    free = list(added[:MAX_RESIZED])
-    counts = Counter(mark.paint for mark in (*removed, *added))
-    for old in removed[:MAX_RESIZED]:
-        alike = [
-            new
-            for new in free
-            if new.paint == old.paint and (counts[old.paint] == 2 or _stays_anchored(old.box, new.box))
-        ]
-        if alike:
-            partner = min(alike, key=lambda new: new.box.distance(old.box))
-            if partner.box.grown(max(partner.box.width, partner.box.height)).overlaps(old.box):
-                free.remove(partner)
-                pairs.append((old, partner))
-    return pairs
-
-
-def _stays_anchored(old: Box, new: Box) -> bool:
-    return old.overlaps(new) or max(abs(old.left - new.left), abs(old.right - new.right)) <= 1
-
-
-def _is_white(mark: Mark) -> bool:
-    colours = [colour for colour in (mark.paint.fill, mark.paint.stroke) if colour]
-    return bool(colours) and all(on_white(colour) == _WHITE for colour in colours)
-
-
-def _size(mark: Mark) -> str:
-    return dimensions(mark.box.width, mark.box.height)
-
-
-def _values(marks: Sequence[Mark]) -> str:
-    """The colours of some marks, and their size if they are one thing."""
-    colours = dict.fromkeys(
-        hex_colour(c) for mark in marks for c in (mark.paint.fill, mark.paint.stroke) if c
-    )
-    is_one = len(marks) == 1 or (marks and _subject(marks) == Subject.DRAWING)
-    whole = Box.union(mark.box for mark in marks) if is_one else None
-    return ", ".join([*list(colours)[:4], *([dimensions(whole.width, whole.height)] if whole else [])])
-
-
-def _subject(marks: Sequence[Mark]) -> Subject:
-    kinds = {mark.paint.subject for mark in marks}
-    is_plain = len(kinds) == 1 and len({mark.paint for mark in marks}) < MIN_DRAWING_PAINTS
-    return kinds.pop() if is_plain else Subject.DRAWING
-
-
-def _about_marks(olds: Sequence[Mark], news: Sequence[Mark], what: Property) -> Change:
-    subject = _subject([*olds, *news])
-    kinds = [
-        sorted({repr((likeness(mark), mark.segments, mark.bitmap)) for mark in side}) for side in (olds, news)
-    ]
-    is_furniture = subject in (Subject.FILL, Subject.RULE) and what in (Property.ADDED, Property.REMOVED)
-    return Change(
-        Kind.GRAPHICS,
-        subject,
-        what,
-        count=1 if subject == Subject.DRAWING else max(len(olds), len(news)),
-        regions=_regions(news, subject),
-        old_regions=_regions(olds, subject),
-        digest="" if is_furniture else digest_of(*kinds[0], "", *kinds[1]),
-    )
-
-
-def _regions(marks: Sequence[Mark], subject: Subject) -> tuple[Region, ...]:
-    boxes = [mark.box for mark in marks]
-    return as_regions([Box.union(boxes)] if boxes and subject == Subject.DRAWING else boxes)

@@ -101,7 +101,7 @@ def placed(matrix: Any, left: float, bottom: float, right: float, top: float) ->
     x, y = (a * left, a * right), (c_ * bottom, c_ * top)
     u, v = (b * left, b * right), (d * bottom, d * top)
     edges = (min(x) + min(y) + e, min(u) + min(v) + f, max(x) + max(y) + e, max(u) + max(v) + f)
-    return Box(*map(bounded, edges))
+    return Box._make(edges if sum(map(abs, edges)) <= FAR else map(bounded, edges))
 
 
 def bounded(points: float) -> float:

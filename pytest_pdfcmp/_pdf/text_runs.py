@@ -8,6 +8,7 @@ Anything in doubt gives no answer.
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import pikepdf
@@ -45,6 +46,13 @@ class Run(NamedTuple):
     font: str
     starts_afresh: bool
     """Whether its place is independent of the runs before it."""
+
+
+class _Parts(NamedTuple):
+    skeleton: list[bytes]
+    runs: list[Run]
+    names: set[str]
+    fonts: set[str]
 
 
 class _Content(NamedTuple):
@@ -119,7 +127,15 @@ def _content(file: PdfFile, number: int) -> _Content | None:
     streams = listed(page.get("/Contents"))
     if not all(isinstance(stream, pikepdf.Stream) for stream in streams):
         return None
-    data = b" ".join(stream.read_bytes() for stream in streams)
+    parts = _split(b" ".join(stream.read_bytes() for stream in streams))
+    resources = inherited(page, "/Resources")
+    if not parts or any(entry(resources, "/Font", font) is None for font in parts.fonts):
+        return None
+    return _Content(parts.skeleton, parts.runs, parts.names, resources)
+
+
+@lru_cache(maxsize=1)  # The two pages often have the same content, and differ only in their font subsets.
+def _split(data: bytes) -> _Parts | None:
     skeleton, rest, runs, saved = [], [], [], []
     font, is_fresh, done = "/", True, 0
     for token in _TOKEN.finditer(data):
@@ -144,11 +160,10 @@ def _content(file: PdfFile, number: int) -> _Content | None:
         name.isascii() and b"#" not in name for name in names
     ):
         return None
-    resources = inherited(page, "/Resources")
     fonts = {run.font for run in runs if run.font != "/" or _SHOWS.search(run.content)}
-    if any(font == "/" or not font.isascii() or entry(resources, "/Font", font) is None for font in fonts):
+    if any(font == "/" or not font.isascii() for font in fonts):
         return None
-    return _Content([*skeleton, rest[-1]], runs, {name.decode() for name in names} | _ALWAYS_USED, resources)
+    return _Parts([*skeleton, rest[-1]], runs, {name.decode() for name in names} | _ALWAYS_USED, fonts)
 
 
 def _surroundings(file: PdfFile, number: int, content: _Content) -> list[object]:

@@ -77,6 +77,12 @@ def softened(planes: Planes, times: int) -> Planes:
     return planes
 
 
+def widened(flags: Flags, reach: int) -> Flags:
+    """The pixels within reach of a flagged one."""
+    planes = flags[None].astype(np.uint8)
+    return _range(planes, planes, reach)[1][0] > 0
+
+
 def _range(low: Planes, high: Planes, reach: int) -> tuple[Planes, Planes]:
     """The least of `low` and the most of `high` within reach of each pixel."""
     if not reach:
@@ -99,7 +105,9 @@ def _outside(planes: Planes, low: Planes, high: Planes) -> Planes:
 
 
 def _padded(planes: Planes, width: int) -> Planes:
-    return np.pad(planes, ((0, 0), (width, width), (width, width)), mode="edge")
+    """With its edges repeated. On a word's few pixels, `np.pad` takes several times as long."""
+    planes = np.concatenate([planes[:, :1]] * width + [planes] + [planes[:, -1:]] * width, axis=1)
+    return np.concatenate([planes[:, :, :1]] * width + [planes] + [planes[:, :, -1:]] * width, axis=2)
 
 
 def distance(old: Planes, new: Planes) -> Planes:

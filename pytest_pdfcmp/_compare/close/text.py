@@ -8,7 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from pytest_pdfcmp._compare.close.pixels import STRICT, Planes, Rule, differing, distance, planes_of, unequal
+from pytest_pdfcmp._compare.close.pixels import (
+    STRICT,
+    Planes,
+    Rule,
+    differing,
+    distance,
+    planes_of,
+    unequal,
+    widened,
+)
 from pytest_pdfcmp._compare.close.views import BORDER, Patch, Views
 from pytest_pdfcmp._compare.clusters import BoxSet, Flags, as_regions
 from pytest_pdfcmp._compare.layout import was_stretched, was_turned
@@ -139,9 +148,17 @@ class _InkJudge:
             before, after = (ink[:, part[0], part[1]] for ink in inks)
             if not np.array_equal(before, after):
                 own = covered(self._views, line.patch.box, [old.outline(margin)], foreign.shape)[part]
-                if how := self._difference(
-                    pair, *_on_even_ground(before, after, other_ground[part] & own, own), own
-                ):
+                blanked, elsewhere = foreign[part], other_ground[part] & own
+                if 2 * elsewhere.sum() < own.sum():
+                    before, after = before * ~elsewhere, after * ~elsewhere
+                    blanked = blanked | elsewhere
+                else:
+                    before = _coverage(before, old_ground[:, part[0], part[1]], old)
+                    after = _coverage(after, new_ground[:, part[0], part[1]], pair[1])
+                if any(line.patch.shift):
+                    # Beside a blanked part a glyph is a sliver, whose ink depends on its place.
+                    own = own & ~widened(blanked, STRICT.reach + STRICT.softening)
+                if how := self._difference(pair, before, after, own):
                     yield how, pair
 
     def _foreign_outlines(self, line: _Line) -> Iterator[Outline]:
@@ -175,15 +192,12 @@ class _InkJudge:
         return None
 
 
-def _on_even_ground(before: Planes, after: Planes, other_ground: Flags, own: Flags) -> tuple[Planes, Planes]:
-    """Ink is how far text lies from its ground, so on other ground only its shape can be compared."""
-    if not other_ground.any():
-        return before, after
-    if 2 * other_ground.sum() < own.sum():
-        return before * ~other_ground, after * ~other_ground
-    greys = [ink.max(axis=0, keepdims=True) * other_ground for ink in (before, after)]
-    old, new = ((grey * (255 / max(int(grey.max()), 4 * SAME_GROUND))).astype(np.uint8) for grey in greys)
-    return old, new
+def _coverage(ink: Planes, ground: Planes, span: Span) -> Planes:
+    """How much of each pixel a word covers. Unlike its ink, that is the same on any ground."""
+    colour = np.array(span.style.color[:3], np.uint8).reshape(3, 1, 1)
+    full_ink = np.maximum(distance(colour, ground).max(axis=0, keepdims=True), 4 * SAME_GROUND)
+    shares: Planes = np.minimum(ink.max(axis=0, keepdims=True) * (255 / full_ink), 255).astype(np.uint8)
+    return shares
 
 
 def covered(views: Views, drawn: Box, outlines: Iterable[Outline], shape: tuple[int, ...]) -> Flags:
