@@ -1,11 +1,18 @@
+import base64
 import json
 import os
 import shutil
 import subprocess
 import sys
+import zlib
+from dataclasses import replace
 
 import pytest
 from documents import drawn, rewritten, together, writing
+from helpers import snapshot_of
+
+from pytest_pdfcmp._report.page_text import text_json
+from pytest_pdfcmp._signature.snapshot import read_snapshot
 
 
 def test_compare_exits_0_for_same_1_for_different_and_2_for_trouble(project):
@@ -97,3 +104,15 @@ def test_text_serves_as_a_git_textconv(project):
     project.git("add", "a.pdf")
     project.change_a()
     assert project.git("diff").endswith("-Invoice total 1,204.50 EUR\n+Invoice total 1,284.50 EUR\n")
+
+
+def test_look_hash_does_not_depend_on_how_zlib_compresses():
+    """zlib-ng writes other bytes for the same data, as another level does."""
+    snapshot = read_snapshot(snapshot_of(drawn(writing("Total"))))
+    (page,) = snapshot.pages
+    size, _, packed = page.ink.rpartition(" ")
+    repacked = base64.b64encode(zlib.compress(zlib.decompress(base64.b64decode(packed)), 0)).decode()
+    assert repacked != packed
+    assert text_json(replace(snapshot, pages=[replace(page, ink=f"{size} {repacked}")])) == text_json(
+        snapshot
+    )

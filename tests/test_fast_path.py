@@ -2,9 +2,7 @@
 
 import io
 import re
-import zlib
-from functools import cache, partial
-from unittest import mock
+from functools import cache
 
 import pikepdf
 import pypdfium2
@@ -22,8 +20,6 @@ from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._engine.volatile import differ_only_in_dates
 from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._signature.encoding import decode_signature, encode_page
-from pytest_pdfcmp._signature.snapshot import read_snapshot
 
 
 def pages_read(old, new, **options):
@@ -176,15 +172,6 @@ def test_a_backslash_in_a_link_is_part_of_its_fingerprint():
 
     assert not check(snapshot_of(linking(b"Q")), linking(b"R")).matches
     assert not compare(linking(b"Q"), linking(b"R")).matches
-
-
-def test_a_look_is_hashed_whatever_zlib_compressed_it():
-    (page,) = read_snapshot(snapshot_of(drawn(text_page(0)))).pages
-    with mock.patch(
-        "zlib.compress", partial(lambda compress, data, *_, **__: compress(data, 1), zlib.compress)
-    ):
-        again = encode_page(decode_signature(page), 1, page.fingerprint)
-    assert again.look_hash == page.look_hash
 
 
 @cache

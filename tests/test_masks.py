@@ -61,15 +61,15 @@ def test_a_format_1_snapshot_with_merged_masks_fails_once_and_says_why(project):
 @pytest.mark.parametrize(
     ("value", "says"),
     [
-        (writing("28 September 2026", x=520), "masked text runs off the page"),
+        (writing("28 September 2026", x=503), "masked text runs off the page"),
         (
-            lambda canvas: (canvas.setFillAlpha(0), writing("2 May 2026", x=520)(canvas)),
+            lambda canvas: (canvas.setFillAlpha(0), writing("2 May 2026", x=503)(canvas)),
             "colour #000000 -> #00000000",
         ),
     ],
 )
 def test_a_masked_value_must_still_be_seen(value, says):
-    old, new = (drawn(together(writing("Due"), date)) for date in (writing("1 May 2026", x=520), value))
+    old, new = (drawn(together(writing("Due"), date)) for date in (writing("1 May 2026", x=503), value))
     assert says in message(old, new, ignore_text=r"\d+ [A-Z][a-z]*( 2026)?")
 
 

@@ -19,6 +19,8 @@ MAX_SCRIPT_GAP = 0.4
 # Two strings are printed over each other when this many of their glyphs collide.
 MIN_COLLISIONS = 2
 MIN_STRAND_GLYPHS = 4
+# In em.
+TOUCHING = 0.002
 
 
 class _Run(NamedTuple):
@@ -87,16 +89,23 @@ def _untangled(chain: list[Glyph]) -> list[list[Glyph]]:
     collisions = sum([a.end - b.x > 0.3 * a.size and a.text != " " != b.text for a, b in pairwise(chain)])
     if collisions < MIN_COLLISIONS:
         return [chain]
-    strands: list[list[Glyph]] = []
-    for glyph in chain:
-        gaps = [(abs(glyph.x - s[-1].end), -at) for at, s in enumerate(reversed(strands[-4:]), 1)]
-        fits = [(gap, at) for gap, at in gaps if glyph.x - strands[at][-1].end > -0.15 * glyph.size]
-        if fits and min(fits)[0] < MIN_GUTTER * glyph.size:
-            strands[min(fits)[1]].append(glyph)
-        else:
-            strands.append([glyph])
+    # Glyphs that touch exactly are joined first, so that a stranger which nearly fits cannot part them.
+    pieces = _joined([[glyph] for glyph in chain], max_overlap=TOUCHING, max_gap=TOUCHING)
+    strands = _joined(pieces, max_overlap=SAME_PLACE, max_gap=MIN_GUTTER)
     # Scripts that stack their letters collide too, but give many short strands.
     return strands if len(chain) >= MIN_STRAND_GLYPHS * len(strands) else [chain]
+
+
+def _joined(pieces: list[list[Glyph]], *, max_overlap: float, max_gap: float) -> list[list[Glyph]]:
+    """Each piece goes on the end of the recent strand that it fits best, or starts one."""
+    strands: list[list[Glyph]] = []
+    for piece in pieces:
+        gaps = [((piece[0].x - strand[-1].end) / piece[0].size, strand) for strand in strands[-4:]]
+        if fits := [(abs(gap), strand) for gap, strand in gaps if -max_overlap < gap < max_gap]:
+            min(fits, key=itemgetter(0))[1].extend(piece)
+        else:
+            strands.append(piece)
+    return strands
 
 
 def _measured(glyphs: list[Glyph]) -> _Run:

@@ -80,7 +80,8 @@ def softened(planes: Planes, times: int) -> Planes:
 def widened(flags: Flags, reach: int) -> Flags:
     """The pixels within reach of a flagged one."""
     planes = flags[None].astype(np.uint8)
-    return _range(planes, planes, reach)[1][0] > 0
+    near: Flags = _range(planes, planes, reach)[1][0] > 0
+    return near
 
 
 def _range(low: Planes, high: Planes, reach: int) -> tuple[Planes, Planes]:
