@@ -6,12 +6,14 @@ import shlex
 import shutil
 
 import pytest
+from cases.parts import box
+from documents import drawn, together, writing
 from helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 MYAPP = """
-    import io, pathlib
+    import datetime, io, pathlib, random
     from django.conf import settings
     from django.http import FileResponse
     from django.urls import path
@@ -21,6 +23,19 @@ MYAPP = """
 
     def build_statement(month):
         return "b.pdf"
+
+    def build_payment_slip():
+        from business import code_image
+        from documents import drawn, showing, together, writing
+
+        day = datetime.date.fromordinal(random.randrange(730_000, 740_000))
+        code = code_image(f"https://pay.example/?eur=12&ref={random.randrange(10**9):x}")
+        return drawn(together(writing(f"Issued {day}"), showing(code, (72, 600, 90, 90))))
+
+    def build_signed_invoice():
+        from producers import signed, typeset
+
+        return signed(typeset("Total 1,204.50", pdf_standards="a-3b"), stamp="Signed %(ts)s")
 
     settings.configure(ROOT_URLCONF=__name__, ALLOWED_HOSTS=["testserver"])
     urlpatterns = [path("invoices/7.pdf", lambda request: FileResponse(io.BytesIO(build_invoice())))]
@@ -42,7 +57,7 @@ def app(project):
     shutil.copy("a.pdf", "old.pdf")
     shutil.copy("b.pdf", "new.pdf")
     project.write("myapp.py", MYAPP)
-    project.write("conftest.py", "import myapp")
+    project.write("conftest.py", f"import sys, myapp\nsys.path.append({str(ROOT / 'tests')!r})")
     return project
 
 
@@ -71,17 +86,44 @@ def test_command_line_examples(app):
         assert app.pdfcmp(*arguments).returncode == (arguments[0] == "compare"), line
 
 
+def test_the_rebrand_recipe(project):
+    def brand(colour, last_total):
+        for name, total in zip("abc", ("10", "10", last_total), strict=True):
+            project.write(f"{name}.pdf", drawn(together(writing(f"{name} total {total}"), box(color=colour))))
+
+    project.tests("""
+        @pytest.mark.parametrize("name", "abc")
+        def test_pdf(assert_pdf_matches, name):
+            assert_pdf_matches(f"{name}.pdf")
+    """)
+    brand("#0b5394", "10")
+    project.approve()
+    brand("#6a1b9a", "99")
+    (recipe,) = blocks("sh", ROOT / "docs/recipes.md")
+    (cause,) = re.findall(r"(\w+)  3 tests: ", project.run().stdout.str())
+    project.pdfcmp(*recipe.splitlines()[1].replace("ID", cause).split()[1:])
+    project.run().assert_outcomes(passed=2, failed=1)
+
+
+def test_every_link_leads_somewhere():
+    for page in PAGES:
+        for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists()
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
+
+
 def test_the_readmes_edit_breaks_the_example_project_as_shown(project):
     ignored = shutil.ignore_patterns("pdfcmp-report", "__pycache__", ".pytest_cache")
     shutil.copytree(ROOT / "example_project", "example_project", ignore=ignored)
-    project.run("example_project").assert_outcomes(passed=3)
+    project.run("example_project").assert_outcomes(passed=5)
     (edit,), (shown,) = (blocks(language, ROOT / "README.md") for language in ("diff", "text"))
     source = project.path / "example_project/billing/invoice.py"
     source.write_text(source.read_text().replace(*(line[1:] for line in edit.splitlines())) + "\n")
     printed = [line[8:] for line in project.run("example_project").outlines if line.startswith("E ")]
     assert "\n".join(printed) + "\n" == f"pytest_pdfcmp.PdfMismatch: {shown}"
     assert project.pdfcmp("accept", "example_project/pdfcmp-report").returncode == 0
-    project.run("example_project").assert_outcomes(passed=3)
+    project.run("example_project").assert_outcomes(passed=5)
 
 
 def test_every_key_of_the_report_is_documented(project):

@@ -126,11 +126,12 @@ class Reporting:
     def _sections(self) -> list[tuple[str, list[str]]]:
         in_full = self.config.get_verbosity(pytest.Config.VERBOSITY_ASSERTIONS) >= 2
         causes = list(cause_lines(worst_first(list(self._failures.values())), in_full=in_full, with_ids=True))
-        if self._has_report:
+        if self._has_report and any(failure["new_snapshot"] for failure in self._failures.values()):
             from pytest_pdfcmp._pytest.commands import report_command
 
             causes.append(f"To accept a cause: {report_command(self.config, 'accept', '--cause', 'ID')}")
             causes.append(f"To go through them: {report_command(self.config, 'review')}")
+        if self._has_report:
             causes.append(f"PDF report: {report_folder(self.config) / INDEX}")
         return [
             ("PDF changes approved", list(approval_lines(self._approved, in_full=in_full))),
