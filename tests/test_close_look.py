@@ -1,5 +1,7 @@
 """What only both PDFs together show: single glyphs, the pixels of pictures, and barcodes."""
 
+import random
+
 import pytest
 from business import code_image, logo_image
 from cases.parts import box, photo
@@ -123,3 +125,13 @@ def test_a_snapshot_shows_a_lost_logo_and_a_new_colour_in_readable_lines():
     after = readable(box(color="#6a1b9a"))
     assert all(word in before and word not in after for word in ("picture", "#336699"))
     assert all(word in after for word in ("#6a1b9a", "Helvetica"))
+
+
+@pytest.mark.parametrize("shift", [0.04, 0.1, 0.12, 0.2, 0.4])
+def test_a_dense_drawing_may_move_by_a_hair(shift):
+    def drawing(right):
+        generator = random.Random(1)
+        boxes = [[generator.uniform(20, 200) for _ in range(4)] for _ in range(60)]
+        return drawn(lambda canvas: [canvas.rect(x + right, *rest) for x, *rest in boxes])
+
+    assert compare(drawing(0), drawing(shift)).matches

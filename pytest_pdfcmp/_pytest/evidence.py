@@ -19,7 +19,8 @@ def failure_record(assertion: PdfAssertion, mismatch: Mismatch, keep: Keep) -> J
     key = failure_id(config, mismatch.path)
     pdf, snapshot, fragment = (f"{FILES}/{key}{suffix}" for suffix in (".pdf", ".pdfsnap", ".json"))
     keep(pdf, mismatch.actual.source.file)
-    if judgement.is_replaceable:
+    is_acceptable = bool(mismatch.commands)
+    if is_acceptable:
         keep(snapshot, mismatch.judge.new_snapshot())
 
     unchecked = assertion.unchecked_snapshots()
@@ -41,10 +42,10 @@ def failure_record(assertion: PdfAssertion, mismatch: Mismatch, keep: Keep) -> J
         "approved_dir": relative(folder, config.rootpath) if folder else None,
         "message": str(mismatch.error),
         "pdf": pdf,
-        "new_snapshot": snapshot if judgement.is_replaceable else None,
+        "new_snapshot": snapshot if is_acceptable else None,
         "unchecked": unchecked,
         "causes": causes_of(comparison),
-        "files": [pdf, fragment, *([snapshot] if judgement.is_replaceable else []), *section["pictures"]],
+        "files": [pdf, fragment, *([snapshot] if is_acceptable else []), *section["pictures"]],
         "colored": mismatch.colored,
         **comparison_json(comparison),
     }

@@ -135,7 +135,25 @@ class MarkLook:
             for side in (OLD, NEW):
                 self._hidden[side].update(stray.mark.number for stray in self.strays[side])
             spots = self._spots_in_place([spot.box for spot in spots])
-        self.changes += _look_changes(spots, (0, 0), self._views.old.marks)
+        self.changes += _look_changes(self._beyond_nudges(spots), (0, 0), self._views.old.marks)
+
+    def _beyond_nudges(self, spots: list[Spot]) -> list[Spot]:
+        """The sliver between two close lines falls on other pixels when both move by a hair."""
+        nudged = [
+            pair for pair in self._matching.twins if pair[0].box != pair[1].box and not _has_moved(pair)
+        ]
+        if not nudged:
+            return spots
+        boxes = BoxSet([old.box for old, _ in nudged])
+        layers = [_all_but(sheet, hidden) for sheet, hidden in zip(self._sheets, self._hidden, strict=True)]
+        left = []
+        for spot in spots:
+            touched = boxes.overlapping(spot.box)
+            old, new = nudged[int(touched.argmax())]
+            patch = Patch(spot.box.grown(1), shift_between(old.box, new.box))
+            if not touched.any() or self._views.spots(patch, *layers, blanks=self._blanks):
+                left.append(spot)
+        return left
 
     def _magnified_spots(self, known: BoxSet) -> list[Spot]:
         """A bullet is only a few pixels wide, so small marks that were built anew are drawn larger."""
