@@ -63,7 +63,7 @@ def font_program(swap):
 
 def image_data(dark):
     def edit(pdf):
-        (image,) = pdf.pages[0].Resources.XObject.values()
+        ((_, image),) = pdf.pages[0].Resources.XObject.items()
         image.write(bytes([40 if dark else 200] * 12))
 
     return rewritten(drawn(showing(Image.new("RGB", (2, 2)), (72, 72, 60, 60))), edit)

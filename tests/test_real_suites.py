@@ -205,7 +205,7 @@ def test_modules_in_the_current_folder_are_not_run(project):
 def test_large_uncompressed_scans_raise_no_warning(project):
     def add_pictures(pdf):
         for shade, page in enumerate(pdf.pages):
-            (image,) = page.Resources.XObject.values()
+            ((_, image),) = page.Resources.XObject.items()
             image.write(bytes([200 + shade]) * (2480 * 3508 * 3))
             image.Width, image.Height = 2480, 3508
 

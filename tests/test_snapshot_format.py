@@ -1,18 +1,25 @@
 import base64
 import unicodedata
 import zlib
+from contextlib import closing
 from dataclasses import replace
 
+import pypdfium2
 import pytest
+from cases.parts import form
 from documents import drawn, flowed, prose, rewritten, text_page, writing
 from helpers import DATA, check, snapshot_of
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pytest_pdfcmp._engine.reading import page_reading
+from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.content import Item, Style
 from pytest_pdfcmp._model.errors import DamagedSnapshot
 from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import Frame, Grid, Joint, Page, Signature, Span
+from pytest_pdfcmp._pdf.document import PdfFile
 from pytest_pdfcmp._signature.encoding import decode_page, decode_signature, encode_page
 from pytest_pdfcmp._signature.snapshot import Snapshot, read_snapshot, write_snapshot
 
@@ -175,3 +182,21 @@ def test_snapshots_in_format_1_still_pass(pdf):
     snapshot = pdf.with_name(f"{name}.pdfsnap").read_bytes()
     assert check(snapshot, pdf, **options).matches
     assert not check(snapshot, drawn(writing("Other")), **options).matches
+
+
+def test_pages_are_never_drawn_on_the_bitmap_that_macos_draws_text_heavier_on(monkeypatch):
+    kinds, create = set(), pypdfium2.raw.FPDFBitmap_CreateEx
+
+    def recording(width, height, kind, *rest):
+        kinds.add(kind)
+        return create(width, height, kind, *rest)
+
+    monkeypatch.setattr(pypdfium2.raw, "FPDFBitmap_CreateEx", recording)
+    with (
+        spooled(form("textfield", value="Ines")) as source,
+        closing(PdfFile("form", source.file, None)) as file,
+        page_reading(file, 1, Options()) as reading,
+    ):
+        reading.signature()
+    assert pypdfium2.raw.FPDFBitmap_BGRA in kinds
+    assert pypdfium2.raw.FPDFBitmap_BGRx not in kinds
