@@ -5,8 +5,8 @@ import random
 import pytest
 from business import code_image, logo_image
 from cases.parts import box, photo
-from documents import drawn, scan, showing, together, writing
-from helpers import body, message, snapshot_of
+from documents import drawn, rewritten, scan, showing, together, writing
+from helpers import DATA, body, message, snapshot_of
 from PIL import Image, ImageDraw, ImageFilter
 from reportlab.graphics import renderPDF
 from reportlab.graphics.barcode import createBarcodeDrawing
@@ -135,3 +135,10 @@ def test_a_dense_drawing_may_move_by_a_hair(shift):
         return drawn(lambda canvas: [canvas.rect(x + right, *rest) for x, *rest in boxes])
 
     assert compare(drawing(0), drawing(shift)).matches
+
+
+@pytest.mark.parametrize("name", ["pdflatex-scripts", "reportlab-scripts"])
+def test_text_may_move_by_a_hair_across_the_pixel_grid(name):
+    pdf = (DATA / f"reading/pdf/{name}.pdf").read_bytes()
+    moved = rewritten(pdf, lambda pdf: pdf.pages[0].contents_add(b"1 0 0 1 .07 .11 cm ", prepend=True))
+    assert compare(pdf, moved).matches

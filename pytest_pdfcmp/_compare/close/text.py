@@ -28,6 +28,7 @@ from pytest_pdfcmp._model.drawing import CONTENT, GRAPHICS, Pixels
 from pytest_pdfcmp._model.escaping import shortened
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box, Point
+from pytest_pdfcmp._model.options import POSITION_TOLERANCE
 from pytest_pdfcmp._model.page import Span
 from pytest_pdfcmp._signature.grids import Outline, fill_outlines
 
@@ -37,6 +38,8 @@ SpanPair = tuple[Span, Span]
 STAND_IN = Rule(floor=24, share=0.4, reach=2, softening=3)
 # Glyphs are placed to the pixel, and producers round the steps within a word.
 DRIFTED = STRICT._replace(reach=2)
+# In pixels. PDFium snaps each glyph to its grid, so a word differs only if it does on each of these grids.
+PHASES = (0.0, 0.37, 0.71)
 # In points. Words that moved this much alike are drawn together.
 SAME_SHIFT = 0.13
 # In em: the margins around a word that is judged, and around one that is not.
@@ -61,13 +64,13 @@ def word_changes(views: Views, pairs: Sequence[SpanPair], areas: BoxSet | None =
     """`areas` are where the pages differ in place, if that is known. Other words are left out of view."""
     judge = _InkJudge(views, pairs)
     wanted = [pair for pair in pairs if areas is None or any(areas.touch(span.box) for span in set(pair))]
+    suspects = list(judge.judge_all(wanted, PHASES[0]))
+    for phase in PHASES[1:]:
+        confirmed = {pair for _, pair in judge.judge_all([pair for _, pair in suspects], phase)}
+        suspects = [(how, pair) for how, pair in suspects if pair in confirmed]
     found: dict[Property, list[SpanPair]] = defaultdict(list)
-    for batch in _batches(_lines(wanted, views.scale), views.scale):
-        with_text = [views.draw(line.patch, CONTENT) for line in batch]
-        for line, (old, new) in zip(batch, with_text, strict=True):
-            if not np.array_equal(old, new):
-                for how, pair in judge.judge(line, (old, new), views.draw(line.patch, GRAPHICS)):
-                    found[how].append(pair)
+    for how, pair in suspects:
+        found[how].append(pair)
     for how, words in found.items():
         olds, news = zip(*words, strict=True)
         yield Change(
@@ -86,7 +89,7 @@ def _shift(pair: SpanPair) -> Point:
     return pair[1].x - pair[0].x, pair[1].y - pair[0].y
 
 
-def _lines(pairs: Sequence[SpanPair], scale: float) -> Iterator[_Line]:
+def _lines(pairs: Sequence[SpanPair], scale: float, phase: float) -> Iterator[_Line]:
     groups: list[list[SpanPair]] = []
     for pair in pairs:
         first = groups[-1][0] if groups else None
@@ -103,7 +106,9 @@ def _lines(pairs: Sequence[SpanPair], scale: float) -> Iterator[_Line]:
             groups.append([])
         groups[-1].append(pair)
     for group in groups:
-        box = Box.union(old.box.grown(OWN_MARGIN * old.style.size) for old, _ in group).grown(BORDER / scale)
+        box = Box.union(old.box.grown(OWN_MARGIN * old.style.size) for old, _ in group).grown(
+            (BORDER + phase) / scale
+        )
         yield _Line(Patch(box, _shift(group[0])), group)
 
 
@@ -130,7 +135,15 @@ class _InkJudge:
         self._shifts = [{pair[side]: _shift(pair) for pair in pairs} for side in (0, 1)]
         self._stand_ins = [{font.name for font in page.fonts if not font.embedded} for page in pages]
 
-    def judge(
+    def judge_all(self, pairs: Sequence[SpanPair], phase: float) -> Iterator[tuple[Property, SpanPair]]:
+        views = self._views
+        for batch in _batches(_lines(pairs, views.scale, phase), views.scale):
+            with_text = [views.draw(line.patch, CONTENT) for line in batch]
+            for line, (old, new) in zip(batch, with_text, strict=True):
+                if not np.array_equal(old, new):
+                    yield from self._judge(line, (old, new), views.draw(line.patch, GRAPHICS))
+
+    def _judge(
         self, line: _Line, with_text: tuple[Pixels, Pixels], grounds: tuple[Pixels, Pixels]
     ) -> Iterator[tuple[Property, SpanPair]]:
         old_ground, new_ground = map(planes_of, grounds)
@@ -241,6 +254,16 @@ def stray_ink_changes(
             distance(planes_of(with_text[1]), new_ground),
         )
         found += views.boxes_of(differing(before, after) & outside, window)
+    if found and pairs:
+        words = BoxSet([old.box for old, _ in pairs])
+        shifts = [_shift(pairs[int(words.distances(box).argmin())]) for box in found]
+        # Ink that went a hair's breadth along with the nearest word is that word's.
+        found = [
+            box
+            for box, shift in zip(found, shifts, strict=True)
+            if not 0 < max(map(abs, shift)) <= POSITION_TOLERANCE
+            or views.spots(Patch(box.grown(2 * POSITION_TOLERANCE), shift), CONTENT)
+        ]
     if found:
         change = Change(Kind.GRAPHICS, Subject.WORDS, Property.LOOK, digest=digest_of(repr(found)))
         yield replace(change, regions=as_regions(found), old_regions=as_regions(found))
