@@ -5,7 +5,7 @@ import random
 import pytest
 from business import code_image, logo_image
 from cases.parts import box, photo
-from documents import drawn, rewritten, scan, showing, together, writing
+from documents import drawn, prose, rewritten, scan, showing, together, writing
 from helpers import DATA, body, message, snapshot_of
 from PIL import Image, ImageDraw, ImageFilter
 from reportlab.graphics import renderPDF
@@ -142,3 +142,14 @@ def test_text_may_move_by_a_hair_across_the_pixel_grid(name):
     pdf = (DATA / f"reading/pdf/{name}.pdf").read_bytes()
     moved = rewritten(pdf, lambda pdf: pdf.pages[0].contents_add(b"1 0 0 1 .07 .11 cm ", prepend=True))
     assert compare(pdf, moved).matches
+
+
+def test_small_turned_text_may_move_by_a_hair():
+    def labels(drift):
+        def draw(canvas):
+            canvas.rotate(90)
+            writing(*(prose(n, 12) for n in range(40)), x=40 + drift, y=-40, size=5.76, step=7)(canvas)
+
+        return drawn(draw)
+
+    assert all(compare(labels(0), labels(drift)).matches for drift in (0.07, 0.13, 0.32))

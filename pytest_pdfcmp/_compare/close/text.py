@@ -36,7 +36,7 @@ SpanPair = tuple[Span, Span]
 
 # A font that one side does not embed is drawn there in PDFium's stand-in, whose letters are only alike.
 STAND_IN = Rule(floor=24, share=0.4, reach=2, softening=3)
-# Glyphs are placed to the pixel, and producers round the steps within a word.
+# Producers round the steps within a word, and along a turned line each glyph snaps to a whole pixel.
 DRIFTED = STRICT._replace(reach=2)
 # In pixels. PDFium snaps each glyph to its grid, so a word differs only if it does on each of these grids.
 PHASES = (0.0, 0.37, 0.71)
@@ -190,7 +190,7 @@ class _InkJudge:
         rule = STRICT
         if (old.style.font in self._stand_ins[0]) != (new.style.font in self._stand_ins[1]):
             rule = STAND_IN
-        elif abs(old.reach - new.reach) > SAME_SHIFT:
+        elif abs(old.reach - new.reach) > SAME_SHIFT or (old.angle and any(_shift(pair))):
             rule = DRIFTED
         flags = differing(before, after, rule) & own
         gain = after.max(axis=0).astype(np.int16) - before.max(axis=0)
