@@ -34,6 +34,7 @@ MIN_PAGES_FOR_PROGRESS = 20
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the `pdfcmp` command, and give its exit status."""
     options = _parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

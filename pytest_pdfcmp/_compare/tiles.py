@@ -136,6 +136,7 @@ def _local_range(tiles: Levels) -> Levels:
 
 
 def tiles_under(box: Box, tile: float) -> tuple[slice, slice]:
+    """The rows and columns of the tiles that a box can affect."""
     left, top, right, bottom = (edge / tile for edge in box.grown(tile / 2))
     return (
         slice(max(0, math.floor(top)), max(0, math.ceil(bottom))),

@@ -35,6 +35,8 @@ class Unpaired:
 
 @dataclass(frozen=True)
 class PageVerdict:
+    """What comparing one pair of pages found, before other pages are taken into account."""
+
     changes: Sequence[Change] = ()
     similarity: float = 1.0
     """Of the text, from 0 to 1."""
@@ -81,4 +83,5 @@ class PageOutcome:
 
 
 def pattern_of(mark: Mark) -> Pattern:
+    """What the borders or stripes of one table's rows have in common."""
     return mark.paint, round(mark.box.left), round(mark.box.right)

@@ -17,6 +17,8 @@ _MARK = b"# pytest-pdfcmp: git would take some PDFs for text, and change their l
 
 
 class KeptPdfs(NamedTuple):
+    """Where a project's approved PDFs lie."""
+
     root: Path
     folder: Path | None = None
     """Where they all lie. None for beside each snapshot."""

@@ -15,6 +15,8 @@ UNMAPPED = range(0xF0000, 0xFFFFE)
 
 
 class Style(NamedTuple):
+    """How a glyph is drawn. The size is in points, the colour RGBA and the slant in degrees."""
+
     font: str
     size: float
     color: tuple[int, int, int, int]
@@ -96,6 +98,8 @@ class Layers(NamedTuple):
 
 @dataclass(frozen=True)
 class PageContent:
+    """What a page's text is rebuilt from."""
+
     width: float
     height: float
     glyphs: Mapping[float, Sequence[Glyph]]

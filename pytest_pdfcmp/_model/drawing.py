@@ -38,6 +38,8 @@ def only(marks: Iterable[Mark]) -> Layer:
 
 
 class Canvas(Protocol):
+    """An open page that the close look can have drawn."""
+
     zoom: Zoom
     """From the page to the coordinates that `draw` is given."""
 

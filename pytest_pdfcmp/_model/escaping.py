@@ -11,20 +11,25 @@ _UNPRINTABLE = re.compile(
 
 
 def printable(text: str) -> str:
+    """With each character that could act on a terminal, or hide, written as its code."""
     return _UNPRINTABLE.sub(lambda match: f"\\u{{{ord(match[0]):x}}}", text)
 
 
 def shortened(text: str, length: int) -> str:
+    """At most `length` characters, ending in dots where it was cut."""
     return text if len(text) <= length else f"{text[: length - 3].rstrip()}..."
 
 
 def counted(count: int, noun: str) -> str:
+    """Such as "1 page" or "3 pages"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def points(length: float) -> str:
+    """A distance for a message, without its sign."""
     return f"{round(abs(length), 1):g} pt"
 
 
 def dimensions(width: float, height: float) -> str:
+    """A size in points, for a message."""
     return f"{round(width, 1):g} x {round(height, 1):g} pt"

@@ -75,6 +75,7 @@ def snapshot_digest(data: bytes | None) -> str | None:
 
 
 def read_if_present(path: Path) -> bytes | None:
+    """None when there is no such file."""
     try:
         return path.read_bytes()
     except FileNotFoundError:

@@ -9,6 +9,8 @@ Point = tuple[float, float]
 
 
 class Box(NamedTuple):
+    """A rectangle in points, from the top left of the page as displayed."""
+
     left: float
     top: float
     right: float
@@ -122,6 +124,7 @@ class Region:
 
 
 def box_of(region: Region) -> Box:
+    """A region without its page."""
     return Box(region.x, region.y, region.x + region.width, region.y + region.height)
 
 

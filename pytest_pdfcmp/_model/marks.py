@@ -31,6 +31,8 @@ class Bitmap(NamedTuple):
 
 
 class Mark(NamedTuple):
+    """A fill, rule, shape or picture."""
+
     number: int
     """That of its page object, in the order of painting. The lines of one grid share it."""
     box: Box

@@ -25,6 +25,8 @@ class Password(str):
 
 
 class OptionArguments(TypedDict, total=False):
+    """The options as a caller may write them. docs/options.md explains each."""
+
     ignore_text: str | re.Pattern[str] | Iterable[str | re.Pattern[str]] | None
     ignore_regions: Region | Iterable[Region] | None
     pages: int | Iterable[int] | None
@@ -46,6 +48,8 @@ def hide_password(arguments: OptionArguments) -> None:
 
 @dataclass(frozen=True)
 class Options:
+    """The options, checked and in one form."""
+
     ignore_text: tuple[re.Pattern[str], ...] = ()
     ignore_regions: tuple[Region, ...] = ()
     pages: tuple[int, ...] | None = None

@@ -24,6 +24,8 @@ STANDARD_TABLE_SUM = 3688
 
 
 class PageCanvas:
+    """A `Canvas` on PDFium."""
+
     def __init__(self, page: OpenPage, objects: PageObjects) -> None:
         self._page, self._objects = page, objects
         self._shown = CONTENT

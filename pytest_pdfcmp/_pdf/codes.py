@@ -32,6 +32,8 @@ _WEAK_FORMATS = ("ITF", "Codabar", "DataBar", "DX", "Telepen")
 
 
 class Code(NamedTuple):
+    """A barcode that scans."""
+
     item: Item
     members: frozenset[int]
     """The numbers of the marks that draw it."""

@@ -111,6 +111,8 @@ def bounded(points: float) -> float:
 
 @dataclass(frozen=True)
 class OpenPage:
+    """A page loaded in PDFium, with the matrix from its own space to the display."""
+
     document: Handle
     page: Handle
     frame: Frame

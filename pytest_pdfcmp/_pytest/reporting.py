@@ -21,6 +21,8 @@ _OUTPUT_KEY = "pdfcmp_gone_tests"
 
 
 class Reporting:
+    """Gathers every test's tidings, and writes the report and the summary."""
+
     def __init__(self, config: pytest.Config, spool: Spool, unused: UnusedSnapshots) -> None:
         self.config, self._spool, self._unused = config, spool, unused
         self._is_worker = hasattr(config, "workerinput")

@@ -9,6 +9,7 @@ from pytest_pdfcmp._report.records import REPORT_FORMAT, Json
 
 
 def read_failures(folder: Path) -> list[Json]:
+    """Raises `PdfcmpError` for a folder that holds no sound report."""
     manifest = read_manifest(folder)
     if manifest is None:
         raise PdfcmpError(f"{folder} holds no report: it has no readable {MANIFEST}.")

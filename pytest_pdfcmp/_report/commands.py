@@ -8,6 +8,7 @@ from pytest_pdfcmp._model.escaping import printable
 
 
 def command(*words: str) -> str:
+    """A line to paste into this system's shell."""
     return " ".join(_quoted(printable(word)) for word in words)
 
 

@@ -42,6 +42,7 @@ def is_failure(record: object) -> bool:
 
 
 def reported_failures(folder: Path) -> list[Json]:
+    """Those that an earlier run left in a folder, if any."""
     failures = (read_manifest(folder) or {}).get("failures")
     return list(filter(is_failure, failures)) if isinstance(failures, list) else []
 

@@ -11,6 +11,7 @@ MAX_FAILURES, MAX_CAUSES, MAX_MESSAGE = 40, 40, 8000
 
 
 def markdown_summary(failures: Sequence[Json]) -> str:
+    """The causes, then each message. All text from a PDF or a test id is in code spans."""
     parts = [f"## {counted(len(failures), 'PDF assertion')} failed"]
     causes, tests = causes_across(failures), {failure["id"]: failure["test"] for failure in failures}
     lines = []

@@ -29,6 +29,8 @@ _NUMBER = re.compile(r"\d(?:[\d.,]*\d)?")
 
 
 class Manner(NamedTuple):
+    """How a message is written: with terminal colours, and without cuts."""
+
     color: bool = False
     in_full: bool = False
 

@@ -15,6 +15,7 @@ from pytest_pdfcmp._signature.snapshot import Snapshot
 
 
 def text_lines(snapshot: Snapshot) -> Iterator[str]:
+    """What `pdfcmp text` prints."""
     for index, stored in enumerate(snapshot.pages):
         if index:
             yield ""
@@ -32,6 +33,7 @@ def _but_facts(items: Iterable[Item]) -> tuple[Item, ...]:
 
 
 def text_json(snapshot: Snapshot) -> Json:
+    """What `pdfcmp text --json` prints."""
     pages = []
     for stored in snapshot.pages:
         signature = decode_signature(stored)

@@ -99,4 +99,5 @@ def approval_record(test: str, comparison: Comparison, *, is_new: bool) -> Json:
 
 
 def worst_first(failures: list[Json]) -> list[Json]:
+    """By score, and then in an order that does not depend on the run."""
     return sorted(failures, key=lambda failure: (failure["score"], failure["test"], failure["id"]))

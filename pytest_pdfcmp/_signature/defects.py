@@ -29,6 +29,7 @@ _STANDARD_FONT = re.compile(
 
 
 def is_visible(span: Span) -> bool:
+    """False for an OCR layer and for fully transparent text."""
     return span.style.paint != "invisible" and span.style.color[3] > 0
 
 

@@ -31,6 +31,7 @@ _JOINTS = tuple(Joint)
 
 
 def encode_page(signature: Signature, number: int, fingerprint: str) -> StoredPage:
+    """A page's entry for a snapshot."""
     page = signature.page
     columns = list(zip(*page.spans, strict=True)) or [()] * len(Span._fields)
     texts, joints, xs, ys, widths, reaches, angles, styles, masked = columns
@@ -73,11 +74,13 @@ def decode_page(stored: StoredPage) -> Page:
 
 
 def decode_defects(stored: StoredPage) -> tuple[Defect, ...]:
+    """An entry's defects, without the cost of its words."""
     with reading(stored.number):
         return _defects(unpack_record(stored.words))
 
 
 def decode_signature(stored: StoredPage) -> Signature:
+    """All that an entry holds. Raises `DamagedSnapshot`."""
     with reading(stored.number):
         record = unpack_record(stored.words)
         look, minhash = decode_hashes(stored)

@@ -29,6 +29,7 @@ def shingles(words: Sequence[str]) -> set[tuple[str, ...]]:
 
 
 def jaccard(old: Sequence[str], new: Sequence[str]) -> float:
+    """The share of their three-word sequences that two texts have in common."""
     a, b = shingles(old), shingles(new)
     return len(a & b) / len(a | b) if a or b else 1.0
 
@@ -61,4 +62,5 @@ def _shrunk(grid: Grid, size: tuple[int, int]) -> NDArray[np.float64]:
 
 
 def look_similarity(old: bytes, new: bytes) -> float:
+    """The share of bits on which two look hashes agree."""
     return 1 - (int.from_bytes(old) ^ int.from_bytes(new)).bit_count() / (8 * LOOK_BYTES)

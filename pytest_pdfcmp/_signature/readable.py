@@ -21,6 +21,7 @@ def page_lines(page: Page) -> Iterator[str]:
 
 
 def item_lines(items: Iterable[Item]) -> Iterator[str]:
+    """A line for each item, and an indented block for a value of several lines."""
     for item in items:
         label = f"{item_subject(item.check)} {printable(item.name)}".rstrip()
         details = "; ".join(name if value == "yes" else f"{name} {value}" for name, value in item.details)

@@ -27,6 +27,8 @@ CODE_MARGIN = 0.06
 
 
 class MaskedText(NamedTuple):
+    """A page's rebuilt text, with its masks applied."""
+
     content: PageContent
     """Without the glyphs in ignored regions."""
     spans: tuple[Span, ...]

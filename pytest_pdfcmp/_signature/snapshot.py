@@ -28,6 +28,8 @@ _END = "== end =="
 
 @dataclass(frozen=True)
 class Snapshot:
+    """What a `.pdfsnap` file holds."""
+
     options: Mapping[str, Sequence[str]]
     pages: Sequence[StoredPage]
     items: Sequence[Item]
@@ -40,6 +42,7 @@ class Snapshot:
 
 
 def write_snapshot(snapshot: Snapshot) -> bytes:
+    """The file's bytes."""
     # Line by line, here and in reading, since a thousand scans make a snapshot of 50 MB.
     output = io.BytesIO()
     output.writelines(f"{line}\n".encode() for line in _lines(snapshot))
@@ -77,6 +80,7 @@ def _seal(lines: Sequence[str]) -> str:
 
 
 def read_snapshot(data: bytes) -> Snapshot:
+    """Reads every released format. Raises `DamagedSnapshot`, naming the cause."""
     header, sections = _sections(_content_lines(data))
     head = _read_header(header)
     count, options = head.page_count, head.options

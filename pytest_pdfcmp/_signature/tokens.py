@@ -33,6 +33,7 @@ WordPair = tuple[Token, Token]
 
 
 def tokens_of(spans: Sequence[Span]) -> list[Token]:
+    """The words that are compared, in reading order."""
     tokens: list[Token] = []
     block, stands_alone, cell = 0, True, Joint.CELL
     for index, span in enumerate(spans):

@@ -90,6 +90,7 @@ by_left = attrgetter("left", "top", "right")
 
 
 def text_of(word: Word) -> str:
+    """A word's characters."""
     return "".join([glyph.text for glyph in word])
 
 
