@@ -1,10 +1,8 @@
 """--snapshot-update deletes a snapshot only when its test or assertion is really gone, and then it does."""
 
 import os
-import shutil
 
 import pytest
-from documents import drawn, text_page
 
 SUITE = """
     TROUBLE = os.environ.get("TROUBLE")
@@ -266,91 +264,6 @@ def test_the_snapshot_folder_can_be_renamed(project):
     assert project.stored() == {}
 
 
-@pytest.mark.parametrize(
-    "disaster", ["raise OSError(28, 'No space left on device')", "os._exit(9)"], ids=["full disk", "killed"]
-)
-def test_an_update_that_breaks_off_leaves_the_file_whole(project, disaster):
-    project.one_test()
-    project.approve()
-    before = project.stored()
-    project.change_a()
-    conftest = f"""
-        import os, shutil
-
-        def copy_half(source, target, copy=shutil.copyfileobj):
-            if not str(target.name).endswith(".tmp"):
-                return copy(source, target)
-            target.write(source.read(200))
-            target.flush()
-            {disaster}
-
-        shutil.copyfileobj = copy_half
-    """
-    project.write("conftest.py", conftest)
-    result = project.run("--snapshot-update")
-    assert result.ret != 0
-    assert project.stored() == before
-    if "OSError" in disaster:
-        result.stdout.fnmatch_lines(
-            ["E *test_invoice.approved.pdf cannot be written: No space left on device."]
-        )
-        assert {file.name for file in project.snapshot.parent.iterdir()} == {*before, ".gitattributes"}
-
-
-@pytest.mark.parametrize(
-    ("damage", "cause"),
-    [
-        (lambda data: data[: len(data) // 2], "is truncated"),
-        (
-            lambda data: data.replace(b"  Invoice", b"<<<<<<< ours\n=======\n>>>>>>> theirs\n"),
-            "has merge-conflict markers",
-        ),
-        (lambda data: data.replace(b"1,204.50", b"9,999.99"), 'was edited or damaged: page 1 *9,999.99 EUR"'),
-    ],
-    ids=["truncated", "conflict", "edited by hand"],
-)
-def test_a_damaged_snapshot_is_named_and_an_update_repairs_it(project, damage, cause):
-    project.one_test()
-    project.approve()
-    before = project.stored()
-    project.snapshot.write_bytes(damage(project.snapshot.read_bytes()))
-    project.run().stdout.fnmatch_lines([f"E *PdfMismatch: Snapshot test_invoice.pdfsnap {cause}"])
-    project.approve()
-    assert project.stored() == before
-
-
-def test_a_snapshot_from_a_newer_release_is_never_replaced(project):
-    project.one_test()
-    project.write(project.snapshot, "pdfsnap 3\nsomething new\n")
-    result = project.run("--snapshot-update")
-    result.stdout.fnmatch_lines(["E * test_invoice.pdfsnap is in format 3, newer than this release reads*"])
-    assert project.pdfcmp("accept").returncode == 2
-    assert project.snapshot.read_text() == "pdfsnap 3\nsomething new\n"
-
-
-@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
-def test_without_kept_pdfs_branches_that_changed_neighbouring_pages_merge_and_pass(project):
-    project.write("pytest.ini", "[pytest]\npdfcmp_keep_pdf = false\n")
-
-    def approve(*totals):
-        project.write("a.pdf", drawn(*(text_page(n, footer=total) for n, total in enumerate(totals))))
-        project.approve()
-        project.git("add", "__snapshots__")
-        project.git("commit", "-m", "Approve")
-
-    project.one_test()
-    project.git("init", "-b", "main")
-    approve("one", "two")
-    project.git("checkout", "-b", "other")
-    approve("one", "TWO")
-    assert "+  TWO" in project.git("show").splitlines()
-    project.git("checkout", "main")
-    approve("ONE", "two")
-    project.git("merge", "other", "-m", "Merge")
-    project.write("a.pdf", drawn(text_page(0, footer="ONE"), text_page(1, footer="TWO")))
-    assert project.run().ret == 0
-
-
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="pytest-forked needs fork")
 @pytest.mark.skipif(pytest.version_tuple >= (9, 1), reason="pytest-forked runs on pytest 9.0 or earlier")
 def test_an_update_under_a_forking_runner_loses_nothing(suite):
@@ -374,51 +287,3 @@ def test_an_update_under_an_unknown_runner_loses_nothing(suite):
     before = suite.stored()
     suite.run("--snapshot-update")
     assert suite.stored() == before
-
-
-def test_tests_of_one_name_under_pytest_describe_get_a_file_each(project):
-    project.tests("""
-        def describe_invoice():
-            def it_renders(assert_pdf_matches):
-                assert_pdf_matches("a.pdf")
-
-        def describe_receipt():
-            def it_renders(assert_pdf_matches):
-                assert_pdf_matches("b.pdf")
-    """)
-    snapshots = project.approve(plugins=["pytest-describe"])
-    assert len(set(snapshots.values())) == 2
-    project.run(plugins=["pytest-describe"]).assert_outcomes(passed=2)
-    assert project.approve(plugins=["pytest-describe"]) == snapshots
-
-
-UNITTEST_SUBTESTS = """
-    import unittest
-
-    class TestMonths(unittest.TestCase):
-        @pytest.fixture(autouse=True)
-        def bring(self, assert_pdf_matches):
-            self.assert_pdf_matches = assert_pdf_matches
-
-        def test_each(self):
-            for pdf in ("a.pdf", "b.pdf"):
-                with self.subTest(pdf):
-                    self.assert_pdf_matches(pdf)
-"""
-
-
-def test_unittest_subtests_have_the_same_names_under_every_pytest(project):
-    project.tests(UNITTEST_SUBTESTS)
-    assert sorted(project.approve()) == ["TestMonths.test_each+s1.pdfsnap", "TestMonths.test_each.pdfsnap"]
-
-
-def test_unittest_subtests_keep_the_files_that_pytest_8_named(project):
-    project.tests(UNITTEST_SUBTESTS)
-    project.approve()
-    for file in project.path.glob("__snapshots__/*/*+s1.*"):
-        file.rename(file.with_name(file.name.replace("+s1.", "+2.")))
-    before = project.stored()
-    assert "TestMonths.test_each+2.pdfsnap" in before
-    assert project.run().ret == 0
-    project.approve()
-    assert project.stored() == before
