@@ -29,7 +29,6 @@ from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.escaping import shortened
 from pytest_pdfcmp._model.files import digest_of
-from pytest_pdfcmp._model.geometry import region_of
 from pytest_pdfcmp._model.page import Page
 from pytest_pdfcmp._signature.encoding import decode_defects, decode_hashes, decode_page
 from pytest_pdfcmp._signature.entries import StoredPage
@@ -281,5 +280,4 @@ def _new_problems(pages: Sequence[PageResult], olds: _Decoded, news: _Decoded) -
 def problems_of(entries: Sequence[StoredPage]) -> Iterator[Problem]:
     """All the problems of some pages."""
     for entry in entries:
-        for kind, text, box in decode_defects(entry):
-            yield Problem(kind, entry.number, text, region_of(box, entry.number) if box else None)
+        yield from (defect.on_page(entry.number) for defect in decode_defects(entry))

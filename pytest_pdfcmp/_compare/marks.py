@@ -84,9 +84,9 @@ class MarkMatching:
         self._aliases: dict[Paint, Paint] = {}
 
         self._pair_unmoved_kinds()
-        self.twins += self._pair(paint_of, SIZE_TOLERANCE)
+        self.twins += self._pair(paint_of)
         self._flex()
-        self.repainted = self._pair(lambda mark: mark.paint.subject == Subject.PICTURE, SIZE_TOLERANCE)
+        self.repainted = self._pair(lambda mark: mark.paint.subject == Subject.PICTURE)
         self.repainted += self._pair_rules_of_other_width()
         self._aliases = {old.paint: new.paint for old, new in self.repainted}
         if self._aliases:
@@ -109,7 +109,7 @@ class MarkMatching:
                 self.twins += zip(olds, news, strict=True)
         self._remove(self.twins)
 
-    def _pair(self, key: Callable[[Mark], Hashable], size_tolerance: float) -> list[MarkPair]:
+    def _pair(self, key: Callable[[Mark], Hashable]) -> list[MarkPair]:
         """Each mark is sought where the nearest word went, then where the others did, and last in place."""
         if not all(self.left):
             return []
@@ -121,7 +121,7 @@ class MarkMatching:
         while waiting:
             unpaired = []
             for mark, (shift, *others) in waiting:
-                if partner := finder.take(mark, shift, size_tolerance):
+                if partner := finder.take(mark, shift):
                     pairs.append((mark, partner))
                 elif others:
                     unpaired.append((mark, others))

@@ -3,10 +3,8 @@
 from collections import defaultdict
 
 from pytest_pdfcmp._engine.reading import PageReading
-from pytest_pdfcmp._model.changes import Problem
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.contents import PdfPage
-from pytest_pdfcmp._model.geometry import region_of
 from pytest_pdfcmp._model.page import rows_of
 from pytest_pdfcmp._signature.tables import tables_of
 
@@ -29,8 +27,5 @@ def page_contents(reading: PageReading) -> PdfPage:
         codes=[item.value for item in page.items if item.check == Kind.GRAPHICS],
         fonts=sorted({font.name for font in page.fonts if font.name}),
         facts={name: "; ".join(values) for name, values in facts.items()},
-        problems=[
-            Problem(kind, number, text, box and region_of(box, number))
-            for kind, text, box in reading.defects()
-        ],
+        problems=[defect.on_page(number) for defect in reading.defects()],
     )

@@ -9,7 +9,7 @@ from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.content import Item, PageContent
 from pytest_pdfcmp._model.drawing import CONTENT
 from pytest_pdfcmp._model.geometry import Box
-from pytest_pdfcmp._model.marks import Mark
+from pytest_pdfcmp._model.marks import MAX_CARRIER_AREA, Mark
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import Defect, Page, Signature, Span, rows_of
 from pytest_pdfcmp._pdf import flaws
@@ -140,7 +140,7 @@ class PageReading:
 
     def _is_more_than_a_code(self, mark: Mark) -> bool:
         areas = (code.item.box.area for code in self.codes if code.item.box and mark.number in code.members)
-        return mark.box.area > 3 * sum(areas)
+        return mark.box.area > MAX_CARRIER_AREA * sum(areas)
 
     @cached_property
     def _annotations(self) -> list[Item]:

@@ -9,6 +9,8 @@ Colour = tuple[int, int, int, int]
 
 # Of 255. Producers round colours to three decimals.
 COLOUR_TOLERANCE = 2
+# A picture of up to this many times a code's area is that code with its quiet zone.
+MAX_CARRIER_AREA = 3
 
 
 class Paint(NamedTuple):

@@ -1,13 +1,13 @@
 """A page's words and items, and the signature that a snapshot stores of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from pytest_pdfcmp._model.changes import ProblemKind
+from pytest_pdfcmp._model.changes import Problem, ProblemKind
 from pytest_pdfcmp._model.content import Font, Item, Picture, Style
-from pytest_pdfcmp._model.geometry import Box, Point, turn
+from pytest_pdfcmp._model.geometry import Box, Point, region_of, turn
 
 PLACEHOLDER = "<ignored>"
 
@@ -88,6 +88,9 @@ class Defect(NamedTuple):
     text: str
     box: Box | None
 
+    def on_page(self, number: int) -> Problem:
+        return Problem(self.kind, number, self.text, region_of(self.box, number) if self.box else None)
+
 
 @dataclass(frozen=True)
 class Page:
@@ -122,15 +125,26 @@ class Signature:
     """Readable lines on its pictures, shapes, fonts and colours."""
 
 
-def rows_of(spans: Iterable[Span]) -> list[list[str]]:
-    """The text as rows of cells. A paragraph is a row of one cell."""
-    rows: list[list[list[str]]] = []
+def spans_by_cell(spans: Iterable[Span]) -> list[list[list[Span]]]:
+    """The spans in rows of cells. A paragraph is a row of one cell."""
+    rows: list[list[list[Span]]] = []
     for span in spans:
         if span.joint == Joint.ROW or not rows:
             rows.append([[]])
         elif span.joint == Joint.CELL:
             rows[-1].append([])
-        elif span.joint in (Joint.SPACE, Joint.LINE):
-            rows[-1][-1].append(" ")
-        rows[-1][-1].append(span.text)
-    return [["".join(cell) for cell in row] for row in rows]
+        rows[-1][-1].append(span)
+    return rows
+
+
+def cell_text(cell: Sequence[Span]) -> str:
+    """The words of one cell, on one line."""
+    parts = [cell[0].text]
+    for span in cell[1:]:
+        parts.append(f" {span.text}" if span.joint in (Joint.SPACE, Joint.LINE) else span.text)
+    return "".join(parts)
+
+
+def rows_of(spans: Iterable[Span]) -> list[list[str]]:
+    """The text as rows of cells."""
+    return [[cell_text(cell) for cell in row] for row in spans_by_cell(spans)]

@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import pikepdf
@@ -105,12 +106,9 @@ def boxes_of_runs(runs: Sequence[Run], wanted: Sequence[int], objects: PageObjec
     counts = [len(_SHOWS.findall(run.content)) for run in runs]
     if sum(counts) != len(texts):
         return None
-    boxes = []
-    for index in wanted:
-        start = sum(counts[:index])
-        if counts[index]:
-            boxes.append(Box.union(text.box for text in texts[start : start + counts[index]]))
-    return boxes
+    starts = [0, *accumulate(counts)]
+    wanted_texts = (texts[starts[index] : starts[index + 1]] for index in wanted)
+    return [Box.union(text.box for text in found) for found in wanted_texts if found]
 
 
 def _hasher(file: PdfFile) -> GraphHasher:

@@ -101,9 +101,10 @@ class Gallery:
     def views(self) -> Iterator[PageView]:
         """One at a time, since a thousand decoded pages would fill the memory."""
         for result in self._results:
-            yield self.view(result.old_page, result.page, result)
+            yield self._view(result)
 
-    def view(self, old_page: int | None, page: int | None, result: PageResult) -> PageView:
+    def _view(self, result: PageResult) -> PageView:
+        old_page, page = result.old_page, result.page
         old, new = self.old_side(old_page), self.new_side(page)
         lines: Sequence[str] = ()
         if page and not old_page:

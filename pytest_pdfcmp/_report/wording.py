@@ -114,9 +114,7 @@ def _about_words(change: Change) -> tuple[str, str]:
     if not change.name:
         return "text looks different", _where(change, with_region=True)
     rest = change.count - len(change.name.replace(" | ", " ").replace(" / ", " ").split())
-    words = f'"{change.name}"' + (
-        f" and {counted(rest, 'more word')}" if rest > 0 and " " in change.name + " " else ""
-    )
+    words = f'"{change.name}"' + (f" and {counted(rest, 'more word')}" if rest > 0 else "")
     if change.kind == Kind.STYLE:
         return "style changed", f"{words} {_STYLE_LABELS.get(change.property, '')}{_arrow(change)}"
     if change.kind == Kind.GRAPHICS:

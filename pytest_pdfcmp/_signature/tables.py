@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pytest_pdfcmp._model.geometry import Box
-from pytest_pdfcmp._model.page import Joint, Span, rows_of
+from pytest_pdfcmp._model.page import Span, cell_text, spans_by_cell
 
 # In em: the most space between two rows of one table.
 MAX_ROW_GAP = 2.6
@@ -40,16 +40,9 @@ def tables_of(spans: Sequence[Span]) -> list[list[list[str]]]:
 
 
 def _rows(spans: Sequence[Span]) -> list[_Row]:
-    rows: list[list[list[Span]]] = []
-    for span in spans:
-        if span.joint == Joint.ROW or not rows:
-            rows.append([[]])
-        elif span.joint == Joint.CELL:
-            rows[-1].append([])
-        rows[-1][-1].append(span)
     measured = []
-    for row in rows:
-        cells = [_Cell(rows_of(cell)[0][-1], Box.union(span.box for span in cell)) for cell in row]
+    for row in spans_by_cell(spans):
+        cells = [_Cell(cell_text(cell), Box.union(span.box for span in cell)) for cell in row]
         measured.append(_Row(cells, Box.union(cell.box for cell in cells), row[0][0].style.size))
     return measured
 

@@ -40,9 +40,8 @@ def annotation_changes(views: Views, items: ItemFindings, areas: BoxSet) -> Iter
         blank = replace(blank, regions=(region_of(new.box),), old_regions=(region_of(old.box),))
         before, after = _varying(old, views.old), _varying(new, views.new)
         faults = _faults(views.new, new.box, after, views.scale)
-        if fresh := [
-            fault for fault in faults if fault not in _faults(views.old, old.box, before, views.scale)
-        ]:
+        known = _faults(views.old, old.box, before, views.scale) if faults else []
+        if fresh := [fault for fault in faults if fault not in known]:
             yield replace(
                 blank, property=fresh[0], trigger=Trigger.MASK if fresh[0] == Property.CLIPPED else None
             )

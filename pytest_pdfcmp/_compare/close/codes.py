@@ -14,11 +14,9 @@ from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.drawing import GRAPHICS, pixel_size
 from pytest_pdfcmp._model.geometry import Box, region_of
-from pytest_pdfcmp._model.marks import Mark, hex_colour
+from pytest_pdfcmp._model.marks import MAX_CARRIER_AREA, Mark, hex_colour
 from pytest_pdfcmp._model.page import PLACEHOLDER
 
-# A picture of up to this many times a code's area is that code with its quiet zone.
-MAX_CARRIER_AREA = 3
 # In levels of 255. Modules are small, so their colour is measured only roughly.
 MAX_COLOUR_CHANGE = 48
 

@@ -135,7 +135,8 @@ class MarkLook:
             for side in (OLD, NEW):
                 self._hidden[side].update(stray.mark.number for stray in self.strays[side])
             spots = self._spots_in_place([spot.box for spot in spots])
-        self.changes += _look_changes(self._beyond_nudges(spots), (0, 0), self._views.old.marks)
+        if spots:
+            self.changes += _look_changes(self._beyond_nudges(spots), (0, 0), self._views.old.marks)
 
     def _beyond_nudges(self, spots: list[Spot]) -> list[Spot]:
         """The sliver between two close lines falls on other pixels when both move by a hair."""
@@ -145,7 +146,7 @@ class MarkLook:
         if not nudged:
             return spots
         boxes = BoxSet([old.box for old, _ in nudged])
-        layers = [_all_but(sheet, hidden) for sheet, hidden in zip(self._sheets, self._hidden, strict=True)]
+        layers = self._layers_left()
         left = []
         for spot in spots:
             touched = boxes.overlapping(spot.box)
@@ -170,12 +171,10 @@ class MarkLook:
             for side in (OLD, NEW)
         ]
         marks = [mark for side in sides for mark in side if _is_fine(mark)]
+        if not marks:
+            return []
         views = Views(self._views.old, self._views.new, MAGNIFIED)
-        layers = (
-            [_all_but(sheet, hidden) for sheet, hidden in zip(self._sheets, self._hidden, strict=True)]
-            if marks
-            else []
-        )
+        layers = self._layers_left()
         spots = []
         for cluster in box_clusters([mark.box for mark in marks], 1)[:MAX_MAGNIFIED]:
             box = Box.union(marks[index].box for index in cluster)
@@ -187,8 +186,12 @@ class MarkLook:
                 spots += views.spots(Patch(box), *layers, rule=MAGNIFIED_RULE, blanks=self._blanks)
         return spots
 
+    def _layers_left(self) -> list[Layer]:
+        """Each side's marks that are not hidden."""
+        return [_all_but(sheet, hidden) for sheet, hidden in zip(self._sheets, self._hidden, strict=True)]
+
     def _spots_in_place(self, areas: Sequence[Box]) -> list[Spot]:
-        layers = [_all_but(sheet, hidden) for sheet, hidden in zip(self._sheets, self._hidden, strict=True)]
+        layers = self._layers_left()
         return [
             spot for area in areas for spot in self._views.spots(Patch(area), *layers, blanks=self._blanks)
         ]

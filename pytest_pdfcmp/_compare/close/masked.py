@@ -37,7 +37,8 @@ def masked_changes(views: Views, words: WordFindings, areas: BoxSet) -> Iterator
     found: dict[tuple[Property, bool], list[tuple[Span, Span]]] = {}
     for old, new in groups:
         faults = inspectors[1].faults(new)
-        if fresh := [fault for fault in faults if fault not in inspectors[0].faults(old)]:
+        known = inspectors[0].faults(old) if faults else []
+        if fresh := [fault for fault in faults if fault not in known]:
             is_pushed = not any(span.masked for span in new)
             grew = sum(span.width for span in new) > sum(span.width for span in old)
             is_by_length = (grew or is_pushed) and fresh[0] != Property.FAINTER

@@ -10,6 +10,7 @@ from PIL import Image
 from pytest_pdfcmp._compare.close.pixels import Planes, Rule, differing, distance, softened
 from pytest_pdfcmp._compare.close.views import SCALE, Views
 from pytest_pdfcmp._compare.clusters import Flags, as_regions, flagged_boxes
+from pytest_pdfcmp._compare.items import shift_between
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.drawing import GRAPHICS, Layer, only, pixel_size
@@ -46,7 +47,7 @@ def picture_changes(views: Views, old: Mark, new: Mark, blanks: Sequence[Box] = 
         old_regions=(region_of(old.box),),
         digest=f"{old.bitmap.checksum:08x} {new.bitmap.checksum:08x}",
     )
-    right, down = new.box.left - old.box.left, new.box.top - old.box.top
+    right, down = shift_between(old.box, new.box)
     blanks = [*blanks, *views.old.regions, *(region.shifted(-right, -down) for region in views.new.regions)]
     qualities = views.old.canvas.jpeg_quality(old), views.new.canvas.jpeg_quality(new)
     if new.dpi < min(SHARP_DPI, MIN_RESOLUTION_SHARE * old.dpi) - 0.5:
