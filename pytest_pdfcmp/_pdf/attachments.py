@@ -62,8 +62,13 @@ def attachment_item(attachment: Attachment, as_format_1: bool) -> Item:
     if as_format_1:
         return Item("attachments", attachment.name, _as_text(attachment.content))
     details = (("MIME type", attachment.mime_type), ("relationship", attachment.relationship))
-    value = _members(attachment.content) or _as_text(attachment.content)
+    value = file_text(attachment.content)
     return Item("attachments", attachment.name, value, details=tuple(pair for pair in details if pair[1]))
+
+
+def file_text(content: bytes) -> str:
+    """Any attached file as text that can be compared."""
+    return _members(content) or _as_text(content)
 
 
 def _as_text(content: bytes) -> str:

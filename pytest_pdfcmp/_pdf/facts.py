@@ -9,6 +9,7 @@ import pikepdf
 
 from pytest_pdfcmp._pdf.actions import describe_action, describe_triggers
 from pytest_pdfcmp._pdf.document import PdfFile
+from pytest_pdfcmp._pdf.layers import layer_facts
 from pytest_pdfcmp._pdf.signatures import signature_facts
 from pytest_pdfcmp._pdf.structure import (
     Structure,
@@ -67,6 +68,7 @@ def read_facts(file: PdfFile, pages: Collection[int] | None) -> Iterator[Fact]:
         _accessibility(structure, pages),
         _opening(structure),
         _printing(root),
+        layer_facts(root),
     )
     yield from ((name, value) for group in groups for name, value in group if value)
 
@@ -152,15 +154,6 @@ def _printing(root: Any) -> Iterator[Fact]:
             f"print preference {key[1:]}",
             "" if value == default else "actual size" if value == "None" else value,
         )
-    layers = entry(root, "/OCProperties")
-    hidden = {
-        layer.objgen for layer in listed(entry(layers, "/D", "/OFF")) if isinstance(layer, pikepdf.Object)
-    }
-    for layer in listed(entry(layers, "/OCGs")):
-        if state := text_of(entry(layer, "/Usage", "/Print", "/PrintState")):
-            is_as_on_screen = (state == "OFF") == (layer.objgen in hidden)
-            printed = "left off printouts" if state == "OFF" else "only on printouts"
-            yield f"layer {text_of(entry(layer, '/Name'))}", "" if is_as_on_screen else printed
 
 
 def _page_labels(root: Any) -> Iterator[str]:
