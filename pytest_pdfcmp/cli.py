@@ -21,7 +21,8 @@ from pytest_pdfcmp._model.escaping import counted, printable
 from pytest_pdfcmp._model.files import write_atomically
 from pytest_pdfcmp._model.options import OptionArguments, Options, parse_pages, parse_region
 from pytest_pdfcmp._report.accepting import Acceptor
-from pytest_pdfcmp._report.choosing import chosen_failures, read_failures
+from pytest_pdfcmp._report.choosing import chosen_failures, read_report
+from pytest_pdfcmp._report.folder import locked
 from pytest_pdfcmp._report.message import Manner, format_message
 from pytest_pdfcmp._report.page_text import text_json, text_lines
 from pytest_pdfcmp._report.records import GENERATOR, REPORT_FORMAT, comparison_json
@@ -191,14 +192,15 @@ def _text(given: argparse.Namespace) -> int:
 
 
 def _accept(given: argparse.Namespace) -> int:
-    failures = read_failures(given.report)
-    chosen, held_back = chosen_failures(
-        failures, only=given.only, causes=given.cause, excepted=given.excepted
-    )
-    is_whole = Acceptor(given.report, Path.cwd(), given.snapshot_dirname).accept_all(chosen)
+    with locked(given.report):
+        report = read_report(given.report)
+        chosen, held_back = chosen_failures(
+            report.failures, only=given.only, causes=given.cause, excepted=given.excepted
+        )
+        accepted = Acceptor(given.report, Path.cwd(), given.snapshot_dirname).accept_all(chosen, report)
     for failure, others in held_back:
         print(printable(f"left {failure['snapshot']}: it also has {', '.join(others)}"))
-    return SAME if is_whole else TROUBLE
+    return SAME if len(accepted) == len(chosen) else TROUBLE
 
 
 def _review(given: argparse.Namespace) -> int:

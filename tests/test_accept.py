@@ -1,6 +1,10 @@
 import json
+import shutil
 
 import pytest
+
+from pytest_pdfcmp._report import folder
+from pytest_pdfcmp.cli import main
 
 
 @pytest.fixture
@@ -75,3 +79,39 @@ def test_a_folder_without_a_report_is_trouble(project):
         2,
         "pdfcmp: pdfcmp-report holds no report: it has no readable report.json.\n",
     )
+
+
+@pytest.mark.parametrize("keeps_pdf", ["true", "false"])
+@pytest.mark.parametrize("keys", [["pdf"], ["pdf", "new_snapshot"]])
+def test_files_that_were_swapped_in_the_report_are_refused_and_then_repaired(project, keeps_pdf, keys):
+    project.write("pytest.ini", f"[pytest]\npdfcmp_keep_pdf = {keeps_pdf}\n")
+    project.tests("""
+        @pytest.mark.parametrize("name", "ab")
+        def test_pdf(assert_pdf_matches, name):
+            assert_pdf_matches(f"{name}.pdf")
+    """)
+    project.run()
+    shown, other = project.failures()
+    for key in keys:
+        shutil.copy(project.report / other[key], project.report / shown[key])
+    done = project.pdfcmp("accept", "--only", shown["id"])
+    assert (done.returncode, project.stored()) == (2, {})
+    assert "is not the one that the report shows" in done.stderr
+    project.run()
+    assert project.pdfcmp("accept").returncode == 0
+
+
+def test_accept_waits_for_a_run_that_is_writing_the_report(reported, monkeypatch, capsys):
+    monkeypatch.setattr(folder, "MAX_WAIT", 0)
+    with folder.locked(reported.report):
+        assert main(["accept"]) == 2
+    assert "Another run is still using" in capsys.readouterr().err
+    assert list(reported.snapshots()) == ["test_invoice.pdfsnap"]
+
+
+def test_a_snapshot_dirname_may_be_spelt_as_on_windows(project):
+    project.one_test()
+    project.run("--snapshot-dirname=golden/pdf")
+    assert project.pdfcmp("accept", r"--snapshot-dirname=golden\other").returncode == 2
+    assert project.pdfcmp("accept", r"--snapshot-dirname=.\golden\pdf").returncode == 0
+    assert project.run("--snapshot-dirname=golden/pdf").ret == 0

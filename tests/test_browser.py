@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from producers import CHROMIUM
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
+from test_commands import WINDOWS_WORDS
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on the PATH")
 
@@ -130,3 +131,10 @@ def test_text_in_a_cjk_font_that_is_not_embedded_is_shown(project, browse):
     project.write("a.pdf", drawn(writing("請求書", font="HeiseiMin-W3")))
     project.run()
     expect(browse(project.report).locator(".frame svg text")).to_have_text([*"請求書"])
+
+
+def test_the_page_quotes_for_windows_as_the_terminal_does(project, browse):
+    project.one_test()
+    project.run()
+    quoted = browse(project.report).evaluate("words => words.map(quotedForWindows)", list(WINDOWS_WORDS))
+    assert quoted == list(WINDOWS_WORDS.values())

@@ -219,3 +219,86 @@ def test_failing_pdfs_do_not_pile_up_in_memory(project):
             assert SIZES[-1] - SIZES[5] < 30_000_000
     """)
     project.run().assert_outcomes(failed=25, passed=1)
+
+
+FULL_DISK = """
+    import errno, os, pathlib
+
+    replace = pathlib.Path.replace
+
+    def replace_unless_full(self, target):
+        if target.match(os.environ["FAILING_FILE"]):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return replace(self, target)
+
+    pathlib.Path.replace = replace_unless_full
+"""
+
+
+@pytest.mark.parametrize("file", ["report.json", "*.pdf", "index.html"])
+def test_a_report_that_broke_off_accepts_nothing_until_the_next_run_repairs_it(failing, monkeypatch, file):
+    approved = failing.stored()
+    failing.run()
+    failing.write("a.pdf", drawn(writing("Invoice total 9,999.99 EUR")))
+    failing.write("full_disk.py", FULL_DISK)
+    monkeypatch.setenv("FAILING_FILE", file)
+    failing.run(plugins=["full_disk"]).stdout.fnmatch_lines(["*could not be written*No space left*"])
+    done = failing.pdfcmp("accept", "--cause", failing.failures()[0]["causes"][0]["id"])
+    assert (done.returncode, failing.stored()) == (2, approved)
+    assert "run the tests again" in done.stderr
+
+    assert "could not be written" not in failing.run().stdout.str()
+    assert "9,999.99" in failing.html()
+    assert failing.pdfcmp("accept").returncode == 0
+    assert failing.run().ret == 0
+    assert not failing.report.exists()
+
+
+def test_a_run_of_other_tests_finishes_a_report_that_broke_off(failing):
+    failing.run()
+    (failing.report / "index.html").unlink()
+    failing.tests("def test_other(): pass", "test_other.py")
+    failing.run("test_other.py")
+    assert "1,284.50" in failing.html()
+
+
+def test_a_pdf_that_a_viewer_holds_open_is_cleared_by_a_later_run(failing):
+    failing.write(
+        "viewer.py",
+        """
+        import pathlib
+
+        unlink = pathlib.Path.unlink
+
+        def unlink_unless_open(self, missing_ok=False):
+            if self.match("pdfcmp-files/*.pdf"):
+                raise PermissionError("The file is being used by another process")
+            unlink(self, missing_ok)
+
+        pathlib.Path.unlink = unlink_unless_open
+        """,
+    )
+    failing.run()
+    failing.approve(plugins=["viewer"])
+    assert failing.failures() == []
+    failing.run()
+    assert not failing.report.exists()
+
+
+@pytest.mark.parametrize("earlier_bytes", [0, 1_040_000, 2**20 - 20])
+def test_the_job_summary_stays_within_githubs_limit(project, monkeypatch, earlier_bytes):
+    project.tests("""
+        @pytest.mark.parametrize("key", range(15), ids=lambda key: f"{key}" + "`" * 30_000)
+        def test_pdf(assert_pdf_matches, key):
+            assert_pdf_matches("a.pdf")
+    """)
+    summary = project.write("summary.md", "x" * earlier_bytes)
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary))
+    project.run("--tb=no", "-rN")
+    assert summary.stat().st_size <= 2**20
+    added = summary.read_text(encoding="utf-8")[earlier_bytes:]
+    if earlier_bytes == 0:
+        assert added.count("\n### ") == 15
+    elif earlier_bytes == 1_040_000:
+        assert "15 PDF assertions failed" in added
+        assert re.search(r"The report lists \d+ more", added)

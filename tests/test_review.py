@@ -9,6 +9,8 @@ import pytest
 from cases.parts import box
 from documents import drawn, prose, text_page, together, writing
 
+from pytest_pdfcmp.cli import main
+
 MONTHS = """
     def test_months(assert_pdf_matches):
         for month in ("march", "april"):
@@ -131,3 +133,21 @@ def test_a_first_approval_shows_the_problems(project):
     assert "Problems to look at before approving" in project.html()
     project.run("--snapshot-update").stdout.fnmatch_lines(["Approved with these problems:"])
     assert project.run().ret == 0
+
+
+@pytest.mark.parametrize("keeps_pdf", ["true", "false"])
+def test_review_refuses_what_a_run_replaced_while_it_waited(project, monkeypatch, capsys, keeps_pdf):
+    def answer_after_another_run(prompt):
+        project.write("a.pdf", drawn(writing("Invoice total 9,999.99 EUR")))
+        project.run()
+        return "a"
+
+    project.write("pytest.ini", f"[pytest]\npdfcmp_keep_pdf = {keeps_pdf}\n")
+    project.one_test()
+    project.run()
+    monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
+    monkeypatch.setattr("builtins.input", answer_after_another_run)
+    assert (main(["review"]), project.stored()) == (2, {})
+    output = capsys.readouterr()
+    assert "a later run has replaced what was shown" in output.err
+    assert "0 snapshots accepted, 0 rejected, 1 left" in output.out

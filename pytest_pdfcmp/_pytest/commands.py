@@ -20,7 +20,7 @@ def failure_id(config: pytest.Config, snapshot: Path) -> str:
 
 def dirname_flags(config: pytest.Config) -> list[str]:
     dirname = config.option.snapshot_dirname
-    return [] if dirname == DEFAULT_DIRNAME else [f"--snapshot-dirname={dirname}"]
+    return [] if dirname == DEFAULT_DIRNAME else [f"--snapshot-dirname={Path(dirname).as_posix()}"]
 
 
 def report_command(config: pytest.Config, verb: str, *arguments: str) -> str:

@@ -27,6 +27,7 @@ class Reporting:
         self.config, self._spool, self._unused = config, spool, unused
         self._is_worker = hasattr(config, "workerinput")
         self._failures: dict[str, Json] = {}
+        """The last one of each snapshot."""
         self._failed_reports: list[tuple[pytest.TestReport, dict[str, str]]] = []
         self._approved: list[Json] = []
         self._notices: list[tuple[str, str]] = []
@@ -51,7 +52,7 @@ class Reporting:
         for failure in tidings.failures if report.failed else ():
             lines = zip(failure["message"].split("\n"), failure.pop("colored"), strict=True)
             colors |= {plain.strip(): colored.strip() for plain, colored in lines}
-            self._failures[failure["id"]] = failure
+            self._failures[failure["snapshot"]] = failure
         if tidings.failures:
             self._failed_reports.append((report, colors))
             tidings.failures = []
@@ -72,19 +73,19 @@ class Reporting:
         try:
             from pytest_pdfcmp._pytest.commands import dirname_flags
 
-            update_report(
+            failures = update_report(
                 folder, failures, self._spool, is_outdated=self._is_outdated, flags=dirname_flags(self.config)
             )
+            self._failures = {failure["snapshot"]: failure for failure in failures}
             self._has_report = bool(failures)
         except Exception as error:
             verb = "written" if failures else "cleared"
             self._notices.append((Notice.TROUBLE, f"The PDF report in {folder} could not be {verb}: {error}"))
         if failures and self._step_summary:
-            from pytest_pdfcmp._report.markdown import markdown_summary
+            from pytest_pdfcmp._report.markdown import append_summary
 
             try:
-                with Path(self._step_summary).open("a", encoding="utf-8", errors="replace") as summary:
-                    summary.write(markdown_summary(failures))
+                append_summary(Path(self._step_summary), failures)
             except OSError as error:
                 self._notices.append((Notice.TROUBLE, f"The job summary could not be written: {error}"))
 

@@ -1,5 +1,6 @@
 """Puts a report's new snapshots in place. A report may come from anywhere, so its paths are checked."""
 
+import hashlib
 import sys
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -9,11 +10,11 @@ from pytest_pdfcmp._model.errors import DamagedSnapshot, PdfcmpError
 from pytest_pdfcmp._model.escaping import printable
 from pytest_pdfcmp._model.files import (
     SNAPSHOT_SUFFIX,
-    file_digest,
     read_if_present,
     snapshot_digest,
     write_atomically,
 )
+from pytest_pdfcmp._report.choosing import Report
 from pytest_pdfcmp._report.folder import STORED_FILE
 from pytest_pdfcmp._report.records import Json
 from pytest_pdfcmp._signature.snapshot import read_snapshot
@@ -27,35 +28,35 @@ class Acceptor:
         self._roots = _project_folders(start, folder)
         self._written: dict[KeptPdfs, list[Path]] = {}
 
-    def accept_all(self, failures: Sequence[Json]) -> bool:
-        """Say what became of each, and tell whether none was refused."""
-        is_whole = True
+    def accept_all(self, failures: Sequence[Json], report: Report) -> list[Json]:
+        """Say what became of each, and give those that were not refused. Call it under the folder's lock."""
+        accepted = []
         for failure in failures:
             name = printable(failure["snapshot"])
             try:
-                print(f"wrote {name}" if self._accept(failure) else f"already in place: {name}")
+                was_written = self._accept(failure, report)
             except (PdfcmpError, OSError) as cause:
-                print(f"pdfcmp: refused {name}: {printable(str(cause))}", file=sys.stderr)
-                is_whole = False
+                refuse(failure, str(cause))
+            else:
+                print(f"wrote {name}" if was_written else f"already in place: {name}")
+                accepted.append(failure)
         for kept, paths in self._written.items():
             if advice := kept.gitignore_advice(paths):
                 print(printable(advice))
-        return is_whole
+        return accepted
 
-    def is_in_place(self, failure: Json) -> bool:
+    def is_in_place(self, failure: Json, report: Report) -> bool:
         try:
-            return self._is_in_place(
-                *self._places(failure), self._stored(failure, "new_snapshot").read_bytes()
-            )
+            return self._is_in_place(*self._places(failure), self._stored(failure, "new_snapshot", report))
         except (PdfcmpError, OSError):
             return False
 
-    def _accept(self, failure: Json) -> bool:
+    def _accept(self, failure: Json, report: Report) -> bool:
         """Write one snapshot with its PDF, and tell whether they needed writing."""
         target, kept = self._places(failure)
         if failure.get("new_snapshot") is None:
             raise PdfcmpError("the report has no snapshot for it that may be accepted")
-        new = self._stored(failure, "new_snapshot").read_bytes()
+        new = self._stored(failure, "new_snapshot", report)
         try:
             pdf_digest = read_snapshot(new).pdf_digest
         except DamagedSnapshot as cause:
@@ -67,16 +68,14 @@ class Acceptor:
             snapshot_digest(new),
         ):
             raise PdfcmpError("it has changed since the run that wrote the report")
-        if not pdf_digest:
-            with kept.replacing(target, None):
-                write_atomically(target, new)
-            return True
-        pdf = self._stored(failure, "pdf")
-        if file_digest(pdf) != pdf_digest:
+        # Even a PDF that is not kept is checked, since the page links to it.
+        pdf = self._stored(failure, "pdf", report)
+        if pdf_digest and report.digests[failure["pdf"]] != pdf_digest:
             raise PdfcmpError("its PDF in the report is not the one that its new snapshot names")
-        with pdf.open("rb") as file, kept.replacing(target, file):
+        with kept.replacing(target, pdf if pdf_digest else None):
             write_atomically(target, new)
-        self._written.setdefault(kept, []).append(kept.path(target))
+        if pdf_digest:
+            self._written.setdefault(kept, []).append(kept.path(target))
         return True
 
     def _is_in_place(self, target: Path, kept: KeptPdfs, new: bytes) -> bool:
@@ -85,13 +84,15 @@ class Acceptor:
         pdf_digest = read_snapshot(new).pdf_digest
         return not pdf_digest or kept.find(target, pdf_digest) is not None
 
-    def _stored(self, failure: Json, key: str) -> Path:
-        name = failure.get(key)
+    def _stored(self, failure: Json, key: str, report: Report) -> bytes:
+        """Read once, so that the bytes that were checked are the ones that are written."""
+        name, what = failure.get(key), "PDF" if key == "pdf" else "new snapshot"
         if not isinstance(name, str) or not STORED_FILE.fullmatch(name) or not (self.folder / name).is_file():
-            raise PdfcmpError(
-                f"its {'PDF' if key == 'pdf' else 'new snapshot'} is missing from the report folder"
-            )
-        return self.folder / name
+            raise PdfcmpError(f"its {what} is missing from the report folder")
+        content = (self.folder / name).read_bytes()
+        if hashlib.sha256(content).hexdigest() != report.digests.get(name):
+            raise PdfcmpError(f"its {what} is not the one that the report shows; run the test again")
+        return content
 
     def _places(self, failure: Json) -> tuple[Path, KeptPdfs]:
         root, target = _target(failure, self._roots, self.dirname)
@@ -107,6 +108,10 @@ class Acceptor:
         return target, kept
 
 
+def refuse(failure: Json, reason: str) -> None:
+    print(printable(f"pdfcmp: refused {failure['snapshot']}: {reason}"), file=sys.stderr)
+
+
 def _target(failure: Json, roots: list[Path], dirname: str) -> tuple[Path, Path]:
     """pytest's root folder, and the snapshot in it."""
     module, snapshot = PurePosixPath(failure["module"]), PurePosixPath(failure["snapshot"])
@@ -119,7 +124,9 @@ def _target(failure: Json, roots: list[Path], dirname: str) -> tuple[Path, Path]
             f"its test file, {module}, is not in this project; run this in the project's folder"
         )
     target = root / snapshot
-    is_usual = snapshot.parent == module.parent / dirname / module.stem
+    # Read as on Windows, where either slash parts folders, since the report or the command may be from there.
+    usual = PureWindowsPath(module.parent, dirname, module.stem)
+    is_usual = PureWindowsPath(snapshot.parent).parts == usual.parts
     holds_snapshots = snapshot.parent.name == module.stem and any(target.parent.glob(f"*{SNAPSHOT_SUFFIX}"))
     if snapshot.suffix != SNAPSHOT_SUFFIX or not (is_usual or holds_snapshots):
         raise PdfcmpError(

@@ -2,25 +2,45 @@
 
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from pytest_pdfcmp._model.errors import PdfcmpError
-from pytest_pdfcmp._report.folder import MANIFEST, is_failure, read_manifest
+from pytest_pdfcmp._report.folder import INDEX, MANIFEST, has_our_index, is_failure, read_manifest
 from pytest_pdfcmp._report.records import REPORT_FORMAT, Json
 
+_STALE_ID = "An id lasts only until its tests give other PDFs; reload the report and look again."
 
-def read_failures(folder: Path) -> list[Json]:
-    """Raises `PdfcmpError` for a folder that holds no sound report."""
+
+class Report(NamedTuple):
+    failures: list[Json]
+    digests: dict[str, str]
+    """The SHA-256 of each stored file."""
+
+    def content_of(self, failure: Json) -> list[str | None]:
+        """Equal in two reports only where accepting the failure would do the same."""
+        files = [self.digests.get(str(failure.get(key))) for key in ("pdf", "new_snapshot")]
+        return [failure["id"], failure.get("snapshot_digest"), *files]
+
+
+def read_report(folder: Path) -> Report:
+    """Call it under the folder's lock. Raises `PdfcmpError` for a folder that holds no sound report."""
     manifest = read_manifest(folder)
     if manifest is None:
         raise PdfcmpError(f"{folder} holds no report: it has no readable {MANIFEST}.")
     if manifest.get("format") != REPORT_FORMAT:
         raise PdfcmpError(f"{folder / MANIFEST} is in another format; upgrade pytest-pdfcmp.")
-    failures = manifest.get("failures")
-    if not isinstance(failures, list) or not all(
-        is_failure(failure) and _has_causes(failure) for failure in failures
+    failures, digests = manifest.get("failures"), manifest.get("files")
+    if not (
+        isinstance(failures, list)
+        and isinstance(digests, dict)
+        and all(is_failure(failure) and _has_causes(failure) for failure in failures)
     ):
         raise PdfcmpError(f"{folder / MANIFEST} is damaged.")
-    return failures
+    if failures and not has_our_index(folder):
+        raise PdfcmpError(
+            f"{folder} has no {INDEX}, so writing or copying the report broke off; run the tests again."
+        )
+    return Report(failures, digests)
 
 
 def _has_causes(failure: Json) -> bool:
@@ -41,7 +61,7 @@ def chosen_failures(
     """Those that every option allows; and those that have a chosen cause, with their other causes."""
     known = {key for failure in failures for key in cause_ids(failure)}
     if unknown := [key for key in causes if key not in known]:
-        raise PdfcmpError(f"The report has no cause {unknown[0]!r}.")
+        raise PdfcmpError(f"The report has no cause {unknown[0]!r}. {_STALE_ID}")
     wanted = {failure["id"] for choice in only for failure in _matching(failures, choice)}
     unwanted = {failure["id"] for choice in excepted for failure in _excepted(failures, choice)}
     chosen, held_back = [], []
@@ -60,7 +80,7 @@ def _matching(failures: Sequence[Json], choice: str) -> list[Json]:
     # A whole name wins, so that choosing test_invoice does not accept test_invoice_totals too.
     found = [failure for failure in failures if choice in _names(failure)] or _holding(failures, choice)
     if not found:
-        raise PdfcmpError(f"No failure in the report matches {choice!r}.")
+        raise PdfcmpError(f"No failure in the report matches {choice!r}. {_STALE_ID}")
     return found
 
 
@@ -73,7 +93,7 @@ def _excepted(failures: Sequence[Json], choice: str) -> list[Json]:
         or any(choice == cause["id"] or choice in cause["text"] for cause in failure["causes"])
     ]
     if not found:
-        raise PdfcmpError(f"No failure in the report matches {choice!r}.")
+        raise PdfcmpError(f"No failure in the report matches {choice!r}. {_STALE_ID}")
     return found
 
 

@@ -6,16 +6,25 @@ import shlex
 
 from pytest_pdfcmp._model.escaping import printable
 
+# templates/accepting.js has the same rules, for a page that is opened on another system than wrote it.
+# A backslash takes the next character with it, since it would escape a quote that followed it.
+_NEEDS_QUOTES = re.compile(r"(?:\\+[^\\]|[^\w./:\\-])+")
+_ONLY_FOR_POWERSHELL = re.compile(r'["`\u201c-\u201e]|\$[$({?^]')
+_BREAKS_IN_QUOTES = re.compile(r"%.*%|!.*!|\$|\\$")
+_POWERSHELL_APOSTROPHE = re.compile(r"['\u2018-\u201b]")
+
 
 def command(*words: str) -> str:
     """A line to paste into this system's shell."""
-    return " ".join(_quoted(printable(word)) for word in words)
+    quoted = _quoted_for_windows if os.name == "nt" else shlex.quote
+    return " ".join(quoted(printable(word)) for word in words)
 
 
-def _quoted(word: str) -> str:
-    if os.name != "nt":
-        return shlex.quote(word)
-    if re.fullmatch(r"[\w./:-]+", word):
-        return word
-    # cmd and PowerShell share double quotes, but expand some characters inside them.
-    return "'" + word.replace("'", "''") + "'" if re.search('["$`%!]', word) else f'"{word}"'
+def _quoted_for_windows(word: str) -> str:
+    """For both cmd and PowerShell, which share only double quotes."""
+    if _ONLY_FOR_POWERSHELL.search(word):
+        return "'" + _POWERSHELL_APOSTROPHE.sub(r"\g<0>\g<0>", word) + "'"
+    if _BREAKS_IN_QUOTES.search(word):
+        # Both expand variables inside quotes, but not when a quote parts the sign from the name.
+        return _NEEDS_QUOTES.sub(r'"\g<0>"', word)
+    return f'"{word}"' if _NEEDS_QUOTES.search(word) else word

@@ -1,16 +1,26 @@
-"""The report folder. It may hold other people's files too, and those are never touched."""
+"""The report folder. It may hold other people's files too, and those are never touched.
+
+The page is removed first and written last, so a report that has its page is whole, and is what that shows.
+"""
 
 import json
 import re
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from pytest_pdfcmp._model.errors import PdfcmpError
 from pytest_pdfcmp._model.files import digest_of, file_digest, read_if_present, write_atomically
-from pytest_pdfcmp._report.records import GENERATOR, REPORT_FORMAT, Json, causes_across, worst_first
+from pytest_pdfcmp._report.records import (
+    GENERATOR,
+    REPORT_FORMAT,
+    Json,
+    causes_across,
+    with_cause_ids,
+    worst_first,
+)
 from pytest_pdfcmp._report.spool import Spool
 
 Keep = Callable[[str, bytes | IO[bytes]], None]
@@ -18,7 +28,7 @@ Keep = Callable[[str, bytes | IO[bytes]], None]
 
 INDEX, MANIFEST, GITIGNORE, FILES = "index.html", "report.json", ".gitignore", "pdfcmp-files"
 STORED_FILE = re.compile(rf"{FILES}/[\w-]+\.(?:pdf|pdfsnap|json|webp)", re.ASCII)
-# In seconds: how long to wait for another run that is writing the same report.
+# In seconds: how long to wait for another run that is using the same report.
 MAX_WAIT = 300
 
 # Each name is listed, not `*`, so that the folder's other files stay in git.
@@ -47,6 +57,22 @@ def reported_failures(folder: Path) -> list[Json]:
     return list(filter(is_failure, failures)) if isinstance(failures, list) else []
 
 
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """No other run reads or writes the report during this block."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(Path(tempfile.gettempdir(), f"pdfcmp-{digest_of(str(folder.resolve()))}.lock"))
+    try:
+        lock.acquire(timeout=MAX_WAIT)
+    except Timeout:
+        raise PdfcmpError(f"Another run is still using {folder}.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 def update_report(
     folder: Path,
     failures: Sequence[Json],
@@ -54,39 +80,46 @@ def update_report(
     *,
     is_outdated: Callable[[Json], bool],
     flags: Sequence[str],
-) -> None:
+) -> list[Json]:
     """Add failures, whose files are in the spool, and drop the earlier ones that are outdated.
 
-    `flags` are what `pdfcmp accept` needs in this project.
+    `flags` are what `pdfcmp accept` needs in this project. Gives the added failures as the report has them.
     """
     if not failures and not (folder / MANIFEST).is_file():
-        return
-    from filelock import FileLock
-
-    lock = Path(tempfile.gettempdir(), f"pdfcmp-{digest_of(str(folder.resolve()))}.lock")
-    with FileLock(lock, timeout=MAX_WAIT):
-        earlier = read_manifest(folder)
-        files: dict[str, str] = earlier.get("files", {}) if earlier else {}
-        replaced = {failure["id"] for failure in failures}
+        return []
+    with locked(folder):
+        earlier = read_manifest(folder) or {}
+        files: dict[str, str] = earlier.get("files", {})
+        replaced = {failure["snapshot"] for failure in failures}
         found = reported_failures(folder)
         kept = [
-            f for f in found if f["id"] not in replaced and not is_outdated(f) and _is_whole(f, folder, files)
+            failure
+            for failure in found
+            if failure["snapshot"] not in replaced
+            and not is_outdated(failure)
+            and _is_whole(failure, folder, files)
         ]
-        if failures or len(kept) < len(found) or (earlier and not found):
-            made_folder = bool(earlier.get("made_folder")) if earlier else not folder.exists()
-            _write(
-                folder, worst_first([*failures, *kept]), spool, files, made_folder=made_folder, flags=flags
-            )
+        made_folder = bool(earlier.get("made_folder")) if earlier else not folder.exists()
+        if not failures and not kept:
+            if earlier:
+                _remove(folder, files, made_folder=made_folder)
+            return []
+        if not failures and len(kept) == len(found) and has_our_index(folder):
+            return []
+        reported = worst_first(with_cause_ids(failures, kept))
+        _write(folder, reported, spool, files, made_folder=made_folder, flags=flags)
+        return [failure for failure in reported if failure["snapshot"] in replaced]
 
 
 def _is_whole(failure: Json, folder: Path, files: dict[str, str]) -> bool:
     """A report that broke off, or is from an earlier release, lacks some of what shows a failure."""
-    fragment = f"{FILES}/{failure['id']}.json"
     names = failure.get("files", [])
-    has_all = fragment in names and all(
-        name in files and STORED_FILE.fullmatch(name) and (folder / name).exists() for name in names
+    return (
+        f"{FILES}/{failure['id']}.json" in names
+        and all("change" in cause for cause in failure["causes"])
+        and all(name in files and STORED_FILE.fullmatch(name) for name in names)
+        and all(file_digest(folder / name) == files[name] for name in names)
     )
-    return has_all and file_digest(folder / fragment) == files[fragment]
 
 
 def _write(
@@ -98,64 +131,82 @@ def _write(
     made_folder: bool,
     flags: Sequence[str],
 ) -> None:
-    names = list(dict.fromkeys(name for failure in failures for name in failure["files"]))
-    fresh = [
-        name
-        for name in names
-        if name in spool and (spool.sha256(name) != earlier.get(name) or not (folder / name).exists())
-    ]
-    if failures:
-        _refuse_to_replace_others(folder, [name for name in fresh if name not in earlier])
-    for name in earlier.keys() - names:
-        if STORED_FILE.fullmatch(name) and file_digest(folder / name) == earlier[name]:
-            (folder / name).unlink()
-    if not failures:
-        _remove(folder, made_folder=made_folder)
-        return
-
     from pytest_pdfcmp._report.html import render_report
 
-    causes = causes_across(failures)
-    manifest = {
-        "generator": GENERATOR,
-        "format": REPORT_FORMAT,
-        "causes": causes,
-        "failures": failures,
-        "files": {name: spool.sha256(name) if name in spool else earlier[name] for name in names},
-        "made_folder": made_folder,
-    }
+    files = {}
+    for failure in failures:
+        for name in failure["files"]:
+            files[name] = spool.sha256(name) if name in spool else earlier[name]
+    _withdraw_page(folder)
+    fresh = [name for name in files if name in spool and file_digest(folder / name) != files[name]]
+    _refuse_to_replace_others(folder, [name for name in fresh if name not in earlier])
+    left = _delete(folder, {name: digest for name, digest in earlier.items() if files.get(name) != digest})
+
     if not (folder / GITIGNORE).exists():
         write_atomically(folder / GITIGNORE, _GITIGNORE)
-    # The manifest goes first, so that the next run can clear up after a write that broke off.
-    write_atomically(folder / MANIFEST, json.dumps(manifest).encode())
+    # The manifest goes before the files, so that the next run can clear up after a write that broke off.
+    _write_manifest(folder, failures, left | files, made_folder=made_folder)
     for name in fresh:
         write_atomically(folder / name, spool.read(name))
+    causes = causes_across(failures)
     page = render_report(
         failures, causes, lambda name: (folder / name).read_bytes(), folder=folder.name, flags=flags
     )
     write_atomically(folder / INDEX, page)
 
 
-def _has_our_index(folder: Path) -> bool:
+def _write_manifest(folder: Path, failures: list[Json], files: dict[str, str], *, made_folder: bool) -> None:
+    manifest = {
+        "generator": GENERATOR,
+        "format": REPORT_FORMAT,
+        "causes": causes_across(failures),
+        "failures": failures,
+        "files": files,
+        "made_folder": made_folder,
+    }
+    write_atomically(folder / MANIFEST, json.dumps(manifest).encode())
+
+
+def _delete(folder: Path, files: dict[str, str]) -> dict[str, str]:
+    """Delete those that are still as we wrote them, and give the ones that a later run must try again."""
+    left = {}
+    for name, digest in files.items():
+        try:
+            if STORED_FILE.fullmatch(name) and file_digest(folder / name) == digest:
+                (folder / name).unlink()
+        except PermissionError:  # Windows deletes no file that a viewer has open.
+            left[name] = digest
+    return left
+
+
+def has_our_index(folder: Path) -> bool:
     if not (folder / INDEX).is_file():
         return False
     with (folder / INDEX).open("rb") as index:
         return _HTML_MARK in index.read(300)
 
 
+def _withdraw_page(folder: Path) -> None:
+    """Unlike writing a mark, this works on a full disk."""
+    if has_our_index(folder):
+        (folder / INDEX).unlink()
+
+
 def _refuse_to_replace_others(folder: Path, names: list[str]) -> None:
     if not read_manifest(folder):
         names.append(MANIFEST)
-    if not _has_our_index(folder):
+    if not has_our_index(folder):
         names.append(INDEX)
     for path in (folder / name for name in names):
         if path.exists():
             raise PdfcmpError(f"{path} is not ours to replace; point --pdfcmp-report at another folder")
 
 
-def _remove(folder: Path, *, made_folder: bool) -> None:
-    if _has_our_index(folder):
-        (folder / INDEX).unlink()
+def _remove(folder: Path, files: dict[str, str], *, made_folder: bool) -> None:
+    _withdraw_page(folder)
+    if left := _delete(folder, files):
+        _write_manifest(folder, [], left, made_folder=made_folder)
+        return
     (folder / MANIFEST).unlink()
     if read_if_present(folder / GITIGNORE) == _GITIGNORE:
         (folder / GITIGNORE).unlink()

@@ -2,44 +2,60 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
-from pytest_pdfcmp._model.escaping import counted, printable
+from pytest_pdfcmp._model.escaping import counted, printable, shortened
 from pytest_pdfcmp._report.records import Json, causes_across
 
-# GitHub drops a summary of over 1 MiB.
-MAX_FAILURES, MAX_CAUSES, MAX_MESSAGE = 40, 40, 8000
+# GitHub drops a step's whole summary when it is larger than this.
+MAX_SUMMARY_BYTES = 1 << 20
+MAX_FAILURES = MAX_CAUSES = 40
+# In characters, so that no one failure takes the room of the others.
+MAX_TEST_ID, MAX_MESSAGE = 300, 8000
 
 
-def markdown_summary(failures: Sequence[Json]) -> str:
+def append_summary(path: Path, failures: Sequence[Json]) -> None:
+    """Add as much as fits after what the step has written already."""
+    with path.open("ab") as file:
+        room = MAX_SUMMARY_BYTES - file.tell()
+        # The messages give way first, and then the causes.
+        for entries in range(MAX_CAUSES + MAX_FAILURES, -1, -1):
+            text = _summary(failures, min(entries, MAX_CAUSES), max(entries - MAX_CAUSES, 0))
+            if len(data := text.encode(errors="replace")) <= room:
+                file.write(data)
+                return
+
+
+def _summary(failures: Sequence[Json], most_causes: int, most_failures: int) -> str:
     """The causes, then each message. All text from a PDF or a test id is in code spans."""
     parts = [f"## {counted(len(failures), 'PDF assertion')} failed"]
-    causes, tests = causes_across(failures), {failure["id"]: failure["test"] for failure in failures}
+    causes = causes_across(failures)
+    tests = {failure["id"]: failure["test"] for failure in failures}
     lines = []
-    for cause in causes[:MAX_CAUSES]:
+    for cause in causes[:most_causes]:
         others = f" and {len(cause['failures']) - 1} more" if cause["failures"][1:] else ""
         lines += [
-            f"{cause['id']}  {printable(tests[cause['failures'][0]])}{others}",
+            f"{cause['id']}  {_test_name(tests[cause['failures'][0]])}{others}",
             f"    {cause['short_text']}",
         ]
-    if causes[MAX_CAUSES:]:
-        lines.append(f"... and {counted(len(causes) - MAX_CAUSES, 'more cause')}")
+    if causes[most_causes:]:
+        lines.append(f"... and {counted(len(causes) - most_causes, 'more cause')}")
     parts += [f"{counted(len(causes), 'cause')}, rarest first:", _block("\n".join(lines))]
-    for failure in failures[:MAX_FAILURES]:
-        test, message = printable(failure["test"]), failure["message"]
-        parts += [
-            f"### {_fence(test, 1)} {test} {_fence(test, 1)}",
-            _block(
-                message
-                if len(message) <= MAX_MESSAGE
-                else f"{message[:MAX_MESSAGE]}\n... the report has the rest."
-            ),
-        ]
-    if len(failures) > MAX_FAILURES:
-        parts.append(f"The report lists {len(failures) - MAX_FAILURES} more.")
+    for failure in failures[:most_failures]:
+        test, message = _test_name(failure["test"]), failure["message"]
+        if len(message) > MAX_MESSAGE:
+            message = f"{message[:MAX_MESSAGE]}\n... the report has the rest."
+        parts += [f"### {_fence(test, 1)} {test} {_fence(test, 1)}", _block(message)]
+    if len(failures) > most_failures:
+        parts.append(f"The report lists {len(failures) - most_failures} more.")
     parts.append(
         "Download the report folder to see the pages in `index.html`, or to run `pdfcmp accept` on it."
     )
     return "\n" + "\n\n".join(parts) + "\n"
+
+
+def _test_name(test: str) -> str:
+    return shortened(printable(test), MAX_TEST_ID)
 
 
 def _block(text: str) -> str:

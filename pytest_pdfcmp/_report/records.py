@@ -1,11 +1,13 @@
 """Report data as plain JSON values. docs/ci.md gives the shape."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 from pytest_pdfcmp._model.changes import Change, Comparison, Property
 from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.files import digest_of
 
 GENERATOR = "pytest-pdfcmp"
 REPORT_FORMAT = 1
@@ -52,12 +54,13 @@ def _change_json(change: Change) -> Json:
 
 
 def causes_of(comparison: Comparison) -> list[Json]:
-    """Each distinct cause of a comparison that has been put into words."""
+    """Each distinct cause of a comparison that has been put into words. A report gives it another id."""
     from pytest_pdfcmp._report.message import Manner, change_line
 
     return [
         {
             "id": key,
+            "change": key,
             "kind": change.kind,
             "text": change_line(change, Manner(in_full=True)),
             "short_text": change_line(change),
@@ -84,6 +87,24 @@ def causes_across(records: Sequence[Json]) -> list[Json]:
         for cause in record["causes"]:
             causes.setdefault(cause["id"], cause | {"failures": []})["failures"].append(record["id"])
     return sorted(causes.values(), key=lambda cause: len(cause["failures"]))
+
+
+def with_cause_ids(added: Sequence[Json], kept: Sequence[Json]) -> list[Json]:
+    """Give each cause an id that names its failures, so that an old command takes in no later one.
+
+    A cause that no added failure has keeps its id, so that its commands go on working.
+    """
+    having = defaultdict(list)
+    for failure in [*added, *kept]:
+        for cause in failure["causes"]:
+            having[cause["change"]].append(failure["id"])
+    changes = {cause["change"] for failure in added for cause in failure["causes"]}
+    ids = {change: digest_of(change, *sorted(having[change]))[:8] for change in changes}
+    renamed = []
+    for failure in [*added, *kept]:
+        causes = [cause | {"id": ids.get(cause["change"], cause["id"])} for cause in failure["causes"]]
+        renamed.append(failure | {"causes": causes})
+    return renamed
 
 
 def approval_record(test: str, comparison: Comparison, *, is_new: bool) -> Json:

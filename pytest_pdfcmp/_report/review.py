@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from pytest_pdfcmp._model.errors import PdfcmpError
 from pytest_pdfcmp._model.escaping import counted, printable
-from pytest_pdfcmp._report.accepting import Acceptor
-from pytest_pdfcmp._report.choosing import cause_ids, read_failures
+from pytest_pdfcmp._report.accepting import Acceptor, refuse
+from pytest_pdfcmp._report.choosing import Report, cause_ids, read_report
 from pytest_pdfcmp._report.commands import command
-from pytest_pdfcmp._report.folder import INDEX, update_report
+from pytest_pdfcmp._report.folder import INDEX, locked, update_report
 from pytest_pdfcmp._report.records import Json, causes_across
 from pytest_pdfcmp._report.spool import Spool
 
@@ -20,7 +20,9 @@ PROMPT = "[a]ccept, [r]eject, [s]kip, [o]pen in the browser, [q]uit? "
 def review(acceptor: Acceptor) -> bool:
     """Tell whether all that was accepted could be written. A failure needs all its causes accepted."""
     folder = acceptor.folder
-    failures = [failure for failure in read_failures(folder) if not acceptor.is_in_place(failure)]
+    with locked(folder):
+        shown = read_report(folder)
+        failures = [failure for failure in shown.failures if not acceptor.is_in_place(failure, shown)]
     causes = causes_across(failures)
     flags = [] if acceptor.dirname == "__snapshots__" else [f"--snapshot-dirname={acceptor.dirname}"]
     if not causes:
@@ -38,16 +40,30 @@ def review(acceptor: Acceptor) -> bool:
             break
         answers[cause["id"]] = answer
     verdicts = {failure["id"]: {answers.get(key, "s") for key in cause_ids(failure)} for failure in failures}
-    accepted = [failure for failure in failures if verdicts[failure["id"]] == {"a"}]
+    chosen = [failure for failure in failures if verdicts[failure["id"]] == {"a"}]
     rejected = {key for key, found in verdicts.items() if "r" in found}
     print()
-    is_whole = acceptor.accept_all(accepted)
     if rejected:
         # They leave the report, so that no later `pdfcmp accept` takes them in.
         update_report(folder, [], Spool(), is_outdated=lambda failure: failure["id"] in rejected, flags=flags)
+    accepted = _accept_as_shown(acceptor, chosen, shown) if chosen else []
     left = len(failures) - len(accepted) - len(rejected)
     print(f"{counted(len(accepted), 'snapshot')} accepted, {len(rejected)} rejected, {left} left for later.")
-    return is_whole
+    return len(accepted) == len(chosen)
+
+
+def _accept_as_shown(acceptor: Acceptor, chosen: Sequence[Json], shown: Report) -> list[Json]:
+    """A test run may have ended meanwhile: holding the lock at the prompt would stall them all."""
+    with locked(acceptor.folder):
+        report = read_report(acceptor.folder)
+        contents = {failure["id"]: report.content_of(failure) for failure in report.failures}
+        unchanged = []
+        for failure in chosen:
+            if contents.get(failure["id"]) == shown.content_of(failure):
+                unchanged.append(failure)
+            else:
+                refuse(failure, "a later run has replaced what was shown; review it again")
+        return acceptor.accept_all(unchanged, report)
 
 
 def _count(cause: Json) -> str:

@@ -13,10 +13,16 @@ function reportFolder() {
 }
 
 function quoted(word) {
-  if (/^[\w@%+=:,./-]+$/.test(word) && !(isWindows && word.includes("%"))) return word;
-  if (!isWindows) return `'${word.replaceAll("'", `'"'"'`)}'`;
-  // cmd and PowerShell share double quotes, but expand some characters inside them.
-  return /["$`%!]/.test(word) ? `'${word.replaceAll("'", "''")}'` : `"${word}"`;
+  if (isWindows) return quotedForWindows(word);
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
+}
+
+// For both cmd and PowerShell. commands.py has the same rules, with their reasons.
+function quotedForWindows(word) {
+  const needsQuotes = /(?:\\+[^\\]|[^\p{L}\p{N}_./:\\-])+/gu;
+  if (/["`\u201c-\u201e]|\$[$({?^]/.test(word)) return `'${word.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
+  if (/%.*%|!.*!|\$|\\$/.test(word)) return word.replace(needsQuotes, '"$&"');
+  return needsQuotes.test(word) ? `"${word}"` : word;
 }
 
 function acceptCommand(choices) {
