@@ -1,25 +1,27 @@
-"""A worker's main loop: it takes files and jobs on standard input, and answers on standard output."""
+"""A worker's main loop: it takes files and jobs from its parent, and answers."""
 
 import logging
 import os
 import pickle
 import queue
 import signal
-import sys
 import tempfile
 import threading
 import time
 import traceback
 import warnings
-from typing import IO, Any
+from typing import IO
 
 import psutil
 
+from pytest_pdfcmp._engine.protocol import OVER_MEMORY_LIMIT_STATUS, READY, Answer, Request
 from pytest_pdfcmp._engine.shelf import SHELF
 from pytest_pdfcmp._model import limits
-from pytest_pdfcmp._model.errors import PdfcmpError
+from pytest_pdfcmp._model.errors import PdfcmpError, WorkerFailure
 
 CHUNK_BYTES = 1 << 20
+
+_Delivery = tuple[Request, dict[str, IO[bytes]]] | WorkerFailure
 
 
 def serve() -> None:
@@ -27,34 +29,62 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.disable()
     warnings.simplefilter("ignore")
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a library prints must not pass for an answer.
-    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_receive, args=(sys.stdin.buffer, inbox), daemon=True).start()
-    threading.Thread(target=_watch, daemon=True).start()
+    parent, worker = psutil.Process(os.getppid()), psutil.Process()
+    requests, answers = _take_pipes()
+    inbox: queue.SimpleQueue[_Delivery] = queue.SimpleQueue()
+    threading.Thread(target=_receive, args=(requests, inbox), daemon=True).start()
+    threading.Thread(target=_watch, args=(parent, worker), daemon=True).start()
+    answers.write(READY)
+    outcome = pickle.dumps(worker.pid)
     while True:
-        wanted, files, run = inbox.get()
-        SHELF.restock(wanted, files)
-        answers.write(_answer(run))
+        pickle.dump(Answer(outcome, time.process_time()), answers)
         answers.flush()
+        outcome = _outcome(inbox.get())
 
 
-def _answer(run: Any) -> bytes:
+def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """Move the pipes out of the libraries' reach, and leave the null device as the standard streams.
+
+    What a library prints must not pass for an answer. And on Windows, loading numpy inspects standard
+    input, which blocks for as long as another thread reads from it (numpy/numpy#24290).
+    """
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    null = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(null, descriptor)
+    os.close(null)
+    return pipes
+
+
+def _outcome(delivery: _Delivery) -> bytes:
+    if isinstance(delivery, WorkerFailure):
+        return pickle.dumps(delivery)
+    request, files = delivery
     try:
-        return pickle.dumps(run())
+        SHELF.restock(request.wanted, files)
+        return pickle.dumps(pickle.loads(request.job)())
     except (PdfcmpError, MemoryError) as error:
         return pickle.dumps(error)
-    except Exception:
+    except BaseException:
         return pickle.dumps(RuntimeError(f"A worker of pytest-pdfcmp failed:\n{traceback.format_exc()}"))
 
 
-def _receive(pipe: IO[bytes], inbox: queue.SimpleQueue[Any]) -> None:
+def _receive(pipe: IO[bytes], inbox: queue.SimpleQueue[_Delivery]) -> None:
     """Reads all the time, so that the parent is never stuck writing to a worker that hangs."""
     try:
         while True:
-            wanted, sizes = pickle.load(pipe)
-            files = {key: _received_file(pipe, size) for key, size in sizes}
-            inbox.put((wanted, files, pickle.load(pipe)))
+            request: Request = pickle.load(pipe)
+            tempfile.tempdir = request.temporary_folder
+            try:
+                files = {key: _received_file(pipe, size) for key, size in request.new_sizes.items()}
+            except OSError as error:
+                cause = f"{request.temporary_folder}: {error.strerror}"
+                inbox.put(WorkerFailure(f"A worker process could not copy a PDF to {cause}."))
+                break
+            inbox.put((request, files))
+        # The parent gets to that answer only when it has sent the rest.
+        while pipe.read(CHUNK_BYTES):
+            pass
     finally:
         os._exit(1)
 
@@ -67,11 +97,12 @@ def _received_file(pipe: IO[bytes], size: int) -> IO[bytes]:
     return file
 
 
-def _watch() -> None:
+def _watch(parent: psutil.Process, worker: psutil.Process) -> None:
     """End this worker when its parent is killed, or when a PDF blows up in memory."""
     try:
-        parent, worker = psutil.Process(os.getppid()), psutil.Process()
-        while parent.is_running() and worker.memory_info().rss <= limits.MAX_WORKER_BYTES:
+        while parent.is_running():
+            if worker.memory_info().rss > limits.MAX_WORKER_BYTES:
+                os._exit(OVER_MEMORY_LIMIT_STATUS)
             time.sleep(0.25)
     finally:
         os._exit(1)

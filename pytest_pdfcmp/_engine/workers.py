@@ -1,39 +1,25 @@
 """The worker processes that run PDFium and qpdf.
 
 PDFium is not thread-safe, its font setting is process-wide and users' code may use it too.
-Apart from the test process, it also cannot crash or hang a test run. The workers are plain
-subprocesses, because a daemonic process may start no pool, and a pool's workers import from
-the current folder.
+Apart from the test process, it also cannot crash or hang a test run.
 """
 
 import atexit
 import os
-import pickle
-import queue
-import shutil
-import subprocess
-import sys
-import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from pytest_pdfcmp._engine.source import Source
-from pytest_pdfcmp._model import limits
-from pytest_pdfcmp._model.errors import PdfcmpError, UnreadablePdf
+from pytest_pdfcmp._engine.worker_process import NoAnswer, WorkerProcess
+from pytest_pdfcmp._model.errors import PdfcmpError, UnreadablePdf, WorkerFailure
 
 MAX_WORKERS = 8
 # Starting a worker costs about as much as reading this many pages, so one is added for each so many.
 PAGES_PER_NEW_WORKER = 16
 # Each worker has its next jobs waiting, so that it never idles.
 JOBS_AHEAD = 4
-
-_ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_START = "import sys; sys.path += sys.argv[1:]; from pytest_pdfcmp._engine.serving import serve; serve()"
-_ENDED = object()
 
 Result = TypeVar("Result")
 
@@ -46,74 +32,13 @@ class Job(NamedTuple, Generic[Result]):
     """The files that it needs. A message names the last."""
 
 
-class _Worker:
-    def __init__(self) -> None:
-        environment = os.environ | _ONE_THREAD
-        # Any of these folders may hold a user's `queue.py`, so they come after Python's own.
-        paths = environment.pop("PYTHONPATH", "").split(os.pathsep) + sys.path
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, *(str(Path(path).absolute()) for path in paths if path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            cwd=tempfile.gettempdir(),  # Windows cannot delete a test's folder while a worker stands in it.
-            env=environment,
-        )
-        self._answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._listener = threading.Thread(target=self._listen, daemon=True)
-        self._listener.start()
-        self.files: set[str] = set()
-
-    def is_alive(self) -> bool:
-        """A worker that was killed a moment ago still looks alive to the system, so it is asked."""
-        self.send(os.getpid, ())
-        with suppress(queue.Empty):
-            return self.answer() is not _ENDED
-        return False
-
-    def send(self, run: Callable[[], object], sources: Sequence[Source]) -> None:
-        pipe = self._process.stdin
-        assert pipe
-        fresh = {source.sha256: source for source in sources if source.sha256 not in self.files}
-        if fresh:
-            # Files stay until others are needed, since the next job most likely reads them too.
-            self.files = {source.sha256 for source in sources} | (
-                self.files if len(self.files) < 2 else set()
-            )
-        with suppress(OSError):  # `answer` tells that it has ended.
-            pickle.dump((self.files, [(key, source.size) for key, source in fresh.items()]), pipe)
-            for source in fresh.values():
-                source.file.seek(0)
-                shutil.copyfileobj(source.file, pipe)
-            pickle.dump(run, pipe)
-            pipe.flush()
-
-    def answer(self) -> Any:
-        return self._answers.get(timeout=limits.MAX_SECONDS_PER_PAGE)
-
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        assert self._process.stdin
-        with suppress(OSError):
-            self._process.stdin.close()
-        self._listener.join(1)
-
-    def _listen(self) -> None:
-        assert self._process.stdout
-        with self._process.stdout as pipe, suppress(EOFError, OSError, pickle.UnpicklingError):
-            while True:
-                self._answers.put(pickle.load(pipe))
-        self._answers.put(_ENDED)
-
-
 class Workers:
     """Starts workers as they are needed, and traces a crash to the job that caused it."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
-        self._workers: list[_Worker] = []
-        self._inherited: list[_Worker] = []
+        self._workers: list[WorkerProcess] = []
+        self._inherited: list[WorkerProcess] = []
         self._shareable_jobs = 0
 
     def run(self, jobs: Sequence[Job[Result]]) -> Iterator[Result]:
@@ -122,7 +47,8 @@ class Workers:
             try:
                 yield from self._run(jobs)
             except BaseException as error:
-                if len(jobs) > 1 or not isinstance(error, PdfcmpError):
+                is_refusal = isinstance(error, PdfcmpError) and not isinstance(error, WorkerFailure)
+                if len(jobs) > 1 or not is_refusal:
                     self.stop()  # Their answers to the other jobs would be taken for later ones.
                 raise
 
@@ -139,7 +65,7 @@ class Workers:
     def _run(self, jobs: Sequence[Job[Result]]) -> Iterator[Result]:
         self._shareable_jobs += max(0, len(jobs) - 1)
         self._prepare(min(len(jobs), _most_workers(), 1 + self._shareable_jobs // PAGES_PER_NEW_WORKER))
-        waiting: deque[tuple[Job[Result], _Worker]] = deque()
+        waiting: deque[tuple[Job[Result], WorkerProcess]] = deque()
         for index, job in enumerate(jobs):
             worker = self._workers[index % len(self._workers)]
             worker.send(job.run, job.sources)
@@ -153,20 +79,24 @@ class Workers:
         # One that died while idle is no fault of this document.
         if count and not all(worker.is_alive() for worker in self._workers):
             self.stop()
+        running = len(self._workers)
         while len(self._workers) < count:
-            self._workers.append(_Worker())
+            self._workers.append(WorkerProcess())
+        for worker in self._workers[running:]:
+            worker.wait_until_ready()
 
-    def _result(self, job: Job[Result], worker: _Worker) -> Result:
+    def _result(self, job: Job[Result], worker: WorkerProcess) -> Result:
         source = job.sources[-1]
         try:
             answer = worker.answer()
-        except queue.Empty:
+        except NoAnswer as cause:
             self.stop()
-            seconds = limits.MAX_SECONDS_PER_PAGE
-            raise source.error(f"took over {seconds} seconds to read, at {job.subject}") from None
-        if answer is _ENDED or isinstance(answer, MemoryError):
+            if cause.is_fault_of_pdf:
+                raise source.error(f"{cause}, at {job.subject}") from None
+            raise WorkerFailure(f"A worker process {cause}, at {job.subject} of {source.label}.") from None
+        if isinstance(answer, MemoryError):
             self.stop()
-            raise source.error(f"crashed the PDF reader or ran it out of memory, at {job.subject}")
+            raise source.error(f"ran the PDF reader out of memory, at {job.subject}")
         if isinstance(answer, UnreadablePdf):
             raise source.error(answer)
         if isinstance(answer, Exception):

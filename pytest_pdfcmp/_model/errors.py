@@ -15,6 +15,10 @@ class UnreadablePdf(PdfcmpError):
     __module__ = "pytest_pdfcmp"
 
 
+class WorkerFailure(PdfcmpError):
+    """A worker process could not do its job, through no fault of the PDF."""
+
+
 class OptionError(PdfcmpError, ValueError):
     """An option has a value that cannot work."""
 
