@@ -59,36 +59,87 @@ def converted(*documents, suffix=".html"):
 
 
 @cache
-def _signer(name):
+def _credentials(name, algorithm):
+    """A self-signed certificate and its key, made up on the spot."""
     from asn1crypto import keys, x509
     from cryptography import x509 as certificates
     from cryptography.hazmat.primitives import hashes, serialization
-    from cryptography.hazmat.primitives.asymmetric import ec
-    from pyhanko.sign.signers import SimpleSigner
-    from pyhanko_certvalidator.registry import SimpleCertificateStore
+    from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
-    key = ec.generate_private_key(ec.SECP256R1())
+    key = {
+        "ECDSA": lambda: ec.generate_private_key(ec.SECP256R1()),
+        "RSA": lambda: rsa.generate_private_key(65537, 2048),
+        "Ed25519": ed25519.Ed25519PrivateKey.generate,
+    }[algorithm]()
     subject = certificates.Name([certificates.NameAttribute(certificates.NameOID.COMMON_NAME, name)])
     start, end = datetime.datetime(2020, 1, 1), datetime.datetime(2090, 1, 1)
     builder = certificates.CertificateBuilder(subject, subject, key.public_key(), 1, start, end)
-    certificate = builder.sign(key, hashes.SHA256()).public_bytes(serialization.Encoding.DER)
+    certificate = builder.sign(key, None if algorithm == "Ed25519" else hashes.SHA256())
     secret = key.private_bytes(
         serialization.Encoding.DER, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
-    return SimpleSigner(
-        x509.Certificate.load(certificate), keys.PrivateKeyInfo.load(secret), SimpleCertificateStore()
+    return (
+        x509.Certificate.load(certificate.public_bytes(serialization.Encoding.DER)),
+        keys.PrivateKeyInfo.load(secret),
     )
 
 
-def signed(pdf, name="Holm Ferry Company", stamp=None):
-    """Signed by pyHanko in an incremental update, with a key made up on the spot. `stamp` is visible text."""
+def _clock(key_of="Harbour Clock"):
+    from pyhanko.sign.timestamps import DummyTimeStamper
+
+    return DummyTimeStamper(_credentials("Harbour Clock", "RSA")[0], _credentials(key_of, "RSA")[1])
+
+
+def signed(
+    pdf, name="Holm Ferry Company", stamp=None, *, algorithm="ECDSA", key_of=None, timestamp=False, **metadata
+):
+    """Signed by pyHanko in an incremental update. `stamp` is visible text, and `key_of` another's name."""
     from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
     from pyhanko.sign import fields, signers
     from pyhanko.stamp import TextStampStyle
+    from pyhanko_certvalidator.registry import SimpleCertificateStore
 
-    field = fields.SigFieldSpec("Seal", box=(72, 100, 372, 140) if stamp else None)
-    style = TextStampStyle(stamp_text=stamp) if stamp else None
+    kind = algorithm.removesuffix("-PSS")
+    certificate, key = _credentials(name, kind)[0], _credentials(key_of or name, kind)[1]
     signer = signers.PdfSigner(
-        signers.PdfSignatureMetadata("Seal"), _signer(name), stamp_style=style, new_field_spec=field
+        signers.PdfSignatureMetadata("Seal", **metadata),
+        signers.SimpleSigner(certificate, key, SimpleCertificateStore(), prefer_pss=kind != algorithm),
+        timestamper=_clock() if timestamp else None,
+        stamp_style=TextStampStyle(stamp_text=stamp) if stamp else None,
+        new_field_spec=fields.SigFieldSpec("Seal", box=(72, 100, 372, 140) if stamp else None),
     )
     return signer.sign_pdf(IncrementalPdfFileWriter(io.BytesIO(pdf))).getvalue()
+
+
+def signed_without_cms(pdf, key_of="Holm Ferry Company"):
+    """In the form `adbe.x509.rsa_sha1`, which pyHanko does not write."""
+    import pikepdf
+    from asn1crypto.core import OctetString
+    from cryptography.hazmat.primitives import hashes, serialization
+    from cryptography.hazmat.primitives.asymmetric import padding
+    from documents import rewritten
+
+    def edit(document):
+        signature = pikepdf.Dictionary(
+            SubFilter=pikepdf.Name("/adbe.x509.rsa_sha1"),
+            Cert=_credentials("Holm Ferry Company", "RSA")[0].dump(),
+            ByteRange=[0, *[111_111] * 3],
+            Contents=b"\xee" * 300,
+        )
+        document.Root.AcroForm = {"/Fields": [{"/T": "Seal", "/FT": pikepdf.Name.Sig, "/V": signature}]}
+
+    before, room, after = rewritten(pdf, edit).partition(b"<%s>" % (b"ee" * 300))
+    byte_range = b"%06d %06d %06d" % (len(before), len(before + room), len(after))
+    before = before.replace(b"111111 111111 111111", byte_range)
+    key = serialization.load_der_private_key(_credentials(key_of, "RSA")[1].dump(), None)
+    written = OctetString(key.sign(before + after, padding.PKCS1v15(), hashes.SHA256())).dump()
+    return b"%s<%s>%s" % (before, written.hex().ljust(600, "0").encode(), after)
+
+
+def timestamped(pdf, **clock):
+    """With a document timestamp, in a field that pyHanko names at random."""
+    from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
+    from pyhanko.sign import signers
+
+    writer = IncrementalPdfFileWriter(io.BytesIO(pdf))
+    return signers.PdfTimeStamper(_clock(**clock)).timestamp_pdf(writer, "sha256").getvalue()

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import zipfile
 
 import pikepdf
@@ -164,3 +165,59 @@ def test_a_field_whose_value_is_drawn_empty_is_named():
     comparison = compare(filled, rewritten(filled, blank))
     assert "field" in dict(causes(comparison))
     assert '"holder"' in message(filled, rewritten(filled, blank))
+
+
+@pytest.mark.parametrize("cipher", [{"R": 3, "aes": False, "metadata": False}, {"R": 4}, {"R": 6}], ids=str)
+def test_an_accented_password_leaves_every_check_on(cipher):
+    old, new = (
+        locked(user="Müller1980", allow=pikepdf.Permissions(extract=allowed), **cipher)
+        for allowed in (False, True)
+    )
+    assert "no copying" in message(old, new, password="Müller1980")
+
+
+def miscounted(pdf):
+    """PDFium goes by the count of pages, and qpdf by their list."""
+    return pdf.replace(b"/Count 3", b"/Count 2")
+
+
+@pytest.mark.parametrize("checks", [["document"], ["links"]], ids=str)
+def test_files_whose_objects_cannot_be_read_do_not_pass_for_each_other(checks):
+    old, new = (miscounted(with_link(A=remote(page))) for page in (2, 7))
+    assert "too damaged" in message(old, new, checks=checks)
+    assert not check(snapshot_of(old, checks=checks), new, checks=checks).matches
+    assert compare(old, new, checks=["text"]).matches
+
+
+def test_a_file_whose_objects_cannot_be_read_passes_with_other_dates():
+    old = miscounted(PLAIN)
+    assert compare(old, re.sub(rb"\(D:\d{4}", b"(D:1999", old)).matches
+
+
+def test_a_fact_in_an_object_that_cannot_be_read_is_not_passed_over():
+    def with_preferences(duplex):
+        def edit(pdf):
+            pdf.Root.ViewerPreferences = pdf.make_indirect(Dictionary(Duplex=duplex, Spare=10**18))
+
+        return rewritten(PLAIN, edit).replace(b"%d" % 10**18, b"9" * 19)
+
+    assert not compare(with_preferences(Name.Simplex), with_preferences(Name.Duplexx)).matches
+
+
+@pytest.mark.parametrize("malformed", [b"\xef\xbb\xbfd\xff", b"\xfe\xff\xdc\x00", b"\xff\xfe\x00\xdc"])
+def test_a_malformed_string_is_compared_like_any_other(malformed):
+    def with_strings(ending):
+        text = pikepdf.String(malformed + ending)
+
+        def edit(pdf):
+            pdf.Root.Lang = text
+            pdf.Root.OpenAction = Dictionary(S=Name.JavaScript, JS=pdf.make_stream(bytes(text)))
+            pdf.Root.AA = pikepdf.Object.parse(b"<< /W#ff << /S /Named /N /#fe >> >>")
+            pdf.Root.StructTreeRoot = pikepdf.Object.parse(
+                b"<< /RoleMap << /#ff /P >> /K << /S /#ff /#fe 1 >> >>"
+            )
+
+        return rewritten(PLAIN, edit)
+
+    assert check(snapshot_of(with_strings(b"aa")), with_strings(b"aa")).matches
+    assert "language" in message(with_strings(b"aa"), with_strings(b"bb"))

@@ -214,3 +214,22 @@ def test_a_mutated_document_never_passes_by_a_shortcut(producer, random):
         assert not differ_only_in_dates(before, after)
     assert pages_read(pdf, mutated) > 0
     assert not (shows and compare(pdf, mutated).matches)
+
+
+def test_a_repaired_file_fails_however_often_it_is_compared():
+    def invoice(total):
+        def draw(canvas):
+            canvas.beginForm("total")
+            canvas.drawString(72, 700, total)
+            canvas.endForm()
+            canvas.doForm("total")
+
+        def edit(pdf):
+            ((_, form),) = pdf.pages[0].Resources.XObject.items()
+            form.Spare = 10**18
+
+        # qpdf gives up on an object with a number that overflows, and PDFium draws it.
+        return rewritten(drawn(draw), edit).replace(b"%d" % 10**18, b"9" * 19)
+
+    old, new = invoice("1,204.50"), invoice("9,999.99")
+    assert [compare(old, new, checks=["text"]).changed_pages for _ in range(3)] == [[1]] * 3

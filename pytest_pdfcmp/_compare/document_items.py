@@ -9,6 +9,7 @@ from pytest_pdfcmp._compare.sequences import between, find_hunks
 from pytest_pdfcmp._model.changes import Change, Property, Trigger
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.content import Item
+from pytest_pdfcmp._model.damage import DAMAGE_FACT, STRUCTURE_CHECKS
 
 
 def compare_document_items(
@@ -20,6 +21,12 @@ def compare_document_items(
             yield from _fact_changes(olds, news, page_changes)
         else:
             yield from _list_changes(olds, news)
+    if Kind.DOCUMENT not in checks and not checks.isdisjoint(STRUCTURE_CHECKS):
+        yield from _fact_changes(_damage(old), _damage(new), page_changes)
+
+
+def _damage(items: Sequence[Item]) -> list[Item]:
+    return [item for item in items if item.check == Kind.DOCUMENT and item.name == DAMAGE_FACT]
 
 
 def _list_changes(olds: Sequence[Item], news: Sequence[Item]) -> Iterator[Change]:

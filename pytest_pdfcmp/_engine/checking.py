@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from pytest_pdfcmp._engine import revisions
 from pytest_pdfcmp._engine.judges import CloseJudge, StoredDocument, TileJudge
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Property
@@ -28,17 +29,10 @@ def check_documents(old: Reader, new: Reader) -> Comparison:
     matched = {
         pair: verdict for pair, verdict in zip(pairs, judge.verdicts(pairs), strict=True) if verdict.matches
     }
-    old_items = old.survey.items
-    if list(old_items) != list(new.survey.items):
-        # They may come from a snapshot that an earlier release made, which knew of fewer.
-        old_items = Reader(old.source, old.options).survey.items
+    old_items, new_items = _items_of_files(old, new)
     growth = _growth(round(old.source.size / 1000) or 1, new)
     in_place = list(zip(old.numbers, new.numbers, strict=False))
-    if (
-        len(old.numbers) == len(new.numbers)
-        and list(matched) == in_place
-        and list(old_items) == list(new.survey.items)
-    ):
+    if len(old.numbers) == len(new.numbers) and list(matched) == in_place and old_items == new_items:
         pages = tuple(
             PageResult(page, before, "same", matched[before, page].similarity) for before, page in in_place
         )
@@ -48,7 +42,26 @@ def check_documents(old: Reader, new: Reader) -> Comparison:
     names = {before: old.survey.fingerprints.get(before) or f"page {before}" for before, _ in matched}
     olds = _stand_ins(old, names, new)
     news = _stand_ins(new, {page: names[before] for before, page in matched}, old)
-    return _explain(old, new, judge, entries=(olds, news), old_items=old_items, further=growth)
+    return _explain(old, new, judge, entries=(olds, news), items=(old_items, new_items), further=growth)
+
+
+def _items_of_files(old: Reader, new: Reader) -> tuple[list[Item], list[Item]]:
+    if old.recalls_revision_1 and new.source.header_offset:
+        # That revision kept a PDF without the bytes before its header, which alone break a signature.
+        return old.revision_1_items(), new.revision_1_items()
+    old_items, new_items = list(old.survey.items), list(new.survey.items)
+    if old.recalls_revision_1 or old_items != new_items:
+        # They may come from a snapshot that an earlier release made, which knew of fewer.
+        old_items = list(Reader(old.source, old.options).survey.items)
+    return old_items, new_items
+
+
+def _items_of_snapshot(snapshot: Snapshot, new: Reader) -> tuple[list[Item], list[Item]]:
+    """The stored items, and the PDF's as the snapshot would hold them."""
+    stored, items = revisions.without_revision(snapshot.items), list(new.survey.items)
+    if stored != items and snapshot.format > 1 and revisions.is_revision_1(snapshot.items):
+        items = revisions.with_unjudged_signatures(stored, new.revision_1_items())
+    return stored, items
 
 
 def _likely_pairs(old: Reader, new: Reader) -> list[tuple[int, int]]:
@@ -79,7 +92,7 @@ def _explain(
     judge: CloseJudge | TileJudge,
     *,
     entries: tuple[Sequence[StoredPage], Sequence[StoredPage]],
-    old_items: Sequence[Item],
+    items: tuple[Sequence[Item], Sequence[Item]],
     further: Sequence[Change],
 ) -> Comparison:
     from pytest_pdfcmp._compare.alignment import align_pages
@@ -90,7 +103,7 @@ def _explain(
         new,
         align_pages(*entries),
         judge,
-        items=(old_items, new.survey.items),
+        items=items,
         checks=new.options.checks,
         page_count=new.survey.page_count,
     )
@@ -119,6 +132,8 @@ def check_signatures(snapshot: Snapshot, new: Reader) -> Comparison:
     if snapshot.format == 1:
         options = replace(new.options, checks=new.options.checks - {Kind.DOCUMENT})
         new = Reader(new.source, options, as_format_1=True)
+    elif revisions.is_revision_1(snapshot.items) and revisions.had_no_structure(snapshot.items):
+        new = new.without_structure()
     new.refuse_absent_pages()
     unrecorded = tuple(option_changes(snapshot, new.options))
     by_fingerprint = (
@@ -131,17 +146,18 @@ def check_signatures(snapshot: Snapshot, new: Reader) -> Comparison:
     old = StoredDocument(snapshot)
     news = list(new.entries(new.numbers).values())
     growth = _growth(snapshot.kilobytes, new)
+    old_items, new_items = _items_of_snapshot(snapshot, new)
     if (
         not unrecorded
         and [p.identity for p in snapshot.pages] == [p.identity for p in news]
-        and list(snapshot.items) == list(new.survey.items)
+        and old_items == new_items
     ):
         pages = tuple(PageResult(number, number, "same", 1.0) for number in new.numbers)
         return Comparison(growth, pages, new.survey.page_count)
 
-    old_items = new.survey.items if unrecorded else snapshot.items
+    items = (new_items if unrecorded else old_items, new_items)
     comparison = _explain(
-        old, new, TileJudge(old, new), entries=(snapshot.pages, news), old_items=old_items, further=growth
+        old, new, TileJudge(old, new), entries=(snapshot.pages, news), items=items, further=growth
     )
     for page in comparison.pages if not unrecorded else ():
         # So that differences which are each tolerated cannot add up over many updates.

@@ -5,9 +5,11 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from pytest_pdfcmp._engine import tasks
+from pytest_pdfcmp._engine.revisions import REVISION_2, is_revision_1, without_revision
 from pytest_pdfcmp._engine.source import Source
 from pytest_pdfcmp._engine.workers import WORKERS, Job, Result
 from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.contents import PdfContents
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._signature.entries import StoredPage
@@ -30,6 +32,8 @@ class Reader:
         self.request = tasks.FileRequest(source.sha256, options, as_format_1)
         self.known: dict[int, StoredPage] = {}
         """The entries at hand, whether read or taken from a snapshot."""
+        self.recalls_revision_1 = False
+        """Whether the survey's items come from a snapshot that knew less of the file than is read now."""
 
     @cached_property
     def survey(self) -> tasks.Survey:
@@ -47,7 +51,20 @@ class Reader:
         """Take the pages from this very file's snapshot, in place of reading them."""
         self.known = {page.number: page for page in snapshot.pages}
         fingerprints = {page.number: page.fingerprint for page in snapshot.pages if page.fingerprint}
-        self.survey = tasks.Survey(snapshot.pages[-1].number, list(self.known), fingerprints, snapshot.items)
+        items = without_revision(snapshot.items)
+        self.survey = tasks.Survey(snapshot.pages[-1].number, list(self.known), fingerprints, items)
+        self.recalls_revision_1 = is_revision_1(snapshot.items)
+
+    def revision_1_items(self) -> list[Item]:
+        task = partial(tasks.read_revision_1_items, self.request)
+        (items,) = WORKERS.run([Job("its page tree", task, [self.source])])
+        return items
+
+    def without_structure(self) -> "Reader":
+        """Another reader, which reads only what PDFium gives."""
+        reader = Reader(self.source, self.options)
+        reader.request = self.request._replace(without_structure=True)
+        return reader
 
     def page(self, number: int) -> tasks.PageRequest:
         return tasks.PageRequest(self.request, number, self.survey.fingerprints.get(number, ""))
@@ -67,7 +84,7 @@ class Reader:
         """It names no approved PDF."""
         pages = list(self.entries(self.numbers).values())
         kilobytes = SIZE_STEP * max(1, round(self.source.size / 1000 / SIZE_STEP))
-        return Snapshot(self.options.recorded(), pages, self.survey.items, kilobytes)
+        return Snapshot(self.options.recorded(), pages, [*self.survey.items, REVISION_2], kilobytes)
 
     def contents(self) -> PdfContents:
         pages = list(self.each(tasks.read_contents, self.numbers))

@@ -18,6 +18,8 @@ from pytest_pdfcmp._model.limits import MAX_FILE_BYTES
 
 # The header is looked for in the first chunk.
 CHUNK_BYTES = 1 << 20
+# PDFium and qpdf look for the header in the first 1,024 bytes.
+MAX_BYTES_BEFORE_HEADER = 1000
 
 _TEXT_MODE = 'is open in text mode; open it in binary mode, with "rb"'
 
@@ -31,6 +33,7 @@ class Source:
     """What messages call it."""
     sha256: str
     size: int
+    header_offset: int = 0
 
     def error(self, cause: object) -> UnreadablePdf:
         return UnreadablePdf(f"{self.label} {cause}.")
@@ -43,13 +46,13 @@ def spooled(pdf: object) -> Iterator[Source]:
     with tempfile.TemporaryFile(prefix="pdfcmp-") as copy:
         try:
             with ExitStack() as stack:
-                sha256 = _copy(_opened(pdf, stack), copy)
+                sha256, header_offset = _copy(_opened(pdf, stack), copy)
             _check_is_whole(copy)
         except UnreadablePdf as cause:
             raise UnreadablePdf(f"{label} {cause}.") from None
         except OSError as error:
             raise UnreadablePdf(f"{label} cannot be read: {error.strerror or error}.") from None
-        yield Source(copy, label, sha256, copy.tell())
+        yield Source(copy, label, sha256, copy.tell(), header_offset)
 
 
 def _label(pdf: object) -> str:
@@ -102,20 +105,24 @@ def _check_size(size: int) -> None:
         raise UnreadablePdf(f"is larger than the limit of {MAX_FILE_BYTES / 1e9:g} GB")
 
 
-def _copy(file: BinaryIO, copy: IO[bytes]) -> str:
+def _copy(file: BinaryIO, copy: IO[bytes]) -> tuple[str, int]:
+    """The copy's hash, and where its header lies."""
     digest = hashlib.sha256()
     chunk = file.read(CHUNK_BYTES)
     if isinstance(chunk, str):
         raise UnreadablePdf(_TEXT_MODE)
-    # Offsets in a PDF count from its header, so whatever was printed before that can go.
-    chunk = chunk[_header_offset(chunk) :]
+    # Offsets in a PDF count from its header, but those of a signature from the start of the file.
+    # So as much is kept of what comes before as the libraries can pass over.
+    offset = _header_offset(chunk)
+    kept = min(offset, MAX_BYTES_BEFORE_HEADER)
+    chunk = chunk[offset - kept :]
     while chunk:
         copy.write(chunk)
         digest.update(chunk)
         _check_size(copy.tell())
         chunk = file.read(CHUNK_BYTES)
     copy.flush()
-    return digest.hexdigest()
+    return digest.hexdigest(), kept
 
 
 def _header_offset(start: bytes) -> int:

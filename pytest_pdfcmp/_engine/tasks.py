@@ -3,19 +3,17 @@
 The test process imports this module only to name them, so each imports what it needs when it runs.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_pdfcmp._engine.shelf import SHELF
-from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._signature.entries import StoredPage
 
 if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
-
     from pytest_pdfcmp._compare.verdicts import Crossing, PageVerdict, Unpaired
     from pytest_pdfcmp._engine.reading import PageReading
     from pytest_pdfcmp._model.changes import Change
@@ -28,9 +26,22 @@ class FileRequest(NamedTuple):
     sha256: str
     options: Options
     as_format_1: bool = False
+    without_structure: bool = False
+    """For a snapshot that was made when qpdf could not open the file."""
 
     def open(self) -> "PdfFile":
         return SHELF.open(self.sha256, self.options.password)
+
+    @contextmanager
+    def opened(self) -> "Iterator[PdfFile]":
+        file = self.open()
+        structure = file.structure
+        if self.without_structure:
+            file.structure = None
+        try:
+            yield file
+        finally:
+            file.structure = structure
 
 
 class PageRequest(NamedTuple):
@@ -38,10 +49,15 @@ class PageRequest(NamedTuple):
     number: int
     fingerprint: str = ""
 
-    def read(self) -> "AbstractContextManager[PageReading]":
+    @contextmanager
+    def read(self) -> "Iterator[PageReading]":
         from pytest_pdfcmp._engine.reading import page_reading
 
-        return page_reading(self.file.open(), self.number, self.file.options, self.file.as_format_1)
+        with (
+            self.file.opened() as file,
+            page_reading(file, self.number, self.file.options, self.file.as_format_1) as reading,
+        ):
+            yield reading
 
 
 @dataclass(frozen=True)
@@ -55,31 +71,24 @@ class Survey:
 
 
 def survey(request: FileRequest) -> Survey:
-    from pytest_pdfcmp._pdf import attachments, data
-    from pytest_pdfcmp._pdf.facts import read_facts
+    from pytest_pdfcmp._engine.surveying import document_items
     from pytest_pdfcmp._pdf.fingerprints import page_fingerprints
-    from pytest_pdfcmp._signature.item_masks import masked_item
 
-    file, options = request.open(), request.options
-    document, structure = file.document, file.structure
-    numbers = options.kept_pages(len(document))
-    # Format 1 has fingerprints of another kind.
-    has_fingerprints = file.needed_no_repair and not request.as_format_1
-    fingerprints = page_fingerprints(structure, numbers) if structure and has_fingerprints else {}
+    with request.opened() as file:
+        count, structure = len(file.document), file.structure
+        numbers = request.options.kept_pages(count)
+        # Format 1 has fingerprints of another kind.
+        has_fingerprints = file.needed_no_repair and not request.as_format_1
+        fingerprints = page_fingerprints(structure, numbers) if structure and has_fingerprints else {}
+        items = document_items(file, request.options, as_format_1=request.as_format_1, as_revision_1=False)
+    return Survey(count, numbers, fingerprints, items)
 
-    root = structure.pdf.Root if structure else None
-    items: list[Item] = []
-    if Kind.BOOKMARKS in options.checks:
-        items += data.read_bookmarks(document, root, request.as_format_1)
-    if Kind.ATTACHMENTS in options.checks:
-        files = attachments.read_attachments(document, root)
-        items += [attachments.attachment_item(found, request.as_format_1) for found in files]
-    if Kind.METADATA in options.checks:
-        items += data.read_metadata(document)
-    if Kind.DOCUMENT in options.checks:
-        facts = read_facts(file, numbers if options.pages else None)
-        items += [Item(Kind.DOCUMENT.value, name, value) for name, value in facts]
-    return Survey(len(document), numbers, fingerprints, [masked_item(item, options) for item in items])
+
+def read_revision_1_items(request: FileRequest) -> list[Item]:
+    from pytest_pdfcmp._engine.surveying import document_items
+
+    with request.opened() as file:
+        return document_items(file, request.options, as_format_1=request.as_format_1, as_revision_1=True)
 
 
 def read_entry(request: PageRequest) -> StoredPage:
@@ -145,6 +154,10 @@ def read_contents(request: PageRequest) -> "PdfPage":
 
 
 def read_attached_files(request: FileRequest) -> dict[str, bytes]:
-    from pytest_pdfcmp._pdf.attachments import read_attachments
+    from pytest_pdfcmp._pdf.attachments import read_associated_files, read_attachments
 
-    return {found.name: found.content for found in read_attachments(request.open().document, None)}
+    file = request.open()
+    files = list(read_attachments(file.document, None))
+    if file.structure:
+        files[:0] = read_associated_files(file.structure, range(1, len(file.document) + 1))
+    return {found.name: found.content for found in files}

@@ -1,5 +1,6 @@
 """Tells, from their bytes alone, that two files differ only in their dates and IDs. It needs no worker."""
 
+import hashlib
 import mmap
 import re
 from collections.abc import Iterator
@@ -50,6 +51,18 @@ def differ_only_in_dates(old: Source, new: Source) -> bool:
                     return False
             done = end
         return True
+
+
+def digest_without_dates(data: mmap.mmap) -> str:
+    """A hash of a file's bytes, but for the dates and IDs that are sure to be no more than that."""
+    is_sealed = data.find(b"/Encrypt", 0) >= 0 or data.find(b"/ByteRange", 0) >= 0
+    spans = [] if is_sealed else sorted(_volatile_spans(data))
+    digest, done = hashlib.sha256(), 0
+    for start, end in [*spans, (len(data), len(data))]:
+        for at in range(done, start, CHUNK_BYTES):
+            digest.update(data[at : min(start, at + CHUNK_BYTES)])
+        done = end
+    return digest.hexdigest()[:32]
 
 
 def _mapped(source: Source) -> mmap.mmap:

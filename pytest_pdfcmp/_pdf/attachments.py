@@ -1,24 +1,26 @@
-"""Reads attached files, and writes their contents as text that can be compared."""
+"""Finds a document's attached files: those in its list, and those that are only associated with a part."""
 
 import ctypes
-import io
-import re
-import zipfile
-import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
+import pikepdf
 import pypdfium2.raw as c
 
-from pytest_pdfcmp._model.content import Item, describe_bytes
+from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._pdf.calls import Handle, read_utf16
-from pytest_pdfcmp._pdf.structure import entry, listed, text_of, tree_entries
+from pytest_pdfcmp._pdf.file_contents import file_text
+from pytest_pdfcmp._pdf.structure import (
+    Structure,
+    entry,
+    listed,
+    reachable,
+    stream_bytes,
+    text_of,
+    tree_entries,
+)
 
-# A zip that unpacks to more is compared by its members' checksums.
-MAX_UNPACKED_BYTES = 100_000_000
-# Office files say in these members when they were saved.
-_TIMESTAMPED = ("docProps/core.xml", "meta.xml")
-_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)?")
+__all__ = ["attachment_item", "file_bytes", "file_text", "read_associated_files", "read_attachments"]
 
 
 class Attachment(NamedTuple):
@@ -46,6 +48,50 @@ def read_attachments(document: Handle, root: Any) -> Iterator[Attachment]:
             )
 
 
+def read_associated_files(structure: Structure, pages: Collection[int]) -> list[Attachment]:
+    """Those that are neither in the document's list nor pinned to a page, which PDFium does not give."""
+    root = structure.pdf.Root
+    known = [file for _, file in tree_entries(entry(root, "/Names", "/EmbeddedFiles"), "/Names")]
+    associations = [(file, "of the document") for file in listed(root.get("/AF"))]
+    if _has_associations_below_root(structure):
+        left_out = {page.objgen for number, page in enumerate(structure.pages, 1) if number not in pages}
+        for owner in reachable(root, left_out):
+            if text_of(owner.get("/Subtype")) == "FileAttachment":
+                known.append(owner.get("/FS"))
+            place = "of a page" if text_of(owner.get("/Type")) == "Page" else "of a part"
+            associations += [(file, place) for file in listed(owner.get("/AF")) + listed(owner.get("/MCAF"))]
+
+    seen = {stream.objgen for stream in map(_embedded, known) if stream is not None}
+    found = []
+    for file, place in associations:
+        stream = _embedded(file)
+        if stream is not None and stream.objgen not in seen:
+            seen.add(stream.objgen)
+            relationship = f"{text_of(entry(file, '/AFRelationship')) or 'Unspecified'}, {place}"
+            mime_type = text_of(stream.get("/Subtype"))
+            found.append(Attachment(_name(file), stream_bytes(stream), mime_type, relationship))
+    return sorted(found, key=lambda attachment: attachment.name)
+
+
+def _has_associations_below_root(structure: Structure) -> bool:
+    """Far quicker than a walk through the document, which it spares nearly every file."""
+    root = structure.pdf.Root.objgen
+    for found in structure.pdf.objects:
+        if isinstance(found, pikepdf.Object):
+            written = (found.stream_dict if isinstance(found, pikepdf.Stream) else found).unparse(
+                resolved=True
+            )
+            count = written.count(b"/AF ") + written.count(b"/MCAF ")
+            if count > (found.objgen == root and "/AF" in found):
+                return True
+    return False
+
+
+def _embedded(file: Any) -> Any:
+    streams = (entry(file, "/EF", key) for key in ("/UF", "/F"))
+    return next((stream for stream in streams if isinstance(stream, pikepdf.Stream)), None)
+
+
 def _name(file: Any) -> str:
     return text_of(entry(file, "/UF")) or text_of(entry(file, "/F"))
 
@@ -58,38 +104,7 @@ def file_bytes(file: Handle) -> bytes:
     return buffer.raw
 
 
-def attachment_item(attachment: Attachment, as_format_1: bool) -> Item:
-    if as_format_1:
-        return Item("attachments", attachment.name, _as_text(attachment.content))
+def attachment_item(attachment: Attachment, as_text: Callable[[bytes], str]) -> Item:
     details = (("MIME type", attachment.mime_type), ("relationship", attachment.relationship))
-    value = file_text(attachment.content)
+    value = as_text(attachment.content)
     return Item("attachments", attachment.name, value, details=tuple(pair for pair in details if pair[1]))
-
-
-def file_text(content: bytes) -> str:
-    """Any attached file as text that can be compared."""
-    return _members(content) or _as_text(content)
-
-
-def _as_text(content: bytes) -> str:
-    try:
-        return content.decode()
-    except UnicodeDecodeError:
-        return describe_bytes(content)
-
-
-def _members(content: bytes) -> str:
-    """A zip's members by name, without its dates, order and compression. Empty for any other file."""
-    if not content.startswith(b"PK\x03\x04"):
-        return ""
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            members = sorted((m for m in archive.infolist() if not m.is_dir()), key=lambda m: m.filename)
-            if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-                return "\n".join(f"{m.filename}: {m.file_size} bytes, CRC {m.CRC:08x}" for m in members)
-            texts = [(member.filename, _as_text(archive.read(member))) for member in members]
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):  # RuntimeError: it has a password.
-        return ""
-    return "\n".join(
-        f"{name}:\n{_TIMESTAMP.sub('', text) if name in _TIMESTAMPED else text}" for name, text in texts
-    )

@@ -1,6 +1,7 @@
 """Facts about a whole file that no page shows. Dates, IDs and producers are not among them."""
 
 import hashlib
+import mmap
 from collections.abc import Collection, Iterator
 from typing import Any
 from xml.etree import ElementTree
@@ -8,9 +9,8 @@ from xml.etree import ElementTree
 import pikepdf
 
 from pytest_pdfcmp._pdf.actions import describe_action, describe_triggers
-from pytest_pdfcmp._pdf.document import PdfFile
 from pytest_pdfcmp._pdf.layers import layer_facts
-from pytest_pdfcmp._pdf.signatures import signature_facts
+from pytest_pdfcmp._pdf.signatures import revision_1_signature_facts, signature_facts
 from pytest_pdfcmp._pdf.structure import (
     Structure,
     entry,
@@ -54,16 +54,14 @@ PRINT_PREFERENCES = {
 LABEL_STYLES = {"D": "1, 2", "r": "i, ii", "R": "I, II", "a": "a, b", "A": "A, B"}
 
 
-def read_facts(file: PdfFile, pages: Collection[int] | None) -> Iterator[Fact]:
-    """`pages` limits the tags to those pages."""
-    structure = file.structure
-    if not structure:
-        yield "structure", "too damaged for its facts to be read"
-        return
+def read_facts(
+    structure: Structure, data: mmap.mmap, pages: Collection[int] | None, as_revision_1: bool
+) -> Iterator[Fact]:
+    """`data` is the whole file, and `pages` limits the tags to those pages."""
     root = structure.pdf.Root
     groups = (
-        _encryption(structure),
-        signature_facts(root, file.data),
+        encryption_facts(structure),
+        revision_1_signature_facts(root, data) if as_revision_1 else signature_facts(root, data),
         _claims(structure.pdf),
         _accessibility(structure, pages),
         _opening(structure),
@@ -73,7 +71,7 @@ def read_facts(file: PdfFile, pages: Collection[int] | None) -> Iterator[Fact]:
     yield from ((name, value) for group in groups for name, value in group if value)
 
 
-def _encryption(structure: Structure) -> Iterator[Fact]:
+def encryption_facts(structure: Structure) -> Iterator[Fact]:
     pdf = structure.pdf
     if not pdf.is_encrypted:
         return

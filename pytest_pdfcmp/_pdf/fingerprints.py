@@ -31,7 +31,7 @@ def page_fingerprints(structure: Structure, wanted: Sequence[int]) -> dict[int, 
         shared = hasher.shared()
     except (pikepdf.PdfError, RecursionError):
         return {}
-    if structure.pdf.get_warnings():
+    if structure.needed_repair():
         return {}
     return {number: hashlib.sha256(graph + shared).hexdigest()[:32] for number, graph in graphs.items()}
 

@@ -15,6 +15,7 @@ from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.errors import DamagedSnapshot
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._signature.item_masks import with_stable_name
 
 # A limit on what a snapshot may claim, above anything that is ever written.
 MAX_RECORD_BYTES = 64_000_000
@@ -79,7 +80,8 @@ def as_item(fields: Any) -> Item:
     if target:
         target = (int(target[0]), None if target[1] is None else as_number(target[1]))
     details = tuple((str(key), str(text)) for key, text in rest[0]) if rest else ()  # Format 1 has none.
-    return Item(str(check), str(name), str(value), as_box(box) if box else None, target or None, details)
+    item = Item(str(check), str(name), str(value), as_box(box) if box else None, target or None, details)
+    return with_stable_name(item)  # Earlier releases stored random names.
 
 
 def pack(data: bytes) -> str:

@@ -11,8 +11,21 @@ from pytest_pdfcmp._model.page import PLACEHOLDER
 # A longer value, in characters, is stored as its hash.
 MAX_VALUE_LENGTH = 200_000
 
-_WORDED_FACTS = ("tags", "scripts", "on opening", "action", "signature", "page labels")
+_WORDED_FACTS = (
+    "tags",
+    "scripts",
+    "on opening",
+    "action",
+    "signature",
+    "document timestamp",
+    "timestamp of",
+    "page labels",
+)
 _WORDED_DETAILS = {"author", "choices", "tooltip", "action", "file", "text", "export value", "export values"}
+# pyHanko names the field of each document timestamp at random. A mask may have taken part of that name.
+_RANDOM_FIELD_NAME = re.compile(
+    rf"Timestamp-(?:[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}|.*{re.escape(PLACEHOLDER)}.*)"
+)
 
 
 def masked_item(item: Item, options: Options) -> Item:
@@ -25,12 +38,20 @@ def masked_item(item: Item, options: Options) -> Item:
     # Only what people wrote is masked: a pattern for dates must not hide a page number or a flag.
     name = item.name if item.check in (Kind.GRAPHICS, Kind.DOCUMENT) else _masked_text(item.name, patterns)
     value = _masked_text(item.value, patterns)
-    details = [
-        (key, _masked_text(text, patterns) if key in _WORDED_DETAILS else text) for key, text in item.details
-    ]
-    if len(value) > MAX_VALUE_LENGTH:
-        value = describe_bytes(value.encode(errors="surrogatepass"))
-    return item._replace(name=name, value=value, details=tuple(details))
+    details = []
+    for key, text in item.details:
+        masked = _masked_text(text, patterns) if key in _WORDED_DETAILS else text
+        details.append((key, _bounded(masked) if key == "file" else masked))
+    return with_stable_name(item._replace(name=name, value=_bounded(value), details=tuple(details)))
+
+
+def with_stable_name(item: Item) -> Item:
+    is_random = item.check == Kind.FIELDS and _RANDOM_FIELD_NAME.fullmatch(item.name)
+    return item._replace(name="Timestamp") if is_random else item
+
+
+def _bounded(text: str) -> str:
+    return describe_bytes(text.encode(errors="surrogatepass")) if len(text) > MAX_VALUE_LENGTH else text
 
 
 def _masked_text(text: str, patterns: Sequence[re.Pattern[str]]) -> str:

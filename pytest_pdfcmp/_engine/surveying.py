@@ -1,0 +1,59 @@
+"""Reads the items that belong to a whole document. It runs in a worker."""
+
+from collections.abc import Iterator, Sequence
+
+from pytest_pdfcmp._engine.volatile import digest_without_dates
+from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.content import Item
+from pytest_pdfcmp._model.damage import DAMAGE_FACT, STRUCTURE_CHECKS, TOO_DAMAGED
+from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._pdf import attachments, data, file_contents
+from pytest_pdfcmp._pdf.document import PdfFile
+from pytest_pdfcmp._pdf.facts import read_facts
+from pytest_pdfcmp._signature.item_masks import masked_item
+
+
+def document_items(file: PdfFile, options: Options, *, as_format_1: bool, as_revision_1: bool) -> list[Item]:
+    document, structure = file.document, file.structure
+    numbers = options.kept_pages(len(document))
+    items: list[Item] = []
+    if Kind.BOOKMARKS in options.checks:
+        items += data.read_bookmarks(document, structure.pdf.Root if structure else None, as_format_1)
+    if Kind.ATTACHMENTS in options.checks:
+        items += _attachments(file, numbers, as_format_1, as_revision_1)
+    if Kind.METADATA in options.checks:
+        items += data.read_metadata(document)
+    if Kind.DOCUMENT in options.checks and structure:
+        facts = read_facts(structure, file.data, numbers if options.pages else None, as_revision_1)
+        items += [Item(Kind.DOCUMENT.value, name, value) for name, value in facts]
+    items = [masked_item(item, options) for item in items]
+    if not as_format_1 and (damage := _damage(file, options, as_revision_1)):
+        items.append(Item(Kind.DOCUMENT.value, DAMAGE_FACT, damage))
+    return items
+
+
+def _attachments(
+    file: PdfFile, numbers: Sequence[int], as_format_1: bool, as_revision_1: bool
+) -> Iterator[Item]:
+    structure = file.structure
+    for found in attachments.read_attachments(file.document, structure.pdf.Root if structure else None):
+        if as_format_1:
+            yield attachments.attachment_item(found, file_contents.format_1_text)._replace(details=())
+        elif as_revision_1:
+            yield attachments.attachment_item(found, file_contents.revision_1_text)
+        else:
+            yield attachments.attachment_item(found, file_contents.file_text)
+    if structure and not (as_format_1 or as_revision_1):
+        for found in attachments.read_associated_files(structure, set(numbers)):
+            yield attachments.attachment_item(found, file_contents.file_text)
+
+
+def _damage(file: PdfFile, options: Options, as_revision_1: bool) -> str:
+    """What cannot be read is compared by the file's bytes, so that no check is passed over."""
+    if as_revision_1:
+        return TOO_DAMAGED if Kind.DOCUMENT in options.checks and not file.structure else ""
+    if options.checks.isdisjoint(STRUCTURE_CHECKS) or (
+        file.structure and not file.structure.has_lost_objects()
+    ):
+        return ""
+    return f"{TOO_DAMAGED}, so only its dates may change: {digest_without_dates(file.data)}"
