@@ -4,6 +4,7 @@ import io
 import os
 import re
 import zipfile
+import zlib
 
 import pikepdf
 import pytest
@@ -221,3 +222,18 @@ def test_a_malformed_string_is_compared_like_any_other(malformed):
 
     assert check(snapshot_of(with_strings(b"aa")), with_strings(b"aa")).matches
     assert "language" in message(with_strings(b"aa"), with_strings(b"bb"))
+
+
+def test_inks_in_content_that_cannot_be_decoded_are_not_passed_over():
+    def damaged(colour):
+        packer = zlib.compressobj()
+        content = (
+            packer.compress(b"%s 9 9 90 90 re f\n" % colour) + packer.flush(zlib.Z_FULL_FLUSH) + b"\xff" * 9
+        )
+        return rewritten(
+            PLAIN,
+            lambda pdf: pdf.pages[0].Contents.write(content, filter=Name.FlateDecode),
+            compress_streams=False,
+        )
+
+    assert "inks" in message(damaged(b"0 0 0 1 k"), damaged(b"1 1 1 1 k"))

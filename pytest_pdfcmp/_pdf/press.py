@@ -1,5 +1,6 @@
 """Facts about a page that matter on a printing press: its boxes, inks and overprint."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -53,12 +54,17 @@ class _InkReader:
     def read(self, owner: Any, resources: Any) -> set[Fact]:
         """The inks that a page or form paints with."""
         streams = [owner] if isinstance(owner, pikepdf.Stream) else listed(entry(owner, "/Contents"))
-        if not self._has_inks(resources) and not any(_CMYK_OPERATOR.search(stream_bytes(s)) for s in streams):
-            return set()
+        streams = [stream for stream in streams if isinstance(stream, pikepdf.Stream)]
         try:
+            if not self._has_inks(resources) and not any(
+                _CMYK_OPERATOR.search(s.read_bytes()) for s in streams
+            ):
+                return set()
             instructions = pikepdf.parse_content_stream(owner, _OPERATORS)
         except (pikepdf.PdfError, TypeError):
-            return set()
+            # PDFium draws as much of it as it can, so it may well hold inks.
+            digest = hashlib.sha256(b"".join(map(stream_bytes, streams))).hexdigest()[:32]
+            return {("inks", f"cannot be read, so the content must not change: {digest}")}
         found: set[Fact] = set()
         fill, stroke = _Ink(), _Ink()
         saved = []
