@@ -69,6 +69,7 @@ def assert_pdf_matches(request: pytest.FixtureRequest, _pdfcmp_snapshot: Any) ->
         Opens an encrypted PDF.
 
     A mismatch raises ``PdfMismatch``, whose ``comparison`` lists the changes.
+    A PDF that has no snapshot yet fails the test at its end, so that one run shows them all.
     """
     __tracebackhide__ = True
     refuse_fake_files()
@@ -76,6 +77,11 @@ def assert_pdf_matches(request: pytest.FixtureRequest, _pdfcmp_snapshot: Any) ->
 
     running, unused = request.config.stash[_HOOKS]
     item = request.node
-    assertion = PdfAssertion(item, store.Store(_pdfcmp_snapshot), lambda: unused.owners(item.path))
+    assertion = PdfAssertion(
+        item,
+        store.Store(_pdfcmp_snapshot),
+        owners=lambda: unused.owners(item.path),
+        can_fail_later=lambda: running.is_in_progress(item),
+    )
     running.assertions[item.nodeid] = assertion
     return assertion

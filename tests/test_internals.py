@@ -18,6 +18,22 @@ def test_pytest_still_evaluates_xfail_marks_for_us(project):
     project.run("-s").stdout.fnmatch_lines(["*marked: True*"])
 
 
+def test_pytest_still_keeps_a_unittests_errors_where_we_look(project):
+    project.tests("""
+        import unittest
+        from pytest_pdfcmp._pytest.internals import take_unittest_errors
+
+        class TestErrors(unittest.TestCase):
+            @pytest.fixture(autouse=True)
+            def attach(self, request):
+                self.addCleanup(lambda: print("taken:", *take_unittest_errors(request.node)))
+
+            def test_failing(self):
+                self.fail("on purpose")
+    """)
+    project.run("-s").stdout.fnmatch_lines(["*taken: on purpose", "*1 passed*"])
+
+
 def test_syrupy_still_keeps_its_report_where_we_look_and_caches_its_count(project):
     conftest = """
         from pytest_pdfcmp._pytest.internals import forget_unused_count, syrupy_report

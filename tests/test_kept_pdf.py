@@ -1,6 +1,9 @@
 """The approved PDF beside its snapshot."""
 
+import os
+import re
 import shutil
+import signal
 
 import pytest
 from cases.parts import box
@@ -152,11 +155,147 @@ def test_it_survives_a_checkout_with_autocrlf(approved):
 
 
 @needs_git
-def test_when_git_ignores_it_the_line_that_is_advised_works(project):
+@pytest.mark.parametrize(
+    ("rules", "folder"),
+    [
+        ({".gitignore": "*.pdf"}, ""),
+        ({"sub/.gitignore": "*.pdf"}, ""),
+        ({".git/info/exclude": "*.pdf"}, "pdfs [1]"),
+        ({".gitignore": "__snapshots__/\n*.pdf"}, ""),
+        ({".gitignore": "build/", "build/.gitignore": "*"}, "build/pdfs"),
+        ({".gitignore": "build"}, "build/pdfs"),
+    ],
+    ids=["top", "nested", "exclude", "snapshot folder", "rule in an ignored folder", "ignored folder"],
+)
+def test_when_git_ignores_it_the_advice_works_and_lets_nothing_else_in(project, rules, folder):
     project.git("init")
-    project.write(".gitignore", "*.pdf\n")
-    project.one_test()
+    keep_in(project, folder)
+    for name, rule in rules.items():
+        project.write(name, rule + "\n")
+    project.write("build/other.pdf", "")
+    project.tests("def test_invoice(assert_pdf_matches): assert_pdf_matches('a.pdf')", "sub/test_pdf.py")
     advice = next(line for line in project.run("--snapshot-update").outlines if "git ignores" in line)
-    assert (project.path / ".gitignore").read_text() == "*.pdf\n"
-    project.write(".gitignore", f"*.pdf\n{advice.rpartition(': ')[2]}\n")
-    assert "test_invoice.approved.pdf" in project.git("status", "--porcelain", "-uall")
+    assert all((project.path / name).read_text() == rule + "\n" for name, rule in rules.items())
+    before = project.git("ls-files", "--others", "--exclude-standard", "*other.pdf")
+    for name, lines in re.findall(r"to the end of (\S+): (.*?)(?= Add |$)", advice):
+        with (project.path / name).open("a") as file:
+            print(*re.findall("`(.*?)`", lines) or [lines], sep="\n", file=file)
+    added = project.git("ls-files", "--others", "--exclude-standard")
+    assert re.search(r"test_invoice.*\.pdf$", added, re.MULTILINE)
+    assert "test_invoice.pdfsnap" in added
+    assert ".gitattributes" in added
+    assert project.git("ls-files", "--others", "--exclude-standard", "*other.pdf") == before
+
+
+def keep_in(project, folder):
+    project.write("pytest.ini", f"[pytest]\npdfcmp_approved_dir = {folder}\n")
+
+
+def kept_files(project):
+    files = [*project.path.rglob("test_invoice*.pdf"), *project.path.rglob(".gitattributes")]
+    return {file: file.read_bytes() for file in files if project.report not in file.parents}
+
+
+@pytest.mark.parametrize(("old", "new"), [("", "new"), ("old", "new")])
+def test_an_xfail_after_the_folder_was_changed_leaves_the_pdf_where_it_was(project, old, new):
+    project.one_test()
+    keep_in(project, old)
+    project.approve()
+    before = kept_files(project)
+    keep_in(project, new)
+    project.tests(
+        "def test_invoice(assert_pdf_matches):\n    assert_pdf_matches('b.pdf')\n    pytest.xfail()"
+    )
+    project.run("--snapshot-update").assert_outcomes(xfailed=1)
+    assert kept_files(project) == before
+
+
+@pytest.mark.parametrize(("old", "new"), [("", "new"), ("tests/old", "new"), ("old", "")])
+def test_when_the_folder_is_changed_the_run_says_so_and_an_update_moves_the_pdf(project, old, new):
+    project.one_test()
+    keep_in(project, old)
+    snapshots = project.approve()
+    approved = (project.path / "a.pdf").read_bytes()
+    project.write("a.pdf", drawn(writing("Invoice total 1,204.50 EUR", x=72.1)))
+    keep_in(project, new)
+    project.run().stdout.fnmatch_lines(
+        ["*not where pdfcmp_approved_dir*--snapshot-update moves*", "*1 passed*"]
+    )
+    assert project.approve() == snapshots
+    files = kept_files(project)
+    assert {file.parent for file in files} == {project.path / new if new else project.snapshot.parent}
+    assert approved in files.values()
+
+
+def test_accept_leaves_no_pdf_in_a_former_folder(project):
+    project.one_test()
+    keep_in(project, "old")
+    project.approve()
+    keep_in(project, "new")
+    project.change_a()
+    project.run()
+    assert project.pdfcmp("accept").returncode == 0
+    assert not list(project.path.glob("old/*"))
+
+
+def test_the_pdfs_of_another_project_or_far_down_are_not_taken(project):
+    project.one_test()
+    keep_in(project, "pdfs")
+    project.approve()
+    project.write("copy/pytest.ini", "")
+    shutil.copytree(project.path / "pdfs", project.path / "copy/pdfs")
+    shutil.move(project.path / "pdfs", project.path / "1/2/3/4/5/pdfs")
+    before = kept_files(project)
+    project.run().stdout.fnmatch_lines(["E *is missing*pdfcmp_approved_dir*"])
+    project.approve()
+    assert before.items() < kept_files(project).items()
+
+
+@pytest.mark.parametrize(
+    ("folder", "flags"),
+    [("tests/__snapshots__/pdfs", []), ("pdfs/../golden", ["--snapshot-dirname=golden"])],
+)
+def test_a_folder_among_the_snapshots_is_refused(project, folder, flags):
+    keep_in(project, folder)
+    result = project.run(*flags)
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    result.stderr.fnmatch_lines(["*pdfcmp_approved_dir must lie outside*"])
+
+
+def update_until_signalled(project, name):
+    """The signal comes when both files are written, and neither is in place."""
+    conftest = f"""
+        import os, signal
+        replace = os.replace
+
+        def signal_and_replace(source, target):
+            if str(target).endswith(".pdfsnap"):
+                os.kill(os.getpid(), signal.{name})
+            replace(source, target)
+
+        os.replace = signal_and_replace
+    """
+    project.change_a()
+    project.write("conftest.py", conftest)
+    assert project.run("--snapshot-update").ret == -getattr(signal, name)
+    (project.path / "conftest.py").unlink()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows ends a process without a signal")
+def test_sigterm_waits_until_both_files_are_in_place(approved):
+    update_until_signalled(approved, "SIGTERM")
+    assert not list(approved.path.rglob("*.tmp"))
+    assert approved.run().ret == 0
+
+
+@needs_git
+@pytest.mark.skipif(os.name == "nt", reason="Windows ends a process without a signal")
+def test_what_a_killed_update_leaves_is_hidden_from_git_and_later_deleted(approved):
+    approved.git("init")
+    approved.git("add", "-A")
+    update_until_signalled(approved, "SIGKILL")
+    assert not approved.git("ls-files", "--others", "--exclude-standard", "__snapshots__")
+    stale, recent = approved.snapshot.parent.glob(".pdfcmp-*.tmp")
+    os.utime(stale, (0, 0))
+    approved.approve()
+    assert (stale.exists(), recent.exists()) == (False, True)

@@ -270,8 +270,7 @@ def test_a_run_ended_by_sigterm_leaves_no_copy_of_a_pdf(project, monkeypatch, tm
             assert_pdf_matches("a.pdf")
 
         def test_ended(assert_pdf_matches):
-            with pytest.raises(AssertionError):
-                assert_pdf_matches("a.pdf")
+            assert_pdf_matches("a.pdf")
             os.kill(os.getpid(), signal.SIGTERM)
     """)
     assert project.run().ret not in (0, 1)

@@ -2,18 +2,22 @@
 
 import hashlib
 import os
-import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from pytest_pdfcmp._engine import gitignore
 from pytest_pdfcmp._model.errors import PdfcmpError
-from pytest_pdfcmp._model.files import file_digest, read_if_present, staged, write_atomically
+from pytest_pdfcmp._model.files import SNAPSHOT_SUFFIX, file_digest, read_if_present, staged, write_atomically
 
 KEPT_SUFFIX = ".approved.pdf"
 _ATTRIBUTES = ".gitattributes"
 _MARK = b"# pytest-pdfcmp: git would take some PDFs for text, and change their line ends.\n"
+# In levels below pytest's root folder. Deeper than people put their PDFs, and a large tree stays quick.
+MAX_FORMER_FOLDER_DEPTH = 5
+_PROJECT_FILES = {".git", "pyvenv.cfg", "pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "tox.ini"}
 
 
 class KeptPdfs(NamedTuple):
@@ -32,15 +36,30 @@ class KeptPdfs(NamedTuple):
         return self.folder / f"{snapshot.stem}-{place}.pdf"
 
     def find(self, snapshot: Path, digest: str) -> Path | None:
-        """The file with this hash. One kept before a folder was named still lies beside its snapshot."""
-        places = dict.fromkeys([self.path(snapshot), _beside(snapshot)])
-        return next((path for path in places if file_digest(path) == digest), None)
+        """The file with this hash, which may still lie where an earlier setting put it."""
+        paths = (place.path(snapshot) for place in self._places(snapshot))
+        return next((path for path in paths if file_digest(path) == digest), None)
+
+    def _places(self, snapshot: Path) -> list["KeptPdfs"]:
+        """Wherever a snapshot's PDF belongs or lies, this place first."""
+        places = list(dict.fromkeys([self, KeptPdfs(self.root)]))
+        if any(place.path(snapshot).exists() for place in places) or not snapshot.is_file():
+            return places
+        for place in _folders_in_use(self.root):
+            # Only the very file that the snapshot names is ours to move.
+            digest = file_digest(place.path(snapshot))
+            if digest and digest.encode() in snapshot.read_bytes():
+                return [*places, place]
+        return places
 
     def fault(self, snapshot: Path) -> str:
         """Why `find` found nothing. It continues a sentence that starts with the file's name."""
         path = self.path(snapshot)
         if not path.exists():
-            return "is missing: git may ignore it, it may not be committed, or an update was interrupted"
+            return (
+                "is missing: git may ignore it, it may not be committed, pdfcmp_approved_dir may have"
+                " changed, or an update was interrupted"
+            )
         with path.open("rb") as file:
             start = file.read(4096)
         if start.startswith(b"version https://git-lfs"):
@@ -56,25 +75,47 @@ class KeptPdfs(NamedTuple):
         """Write the snapshot in this block. The PDF, or its removal, follows only if that ends well."""
         path = self.path(snapshot)
         try:
+            places = self._places(snapshot)
             if pdf is None:
                 yield
-                self.remove(snapshot)
-                return
-            with staged(path, pdf):
-                yield
-            self._mark_as_binary(path.parent)
-            if self.folder:
-                KeptPdfs(self.root).remove(snapshot)
+            else:
+                with staged(path, pdf):
+                    yield
+                self._mark_as_binary(path.parent)
+                # Two spellings may name one folder.
+                places = [place for place in places if place.path(snapshot).resolve() != path.resolve()]
+            for place in places:
+                place._remove_here(snapshot)
         except OSError as error:
             raise PdfcmpError(f"{path} cannot be written: {error.strerror or error}.") from None
 
+    def backup(self, snapshot: Path) -> Callable[[], None]:
+        """Returns what puts a snapshot and its PDF back as they are now, wherever that lies."""
+        stored = snapshot.read_bytes()
+        pdfs = {place: read_if_present(place.path(snapshot)) for place in self._places(snapshot)}
+
+        def restore() -> None:
+            write_atomically(snapshot, stored)
+            for place, pdf in pdfs.items():
+                if pdf is not None:
+                    write_atomically(place.path(snapshot), pdf)
+                    place._mark_as_binary(place.path(snapshot).parent)
+            for place, pdf in pdfs.items():
+                if pdf is None:
+                    place._remove_here(snapshot)
+
+        return restore
+
     def remove(self, snapshot: Path) -> None:
-        for kept in dict.fromkeys([self, KeptPdfs(self.root)]):
-            path = kept.path(snapshot)
-            path.unlink(missing_ok=True)
-            attributes = path.with_name(_ATTRIBUTES)
-            if read_if_present(attributes) == kept._attributes and not any(path.parent.glob(kept.pattern)):
-                attributes.unlink()
+        for place in self._places(snapshot):
+            place._remove_here(snapshot)
+
+    def _remove_here(self, snapshot: Path) -> None:
+        path = self.path(snapshot)
+        path.unlink(missing_ok=True)
+        attributes = path.with_name(_ATTRIBUTES)
+        if read_if_present(attributes) == self._attributes and not any(path.parent.glob(self.pattern)):
+            attributes.unlink(missing_ok=True)
 
     @property
     def pattern(self) -> str:
@@ -91,23 +132,29 @@ class KeptPdfs(NamedTuple):
             write_atomically(folder / _ATTRIBUTES, (present.rstrip() + b"\n").lstrip() + self._attributes)
 
     def gitignore_advice(self, paths: Sequence[Path]) -> str:
-        """Empty unless git ignores one of these PDFs. That is the project's choice, so it stays."""
-        ignored: list[bytes] = []
-        with suppress(OSError, subprocess.SubprocessError):
-            names = b"".join(os.fsencode(path) + b"\0" for path in paths)
-            command = ["git", "check-ignore", "--stdin", "-z"]
-            done = subprocess.run(
-                command, input=names, cwd=self.root, capture_output=True, timeout=20, check=False
-            )
-            ignored = done.stdout.split(b"\0")[:-1]
-        if not ignored:
-            return ""
-        line = f"!**/{self.folder.name}/*.pdf" if self.folder else f"!{self.pattern}"
-        return (
-            f"git ignores the approved PDF {Path(os.fsdecode(ignored[0])).name},"
-            " so other checkouts will fail."
-            f" Add this line to the end of .gitignore: {line}"
-        )
+        """Empty unless git ignores one of these PDFs."""
+        if self.folder:
+            return gitignore.advice(self.root, paths, ["*.pdf", _ATTRIBUTES], own_levels=1)
+        patterns = [self.pattern, f"*{SNAPSHOT_SUFFIX}", _ATTRIBUTES]
+        return gitignore.advice(self.root, paths, patterns, own_levels=2)
+
+
+@cache
+def _folders_in_use(root: Path) -> list[KeptPdfs]:
+    """Those that pdfcmp_approved_dir has ever named in this project. Our .gitattributes marks them."""
+    found = []
+    for name, folders, files in os.walk(root):
+        folder = Path(name)
+        place, depth = KeptPdfs(root, folder), len(folder.relative_to(root).parts)
+        is_another_project = depth > 0 and not _PROJECT_FILES.isdisjoint([*files, *folders])
+        if is_another_project or depth >= MAX_FORMER_FOLDER_DEPTH:
+            folders.clear()
+        folders[:] = sorted(set(folders) - {".git", "node_modules"})
+        if _ATTRIBUTES in files and not is_another_project:
+            with suppress(OSError):
+                if place.pattern.encode() in (folder / _ATTRIBUTES).read_bytes():
+                    found.append(place)
+    return found
 
 
 def _beside(snapshot: Path) -> Path:

@@ -4,6 +4,8 @@ import hashlib
 import io
 import os
 import shutil
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +14,7 @@ from typing import IO
 from pytest_pdfcmp._model.errors import PdfcmpError
 
 SNAPSHOT_SUFFIX = ".pdfsnap"
-PARTIAL_FILES = ".pdfcmp-*.tmp"
+STAGING_FOLDERS = ".pdfcmp-*.tmp"
 
 
 def refuse_fake_files() -> None:
@@ -27,20 +29,45 @@ def refuse_fake_files() -> None:
 @contextmanager
 def staged(path: Path, content: bytes | IO[bytes]) -> Iterator[None]:
     """Write the content beside the path, and put it in place only if the block ends well."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # Not from tempfile, whose files only their owner can read. The dot hides it from syrupy.
-    partial = path.with_name(PARTIAL_FILES.replace("*", os.urandom(6).hex()))
-    try:
-        source = io.BytesIO(content) if isinstance(content, bytes) else content
-        source.seek(0)
+    source = io.BytesIO(content) if isinstance(content, bytes) else content
+    source.seek(0)
+    with _termination_delayed(), _staging_file(path.parent) as partial:
         with partial.open("xb") as file:
             shutil.copyfileobj(source, file)
         if path.exists():
             shutil.copymode(path, partial)
         yield
         partial.replace(path)
+
+
+@contextmanager
+def _staging_file(parent: Path) -> Iterator[Path]:
+    """A path in a new folder that git ignores, since a killed process leaves it behind."""
+    # Not from tempfile, whose files only their owner can read. The dots hide it from syrupy.
+    folder = parent / STAGING_FOLDERS.replace("*", os.urandom(6).hex())
+    folder.mkdir(parents=True)
+    try:
+        (folder / ".gitignore").write_bytes(b"*\n")
+        yield folder / ".new.tmp"
     finally:
-        partial.unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _termination_delayed() -> Iterator[None]:
+    """SIGTERM runs no `finally`, so it waits for this block. A handler of the program's own is left alone."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    received: list[int] = []
+    signal.signal(signal.SIGTERM, lambda number, _: received.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(signal.SIGTERM)
 
 
 def write_atomically(path: Path, content: bytes | IO[bytes]) -> None:

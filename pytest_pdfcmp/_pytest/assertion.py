@@ -1,11 +1,15 @@
 """What `assert_pdf_matches` does when it is called."""
 
+import sys
 import threading
+import traceback
 import unittest
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from types import TracebackType
 from typing import Any, Unpack
 
 import pytest
@@ -19,7 +23,6 @@ from pytest_pdfcmp._model.files import (
     read_if_present,
     refuse_fake_files,
     snapshot_digest,
-    write_atomically,
 )
 from pytest_pdfcmp._model.options import OptionArguments, hide_password
 from pytest_pdfcmp._model.page import PLACEHOLDER
@@ -27,12 +30,15 @@ from pytest_pdfcmp._pytest import internals
 from pytest_pdfcmp._pytest.commands import failure_id, report_command, update_command
 from pytest_pdfcmp._pytest.judging import Judgement, SnapshotJudge
 from pytest_pdfcmp._pytest.names import Slots, format_1_owner_name, owner_name, owner_of
-from pytest_pdfcmp._pytest.settings import DEFAULTS, kept_pdfs
+from pytest_pdfcmp._pytest.parking import ParkedPdfs
+from pytest_pdfcmp._pytest.settings import DEFAULTS, kept_pdfs, relative
 from pytest_pdfcmp._pytest.store import Store
 from pytest_pdfcmp._pytest.summary import Notice
 from pytest_pdfcmp._pytest.tidings import Tidings
 
 MAX_NAMED_SNAPSHOTS = 3
+
+_HAS_NOTICED_MOVE = pytest.StashKey[bool]()
 
 
 @dataclass(frozen=True)
@@ -50,11 +56,29 @@ class Mismatch:
     """Those that accept it. Empty when it should not be accepted."""
 
 
-class PdfAssertion:
-    """`owners` are the tests of the module, by each name that their snapshots may have."""
+@dataclass(frozen=True)
+class _Deferred:
+    """A mismatch that fails the test at its end. What its message may offer depends on how the test ends."""
 
-    def __init__(self, item: pytest.Item, store: Store, owners: Callable[[], dict[str, pytest.Item]]) -> None:
-        self.item, self._store, self._owners = item, store, owners
+    describe: Callable[..., PdfMismatch]
+    call: TracebackType | None
+
+
+class PdfAssertion:
+    """`owners` are the tests of the module, by each name that their snapshots may have.
+
+    `can_fail_later` tells whether `raise_deferred` is still to be called.
+    """
+
+    def __init__(
+        self,
+        item: pytest.Item,
+        store: Store,
+        *,
+        owners: Callable[[], dict[str, pytest.Item]],
+        can_fail_later: Callable[[], bool],
+    ) -> None:
+        self.item, self._store, self._owners, self._can_fail_later = item, store, owners, can_fail_later
         self._config, self._kept = item.config, kept_pdfs(item.config)
         names = [owner_name(item)]
         if (older := format_1_owner_name(item)) not in names and getattr(
@@ -65,9 +89,12 @@ class PdfAssertion:
         self.used: list[Path] = []
         self.tidings = Tidings()
         self.mismatches: list[Mismatch] = []
-        self._deferred: list[PdfMismatch] = []
-        self._open_files = ExitStack()
-        self._replaced: dict[Path, tuple[bytes, bytes | None]] = {}
+        self.parked = ParkedPdfs()
+        self.has_stopped = False
+        """Whether a phase of the test failed or was skipped."""
+        self._deferred: list[_Deferred] = []
+        self._lacks_a_snapshot = False
+        self._restorers: list[Callable[[], None]] = []
         self._lock = threading.Lock()
         self.counts_own_subtests = self._follow_unittest_subtests()
 
@@ -83,18 +110,21 @@ class PdfAssertion:
                 error: Exception | None = self._check(pdf, name, options, files)
         except PdfcmpError as refusal:
             error = refusal.with_traceback(None)
-        if isinstance(error, PdfMismatch) and self._config.option.pdfcmp_keep_going:
-            self._deferred.append(error)
-        elif error:
+        if error:
             raise error from None
 
     def raise_deferred(self, other: BaseException | None) -> None:
-        """Fail for what --pdfcmp-keep-going let pass. `other` is what else ended the test, if any."""
+        """Fail for the mismatches that let the test run on. `other` is what else ended it, if anything."""
         __tracebackhide__ = True
         deferred, self._deferred = self._deferred, []
-        if deferred:
-            error = PdfMismatch("\n\n".join(map(str, deferred)), deferred[0].comparison)
-            raise error from other
+        if not deferred:
+            return
+        others = [*internals.take_unittest_errors(self.item), *([other] if other else [])]
+        has_stopped = bool(others) or self.has_stopped or self.slots.has_stopped_subtest
+        errors = [mismatch.describe(has_stopped=has_stopped) for mismatch in deferred]
+        error = PdfMismatch("\n\n".join(map(str, errors)), errors[0].comparison)
+        cause = BaseExceptionGroup("What else ended the test", others) if others[1:] else None
+        raise error.with_traceback(deferred[0].call) from cause or next(iter(others), None)
 
     def unchecked_snapshots(self) -> list[str]:
         """The names of this test's snapshots that it has not asked for."""
@@ -104,15 +134,13 @@ class PdfAssertion:
 
     def forget_mismatches(self) -> None:
         self.mismatches.clear()
-        self._open_files.close()
+        self.parked.close()
 
     def undo_updates(self) -> None:
         """For a test that turned out to be an expected failure only after its assertions."""
         self.tidings.approved.clear()
-        while self._replaced:
-            path, (snapshot, pdf) = self._replaced.popitem()
-            with self._kept.replacing(path, pdf):
-                write_atomically(path, snapshot)
+        while self._restorers:
+            self._restorers.pop()()
 
     def _follow_unittest_subtests(self) -> bool:
         """pytest 8 does not report them, and files must be named alike under every version."""
@@ -152,16 +180,56 @@ class PdfAssertion:
         self.tidings.judged.append(str(path))
 
         matches = judgement.comparison.matches
-        may_update = judgement.is_replaceable and self._store.may_update(exists=stored is not None)
-        if may_update and (judgement.is_outdated or not matches) and not _is_expected_to_fail(self.item):
+        may_update = (
+            judgement.is_replaceable
+            and self._store.may_update(exists=stored is not None)
+            and not _is_expected_to_fail(self.item)
+        )
+        if may_update and (judgement.is_outdated or not matches):
             self._update(path, stored, judge, judgement, actual)
             return None
+        if may_update and judgement.misplaced_pdf:
+            self._move_pdf(path, judgement.misplaced_pdf)
+        elif judgement.misplaced_pdf:
+            self._notice_misplaced_pdf(judgement.misplaced_pdf)
         self._store.count(stem, stored if matches else None)
         self._notice_weaker_verdict(path, judge, judgement)
         if matches:
             return None
-        self._open_files.enter_context(files.pop_all())
-        return self._mismatch(path, stored, judge, judgement, actual, is_named=name is not None)
+        # A full disk must not hide the mismatch. The summary will say that the report lacks it.
+        with suppress(OSError):
+            self.parked.park(judge.readers(judgement))
+        self._lacks_a_snapshot |= stored is None
+        describe = partial(self._mismatch, path, stored, judge, judgement, actual)
+        if not self._runs_on(is_new=stored is None):
+            return describe(has_stopped=True)
+        self._deferred.append(_Deferred(describe, _traceback_of_call()))
+        return None
+
+    def _runs_on(self, *, is_new: bool) -> bool:
+        """A first run must show every PDF, since the update that follows approves them all."""
+        is_wanted = is_new or self._config.option.pdfcmp_keep_going
+        return is_wanted and self._can_fail_later() and not _is_expected_to_fail(self.item)
+
+    def _back_up(self, path: Path) -> None:
+        try:
+            self._restorers.append(self._kept.backup(path))
+        except OSError as error:
+            raise PdfcmpError(f"{error.filename} cannot be read: {error.strerror}.") from None
+
+    def _move_pdf(self, path: Path, pdf: Path) -> None:
+        self._back_up(path)
+        with self._kept.replacing(path, pdf.read_bytes()):
+            self.tidings.notices.append((Notice.KEPT, str(self._kept.path(path))))
+
+    def _notice_misplaced_pdf(self, pdf: Path) -> None:
+        if _HAS_NOTICED_MOVE not in self._config.stash:
+            self._config.stash[_HAS_NOTICED_MOVE] = True
+            text = (
+                f"Approved PDFs such as {relative(pdf, self._config.rootpath)} are not where"
+                " pdfcmp_approved_dir now puts them. --snapshot-update moves them."
+            )
+            self.tidings.notices.append((Notice.TROUBLE, text))
 
     def _unused_snapshots(self, folder: Path) -> list[Path]:
         owners = self._owners()
@@ -173,8 +241,8 @@ class PdfAssertion:
         from pytest_pdfcmp._report.records import approval_record
 
         data = judge.new_snapshot()
-        if stored:
-            self._replaced[path] = stored, read_if_present(self._kept.path(path))
+        if stored is not None:
+            self._back_up(path)
         with self._kept.replacing(path, actual.source.file if judge.will_keep_pdf else None):
             self._store.write(path.stem, data)
         if not judgement.comparison.matches:
@@ -207,17 +275,16 @@ class PdfAssertion:
         judgement: Judgement,
         actual: Reader,
         *,
-        is_named: bool,
+        has_stopped: bool,
     ) -> PdfMismatch:
         from pytest_pdfcmp._report.message import MASK_ADVICE, Manner, format_message, is_by_masks
         from pytest_pdfcmp._report.wording import worded
 
         judgement = replace(judgement, comparison=worded(judgement.comparison))
-        keeps_going = self._config.option.pdfcmp_keep_going
-        unchecked = [] if keeps_going else self.unchecked_snapshots()
+        unchecked = self.unchecked_snapshots() if has_stopped else []
         commands = [report_command(self._config, "accept", "--only", failure_id(self._config, path))]
         # Running the test again with an update would approve its later PDFs too, which nobody has seen.
-        if keeps_going or not (unchecked or (is_named and stored is None)):
+        if not (has_stopped and (unchecked or self._lacks_a_snapshot)):
             commands.append(update_command(self.item))
         ending = [*judgement.notes, *([unchecked_note(unchecked)] if unchecked else [])]
         if is_by_masks(judgement.comparison):
@@ -257,6 +324,18 @@ def unchecked_note(names: list[str]) -> str:
         f"The test stopped with {counted(len(names), 'snapshot')} unchecked ({shown});"
         " --pdfcmp-keep-going checks them all."
     )
+
+
+def _traceback_of_call() -> TracebackType | None:
+    """From the test down to here, so that a failure at the test's end still shows the line of its call."""
+    call = None
+    for frame, line in traceback.walk_stack(sys._getframe()):
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        if package == "_pytest":
+            break
+        if package != "pytest_pdfcmp":
+            call = TracebackType(call, frame, frame.f_lasti, line)
+    return call
 
 
 def _is_expected_to_fail(item: pytest.Item) -> bool:

@@ -14,6 +14,11 @@ def has_xfail_mark(item: pytest.Item) -> bool:
     return evaluate_xfail_marks(item) is not None
 
 
+def take_unittest_errors(item: pytest.Item) -> list[BaseException]:
+    """What ended a unittest, skips included. pytest would report these in place of what a hook raises."""
+    return [info.value for info in vars(item).pop("_excinfo", None) or ()]
+
+
 def syrupy_report(config: pytest.Config) -> "SnapshotReport | None":
     """What syrupy will print its summary from. None before the session ends."""
     report: SnapshotReport | None = config._syrupy.report  # type: ignore[attr-defined]

@@ -29,6 +29,8 @@ class Judgement:
     is_replaceable: bool = True
     is_outdated: bool = False
     """Whether an update should write the files even if the PDF matches."""
+    misplaced_pdf: Path | None = None
+    """The approved PDF, if it lies where an earlier pdfcmp_approved_dir put it."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -41,6 +43,10 @@ class SnapshotJudge:
     @property
     def will_keep_pdf(self) -> bool:
         return self._keeps_pdfs and self._actual.source.size <= MAX_KEPT_BYTES
+
+    def readers(self, judgement: Judgement) -> list[Reader]:
+        """Those that a report on it reads from."""
+        return [self._actual, *([judgement.approved] if judgement.approved else [])]
 
     def new_snapshot(self) -> bytes:
         """What to store on approval."""
@@ -80,9 +86,8 @@ class SnapshotJudge:
             approved = Reader(source, self._actual.options)
             try:
                 comparison = self._closely(snapshot, approved)
-                return Judgement(
-                    comparison, subject, snapshot, approved, is_outdated=found != self._kept.path(path)
-                )
+                misplaced = found if found != self._kept.path(path) else None
+                return Judgement(comparison, subject, snapshot, approved, misplaced_pdf=misplaced)
             except UnreadablePdf as error:
                 # The PDF under test has been read by now, unless it is the one at fault.
                 if not str(error).startswith(f"{name} "):

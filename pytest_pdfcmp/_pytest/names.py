@@ -77,6 +77,7 @@ class Slots:
 
     def __init__(self, owners: Sequence[str], exists: Callable[[str], bool]) -> None:
         self.owners, self._exists = owners, exists
+        self.has_stopped_subtest = False
         self._taken: set[str] = set()
         self._subtests = self._unnamed = 0
         self._unnamed_in_all: int | None = 0
@@ -86,6 +87,7 @@ class Slots:
         self._subtests += 1
         self._unnamed = 0
         if not is_whole:
+            self.has_stopped_subtest = True
             self._unnamed_in_all = None
 
     def take(self, name: object) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING
 
 import pytest
@@ -20,7 +21,27 @@ class Running:
     def __init__(self, config: pytest.Config, spool: Spool) -> None:
         self.assertions: dict[str, PdfAssertion] = {}
         self._spool = spool
+        self._in_progress: set[tuple[int, pytest.Item]] = set()
         self._reporting_process = None if hasattr(config, "workerinput") else os.getpid()
+
+    def is_in_progress(self, item: pytest.Item) -> bool:
+        """False after the test, in a process that it forked, and under a runner that skips these hooks."""
+        return (os.getpid(), item) in self._in_progress
+
+    @contextmanager
+    def _following(self, item: pytest.Item) -> Iterator[None]:
+        key = os.getpid(), item
+        self._in_progress.add(key)
+        try:
+            yield
+        finally:
+            self._in_progress.discard(key)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:
+        __tracebackhide__ = True
+        with self._following(item):
+            yield
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
@@ -35,7 +56,8 @@ class Running:
     def _failing_at_the_end(self, item: pytest.Item) -> Generator[None, None, None]:
         __tracebackhide__ = True
         try:
-            yield
+            with self._following(item):
+                yield
         except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
             if item.nodeid in self.assertions:
                 self.assertions[item.nodeid].raise_deferred(error)
@@ -53,6 +75,7 @@ class Running:
             if call.when == "teardown" and "assert_pdf_matches" not in getattr(item, "fixturenames", ()):
                 Tidings(lists_all_used=True).attach(report)
             return report
+        assertion.has_stopped |= not report.passed
         if hasattr(report, "wasxfail"):
             assertion.undo_updates()
         tidings, assertion.tidings = assertion.tidings, Tidings()
@@ -105,7 +128,8 @@ class Running:
         for mismatch in _failing(assertion.mismatches, report, error):
             assertion.mismatches.remove(mismatch)
             try:
-                tidings.failures.append(failure_record(assertion, mismatch, keep))
+                with assertion.parked.reopened(mismatch.judge.readers(mismatch.judgement)):
+                    tidings.failures.append(failure_record(assertion, mismatch, keep))
             except Exception as trouble:
                 tidings.notices.append(
                     (Notice.TROUBLE, f"{report.nodeid} is missing from the PDF report: {trouble!r}")

@@ -59,8 +59,8 @@ def add_options(parser: pytest.Parser) -> None:
 def read_defaults(config: pytest.Config) -> Options:
     """Raises `pytest.UsageError`, naming the option, for any value that cannot work."""
     try:
-        for name in ("keep_pdf", "approved_dir"):
-            _ini(config, name)
+        _ini(config, "keep_pdf")
+        _refuse_folder_among_snapshots(config, _ini(config, "approved_dir"))
         pages, checks = (" ".join(map(str, _ini(config, name))) for name in ("pages", "checks"))
         regions = [re.split("[#;]", str(line))[0] for line in _ini(config, "ignore_regions")]
         arguments: OptionArguments = {
@@ -86,6 +86,19 @@ def _ini(config: pytest.Config, name: str, convert: Any = lambda value: value) -
         raise OptionError(
             f"{name} takes text." if name == "password" else f"{name} cannot be read: {error}."
         ) from None
+
+
+def _refuse_folder_among_snapshots(config: pytest.Config, given: str) -> None:
+    """syrupy and the search for unused snapshots take those folders for their own."""
+    dirname = Path(config.option.snapshot_dirname)
+    folder = (config.rootpath / given).resolve()
+    if dirname.is_absolute():
+        is_inside = folder.is_relative_to(dirname.resolve())
+    else:
+        names = "/".join(name for name in dirname.parts if name != "..")
+        is_inside = f"/{names}/".lower() in f"/{relative(folder, config.rootpath.resolve())}/".lower()
+    if given and is_inside:
+        raise OptionError(f"approved_dir must lie outside {dirname}, and {given} does not.")
 
 
 def _masks(config: pytest.Config) -> list[str]:

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import shutil
 import time
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator
@@ -13,7 +14,7 @@ from typing import Any
 
 import pytest
 
-from pytest_pdfcmp._model.files import PARTIAL_FILES, SNAPSHOT_SUFFIX
+from pytest_pdfcmp._model.files import SNAPSHOT_SUFFIX, STAGING_FOLDERS
 from pytest_pdfcmp._pytest import store
 from pytest_pdfcmp._pytest.names import format_1_owner_name, owner_name, owner_of, safe_owner, snapshot_folder
 from pytest_pdfcmp._pytest.settings import kept_pdfs
@@ -125,10 +126,10 @@ class UnusedSnapshots:
     def _sweep_partial_files(self) -> None:
         kept = kept_pdfs(self.config)
         for folder in {path.parent for used in self.used for path in (used, kept.path(used))}:
-            for partial in folder.glob(PARTIAL_FILES):
+            for partial in folder.glob(STAGING_FOLDERS):
                 with suppress(OSError):
                     if time.time() - partial.stat().st_mtime > STALE_AGE:
-                        partial.unlink()
+                        shutil.rmtree(partial)
 
     def _act(self, session: pytest.Session) -> None:
         # Where case is ignored, a file can be in use under another spelling than its own.

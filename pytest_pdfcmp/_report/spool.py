@@ -45,6 +45,14 @@ class Spool:
         self._file.seek(self._places[name].offset)
         return self._file.read(self._places[name].size)
 
+    def copy(self, name: str, target: IO[bytes]) -> None:
+        assert self._file
+        offset, size, _ = self._places[name]
+        self._file.seek(offset)
+        for done in range(0, size, CHUNK_BYTES):
+            target.write(self._file.read(min(CHUNK_BYTES, size - done)))
+        target.flush()
+
     def close(self) -> None:
         if self._file:
             self._file.close()
