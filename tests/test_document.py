@@ -237,3 +237,12 @@ def test_inks_in_content_that_cannot_be_decoded_are_not_passed_over():
         )
 
     assert "inks" in message(damaged(b"0 0 0 1 k"), damaged(b"1 1 1 1 k"))
+
+
+def test_a_name_that_is_not_utf_8_is_compared_like_any_other():
+    def with_names(value):
+        pdf = with_page(Spare=value, AA=Dictionary(Spare=Dictionary(S=Name.Named, N=Name(f"/Page{value}"))))
+        return pdf.replace(b"/Spare", b"/Sp#ff")
+
+    assert check(snapshot_of(with_names(1)), with_names(1)).matches
+    assert "Page2" in message(with_names(1), with_names(2))

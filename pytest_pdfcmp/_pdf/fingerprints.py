@@ -19,6 +19,8 @@ ANNOTATION_ENTRIES = ("/AcroForm", "/Dests", "/URI")
 
 # qpdf writes keys in order and escapes each bracket in a string, so a string cannot pass for a reference.
 _STRING_OR_REFERENCE = re.compile(rb"\((?:\\.|[^\\)])*\)| (\d+) (\d+) R\b", re.DOTALL)
+# pikepdf gives such bytes of a key as lone surrogates.
+_NOT_UTF_8 = re.compile("[\udc80-\udcff]")
 
 Key = tuple[int, int]
 
@@ -53,7 +55,8 @@ class GraphHasher:
     def page(self, number: int, without: Sequence[str] = ()) -> bytes:
         """A page's own part of its fingerprint."""
         page = self._pages[number - 1]
-        own = {key: value for key, value in page.items() if key != "/Parent"}
+        # No viewer knows a key that is not UTF-8, and pikepdf cannot put one in a new dictionary.
+        own = {key: value for key, value in page.items() if key != "/Parent" and not _NOT_UTF_8.search(key)}
         own |= {key: inherited(page, key) for key in INHERITED if key not in own}
         kept = pikepdf.Dictionary(
             {key: value for key, value in own.items() if key not in without and value is not None}
