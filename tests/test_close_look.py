@@ -1,12 +1,14 @@
 """What only both PDFs together show: single glyphs, the pixels of pictures, and barcodes."""
 
 import random
+import re
 
 import pytest
 from business import code_image, logo_image
 from cases.parts import box, photo
 from documents import drawn, prose, rewritten, scan, showing, together, writing
 from helpers import DATA, body, message, snapshot_of
+from pikepdf import Dictionary, Name
 from PIL import Image, ImageDraw, ImageFilter
 from reportlab.graphics import renderPDF
 from reportlab.graphics.barcode import createBarcodeDrawing
@@ -153,3 +155,38 @@ def test_small_turned_text_may_move_by_a_hair():
         return drawn(draw)
 
     assert all(compare(labels(0), labels(drift)).matches for drift in (0.07, 0.13, 0.32))
+
+
+def test_looking_at_a_page_does_not_alter_how_it_is_read_afterwards(project):
+    def stamped(word):
+        def draw(canvas):
+            canvas.setLineWidth(20)
+            text = canvas.beginText(72, 500)
+            text.setFont("Helvetica-Bold", 14)
+            text.setTextRenderMode(1)
+            text.textOut(word)
+            canvas.drawText(text)
+
+        return drawn(together(writing("Invoice 20418 for Holm Ferry"), draw))
+
+    project.write("a.pdf", stamped("PAID"))
+    project.one_test()
+    project.approve()
+    project.write("a.pdf", stamped("VOID"))
+    output = project.run().stdout.str()
+    assert "[-PAID-]{+VOID+}" in output
+    assert "{+Invoice" not in output
+
+
+@pytest.mark.filterwarnings("ignore:This document has")
+def test_a_field_reads_the_same_whichever_pages_were_read_before():
+    totals = [f"{number}.00" for number in range(100, 112)]
+
+    def edit(pdf):
+        pdf.Root.AcroForm = Dictionary(Fields=[])
+        for page, total in zip(pdf.pages, totals, strict=True):
+            field = Dictionary(Subtype=Name.Widget, FT=Name.Tx, T="due", V=total, Rect=[72, 72, 172, 92])
+            page.Annots = [pdf.make_indirect(field)]
+
+    snapshot = snapshot_of(rewritten(drawn(*[writing("Statement")] * len(totals)), edit))
+    assert re.findall(r"due: ([\d.]+)", snapshot.decode()) == totals

@@ -200,3 +200,15 @@ def test_pages_are_never_drawn_on_the_bitmap_that_macos_draws_text_heavier_on(mo
         reading.signature()
     assert pypdfium2.raw.FPDFBitmap_BGRA in kinds
     assert pypdfium2.raw.FPDFBitmap_BGRx not in kinds
+
+
+@pytest.mark.parametrize("path", sorted(DATA.glob("format-2-pages/*.pdf")), ids=lambda path: path.stem)
+def test_pages_that_were_stored_when_less_was_read_still_pass(path):
+    pdf, snapshot = path.read_bytes(), path.with_suffix(".pdfsnap").read_bytes()
+
+    def with_content(content):
+        return rewritten(pdf, lambda document: document.pages[0].contents_add(content))
+
+    assert check(snapshot, pdf).matches
+    assert check(snapshot, with_content(b"q Q")).matches
+    assert not check(snapshot, with_content(b"40 40 30 30 re f")).matches

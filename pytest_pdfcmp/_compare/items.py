@@ -37,7 +37,7 @@ class ItemFindings(NamedTuple):
 
 
 def compare_page_items(old: Page, new: Page, options: Options, displacement: Displacement) -> ItemFindings:
-    olds, news = ([item for item in side.items if item.check in options.checks] for side in (old, new))
+    olds, news = checked_items(old, options), checked_items(new, options)
     if olds == news:
         return ItemFindings(list(zip(olds, news, strict=True)), [], [], [])
     pairs, gone, come = _pair_on_page(olds, news, displacement)
@@ -50,6 +50,11 @@ def compare_page_items(old: Page, new: Page, options: Options, displacement: Dis
         changes += [_at(change, before, after) for change in found]
     gone, come = ([item for item in side if content_of(item) not in rewrapped] for side in (gone, come))
     return ItemFindings(pairs, gone, come, changes)
+
+
+def checked_items(page: Page, options: Options) -> list[Item]:
+    """Without the item that gives a stored page's revision, which has no name and no place."""
+    return [item for item in page.items if item.check in options.checks and (item.name or item.box)]
 
 
 def content_of(item: Item) -> Hashable:
@@ -203,6 +208,8 @@ def describe_pair(old: Item, new: Item, label: str) -> Iterator[Change]:
     elif old.shown_value != new.shown_value:
         yield with_values(blank, old.shown_value, new.shown_value)
     before, after = dict(old.details), dict(new.details)
+    if (before.get("default value", ""), after.get("default value", "")) == (old.value, new.value):
+        before["default value"] = after["default value"] = ""  # It only went along with the value.
     for part in dict.fromkeys([*before, *after]):
         if before.get(part) != after.get(part):
             detail = replace(blank, property=Property.DETAIL, part=part)

@@ -58,6 +58,8 @@ def graphics_excess(old: Signature, new: Signature) -> Levels:
     lighter = np.minimum(a, b)
     contrast = np.minimum(_local_range(a), _local_range(b))
     floor = np.minimum(PAPER_FLOOR + lighter, PAINT_FLOOR)
+    # Tiles are stored as square roots, so a dark colour that was rounded may also tip to the next step.
+    floor += 2 * np.sqrt(lighter / 255)
     floor += np.minimum(TEXTURE_SHARE * contrast, MAX_TEXTURE_ROOM)
     grey_floor = floor @ _LUMA
     share, grey_share = np.full((2, *grey_floor.shape), VECTOR_SHARE, np.float32)

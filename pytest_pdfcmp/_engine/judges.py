@@ -6,8 +6,10 @@ from functools import partial
 from pytest_pdfcmp._compare.verdicts import Crossing, PageVerdict, Unpaired
 from pytest_pdfcmp._engine import tasks
 from pytest_pdfcmp._engine.reader import Reader
+from pytest_pdfcmp._engine.revisions import is_revision_1
 from pytest_pdfcmp._engine.workers import Job
 from pytest_pdfcmp._model.changes import Change
+from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._signature.entries import StoredPage
 from pytest_pdfcmp._signature.snapshot import Snapshot
 
@@ -97,7 +99,7 @@ class TileJudge:
             jobs.append(
                 Job(
                     f"page {page}",
-                    partial(tasks.judge_entries, olds[old], news[page], new.options, regions),
+                    partial(_judge_in_its_revision, olds[old], news[page], new.page(page), regions),
                     [new.source],
                 )
             )
@@ -105,10 +107,28 @@ class TileJudge:
         return [verdicts.get(pair, SAME) for pair in pairs]
 
     def contents(self, number: int, *, is_new: bool) -> Unpaired:
+        from pytest_pdfcmp._compare.items import checked_items
         from pytest_pdfcmp._signature.encoding import decode_page
 
-        items = decode_page((self._new if is_new else self._old).entries([number])[number]).items
-        return Unpaired(items=[item for item in items if item.check in self._new.options.checks])
+        page = decode_page((self._new if is_new else self._old).entries([number])[number])
+        return Unpaired(items=checked_items(page, self._new.options))
 
     def look_at(self, crossings: Sequence[Crossing]) -> list[list[Change]]:
         return [[] for _ in crossings]
+
+
+def _judge_in_its_revision(
+    old: StoredPage, new: StoredPage, request: tasks.PageRequest, regions: Sequence[Box]
+) -> PageVerdict:
+    """It runs in a worker. Each entry has its own revision, since an update keeps those that still match."""
+    from pytest_pdfcmp._engine.reading import page_reading
+    from pytest_pdfcmp._signature.encoding import decode_page, encode_page
+
+    options = request.file.options
+    if not request.file.as_format_1 and is_revision_1(decode_page(old).items):
+        with (
+            request.file.opened() as file,
+            page_reading(file, request.number, options, as_revision_1=True) as reading,
+        ):
+            new = encode_page(reading.signature(), request.number, "")
+    return tasks.judge_entries(old, new, options, regions)

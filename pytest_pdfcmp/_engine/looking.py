@@ -31,6 +31,8 @@ def judge_readings(
     doubtful = _doubtful_boxes(old, new, runs) if runs else None
     if doubtful is not None and old_words and not new.appearances:
         # The snapshot spares a reading of the old page, but only a fresh one may fail it.
+        if old.objects.uses_generic_font:
+            assert old.text  # Before anything is drawn, which may bend a stand-in font.
         stored = decode_page(StoredPage(old.number, "", words=old_words))
         after = _sheet(new, new.page)
         before = replace(after, page=stored, canvas=old.canvas, regions=old.regions, clipped=())

@@ -1,44 +1,63 @@
 """Reads an open page, one part at a time and each only when it is asked for. It runs in a worker."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
+from pytest_pdfcmp._engine.printing import printout_facts
+from pytest_pdfcmp._engine.revisions import REVISION_2
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.content import Item, PageContent
 from pytest_pdfcmp._model.drawing import CONTENT
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import MAX_CARRIER_AREA, Mark
 from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._model.page import Defect, Page, Signature, Span, rows_of
+from pytest_pdfcmp._model.page import PLACEHOLDER, Defect, Page, Signature, Span, rows_of
 from pytest_pdfcmp._pdf import flaws
 from pytest_pdfcmp._pdf.appearances import read_appearances
 from pytest_pdfcmp._pdf.canvas import PageCanvas
 from pytest_pdfcmp._pdf.codes import Code, read_codes
-from pytest_pdfcmp._pdf.data import joined_links, read_page_items
+from pytest_pdfcmp._pdf.data import formless_widgets, has_drawn_annotations, joined_links, read_page_items
 from pytest_pdfcmp._pdf.document import OpenPage, PdfFile, open_page
 from pytest_pdfcmp._pdf.glyphs import read_glyphs
+from pytest_pdfcmp._pdf.layers import default_state_facts, has_print_layers, layer_names
 from pytest_pdfcmp._pdf.marks import read_marks
 from pytest_pdfcmp._pdf.objects import read_objects
+from pytest_pdfcmp._pdf.page_copies import annotations_alone
 from pytest_pdfcmp._pdf.pixels import mend_quirks, render_layers
 from pytest_pdfcmp._pdf.press import page_facts
+from pytest_pdfcmp._pdf.printouts import digest_of_annotation, print_only_annotations
+from pytest_pdfcmp._pdf.structure import entry, listed
 from pytest_pdfcmp._signature.defects import find_defects
+from pytest_pdfcmp._signature.item_masks import masked_item
 from pytest_pdfcmp._signature.signing import MaskedText, is_ignored, masked_items, masked_text, sign_page
 from pytest_pdfcmp._signature.spans import glyph_digest
 
 
 @contextmanager
 def page_reading(
-    file: PdfFile, number: int, options: Options, as_format_1: bool = False
+    file: PdfFile, number: int, options: Options, as_format_1: bool = False, *, as_revision_1: bool = False
 ) -> Iterator["PageReading"]:
     unit = file.structure.user_unit(number) if file.structure else 1.0
-    with open_page(file.document, number, unit) as page:
-        yield PageReading(file, page, number, unit=unit, options=options, as_format_1=as_format_1)
+    as_revision_1 |= as_format_1
+    with (
+        open_page(file.document, number, unit) as page,
+        annotations_alone(page, number, unit, () if as_revision_1 else formless_widgets(page)) as widgets,
+    ):
+        yield PageReading(
+            file,
+            replace(page, formless_widgets=widgets),
+            number,
+            unit=unit,
+            options=options,
+            as_format_1=as_format_1,
+            as_revision_1=as_revision_1,
+        )
 
 
 class PageReading:
-    """With `as_format_1`, it leaves out what that format did not know, and draws as it did."""
+    """With `as_format_1` or `as_revision_1`, it leaves out what that did not know, and draws as it did."""
 
     def __init__(
         self,
@@ -49,13 +68,16 @@ class PageReading:
         unit: float,
         options: Options,
         as_format_1: bool,
+        as_revision_1: bool,
     ) -> None:
         self.opened, self.number = opened, number
         self._file, self._unit, self._options, self._as_format_1 = file, unit, options, as_format_1
+        self._as_revision_1 = as_revision_1
+        self._root = file.structure.pdf.Root if file.structure else None
         self._parsed = file.structure.pages[number - 1] if file.structure else None
         self._box = Box(0, 0, *opened.frame[:2])
         self.objects = read_objects(opened)
-        file.has_bent_fonts |= self.objects.uses_generic_font
+        file.has_bent_fonts |= self.objects.uses_generic_font or has_drawn_annotations(opened)
         if not as_format_1:
             mend_quirks(self.objects)
         self.canvas = PageCanvas(opened, self.objects)
@@ -63,6 +85,7 @@ class PageReading:
 
     @cached_property
     def text(self) -> MaskedText:
+        self.canvas.show(CONTENT)  # PDFium reads no text that is switched off.
         glyphs = read_glyphs(self.opened, self.objects)
         content = PageContent(*self._box[2:], glyphs, self.objects.rules, self.objects.shapes)
         return masked_text(content, self._options, self.regions)
@@ -70,7 +93,8 @@ class PageReading:
     @cached_property
     def page(self) -> Page:
         text = self.text  # Before anything is drawn, which may bend a stand-in font.
-        items = [self._with_shown_text(item) for item in self._annotations]
+        annotations = {index: self._with_shown_text(item) for index, item in self._annotations.items()}
+        items = list((annotations | self._print_only(annotations)).values())
         if not self._as_format_1:
             items = [*joined_links(items), *(code.item for code in self.codes), *self._facts()]
         return Page(
@@ -97,7 +121,7 @@ class PageReading:
     @cached_property
     def appearances(self) -> dict[Box, tuple[Span, ...]]:
         """The words that each field and annotation draws, by its rectangle."""
-        boxes = [item.box for item in self._annotations if item.box and item.check != Kind.LINKS]
+        boxes = [item.box for item in self._annotations.values() if item.box and item.check != Kind.LINKS]
         if not boxes or self._as_format_1:
             return {}
         glyphs = read_appearances(self.opened, self.number, self._unit, boxes)
@@ -111,6 +135,7 @@ class PageReading:
         return flaws.clipped_texts(self.objects)
 
     def defects(self) -> list[Defect]:
+        self.canvas.show(CONTENT)
         beyond: Sequence[Span] = ()
         if not all(self._box.grown(1).encloses(text.box) for text in self.objects.texts):
             glyphs = read_glyphs(self.opened, self.objects, off_page=True)
@@ -128,8 +153,11 @@ class PageReading:
     def signature(self) -> Signature:
         """Ask for it last, since drawing the grids alters the page's objects."""
         page = self.page
+        if not self._as_revision_1:
+            page = replace(page, items=(*page.items, REVISION_2))
         defects = [] if self._as_format_1 else self.defects()
         marks = self.marks_but_codes()
+        self.canvas.show(CONTENT)
         layers = render_layers(self.opened, self.objects, self._as_format_1)
         return sign_page(page, self.text, layers, marks=marks, regions=self.regions, defects=defects)
 
@@ -143,8 +171,49 @@ class PageReading:
         return mark.box.area > MAX_CARRIER_AREA * sum(areas)
 
     @cached_property
-    def _annotations(self) -> list[Item]:
-        return read_page_items(self.opened, self._parsed, self._as_format_1)
+    def _annotations(self) -> dict[int, Item]:
+        return read_page_items(
+            self.opened,
+            self._parsed,
+            entry(self._root, "/AcroForm"),
+            as_format_1=self._as_format_1,
+            as_revision_1=self._as_revision_1,
+        )
+
+    @cached_property
+    def _has_print_layers(self) -> bool:
+        return has_print_layers(self._root)
+
+    def _print_only(self, items: Mapping[int, Item]) -> dict[int, Item]:
+        """The fields and annotations that only print, each with a digest of what it puts on paper."""
+        if self._as_revision_1:
+            return {}
+        indexes = items.keys() & print_only_annotations(self._parsed, self._has_print_layers)
+        parsed, found = listed(entry(self._parsed, "/Annots")), {}
+        with annotations_alone(self.opened, self.number, self._unit, indexes) as copy:
+            for index in indexes:
+                item = items[index]
+                if copy and item.box:
+                    digest = digest_of_annotation(copy, item.box, [*self.regions, *self._masked_lines(item)])
+                    layers = layer_names(parsed[index])
+                    look = f"{digest}, in layer {layers}" if layers else digest
+                    found[index] = item._replace(details=(*item.details, ("look on printouts", look)))
+        return found
+
+    def _masked_lines(self, item: Item) -> list[Box]:
+        """The lines of a field or annotation that a mask lets vary."""
+        assert item.box
+        is_masked, lines = self._has_masked_value(item), []
+        for span in self.appearances.get(item.box, ()):
+            if span.angle and (span.masked or is_masked):
+                return [item.box]
+            if span.masked or is_masked:
+                lines.append(span.box.grown(1)._replace(left=item.box.left, right=item.box.right))
+        return lines
+
+    def _has_masked_value(self, item: Item) -> bool:
+        """A field may show its masked value in another form."""
+        return item.check == Kind.FIELDS and PLACEHOLDER in masked_item(item, self._options).value
 
     def _with_shown_text(self, item: Item) -> Item:
         if self._as_format_1 or item.check == Kind.LINKS or not item.box:
@@ -157,12 +226,20 @@ class PageReading:
         is_on_screen = details.keys().isdisjoint(["hidden", "not shown on screen"])
         if is_typed and is_on_screen and item.value.strip() and not shown:
             return item._replace(details=(*item.details, ("drawn empty", "yes")))
+        # Where a merge took its value, or the screen does not show it, only its words can name a change.
+        is_unnamed = "left out of the form" in details and not item.value
+        is_printed = "not shown on screen" in details and not self._has_masked_value(item)
+        if (is_unnamed or is_printed) and shown not in ("", item.value) and not self._as_revision_1:
+            return item._replace(details=(*item.details, ("text", shown)))
         return item
 
     def _facts(self) -> list[Item]:
         if self._parsed is None or Kind.DOCUMENT not in self._options.checks:
             return []
-        return [
-            Item(Kind.DOCUMENT.value, name, value)
-            for name, value in page_facts(self._parsed, self._file.memo)
-        ]
+        facts = list(page_facts(self._parsed, self._file.memo))
+        if not self._as_revision_1:
+            facts += default_state_facts(self._root, self._parsed)
+            if self._has_print_layers:
+                self.canvas.show(CONTENT)
+                facts += printout_facts(self.opened, self.objects, self.text.spans, self.regions)
+        return [Item(Kind.DOCUMENT.value, name, value) for name, value in facts]

@@ -1,6 +1,6 @@
 """The properties of links, fields and annotations that PDFium does not give."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pytest_pdfcmp._model.files import digest_of
@@ -66,7 +66,7 @@ def field_details(widget: Any) -> Iterator[Detail]:
 
 def annotation_details(annotation: Any) -> Iterator[Detail]:
     yield from _common_details(annotation)
-    yield "colour", _colour(entry(annotation, "/C"))
+    yield "colour", describe_colour(listed(entry(annotation, "/C")))
     yield "icon", text_of(entry(annotation, "/Name"))
     # Measured from its corner, so that a move is not also a change of shape.
     corner = [min(map(number_of, listed(entry(annotation, "/Rect"))[axis::2]), default=0) for axis in (0, 1)]
@@ -101,11 +101,12 @@ def _border(link: Any) -> str:
         )
     if width <= 0 or (colour is not None and not listed(colour)):
         return ""
-    return f"{round(width, 2):g} pt {BORDER_STYLES.get(line, 'solid')} {_colour(colour) or '#000000'}"
+    ink = describe_colour(listed(colour)) or "#000000"
+    return f"{round(width, 2):g} pt {BORDER_STYLES.get(line, 'solid')} {ink}"
 
 
-def _colour(components: Any) -> str:
-    levels = [min(255, max(0, round(255 * number_of(level)))) for level in listed(components)]
+def describe_colour(components: Sequence[Any]) -> str:
+    levels = [min(255, max(0, round(255 * number_of(level)))) for level in components]
     if len(levels) == 4:
-        return f"CMYK {text_of(components)}"
+        return "CMYK " + " ".join(map(text_of, components))
     return "#" + bytes(levels * 3 if len(levels) == 1 else levels).hex() if levels else ""

@@ -11,6 +11,7 @@ from pytest_pdfcmp._model.geometry import Box, turn
 from pytest_pdfcmp._pdf.document import OpenPage, open_page
 from pytest_pdfcmp._pdf.glyphs import read_glyphs
 from pytest_pdfcmp._pdf.objects import read_objects
+from pytest_pdfcmp._pdf.page_copies import remove_first_objects
 
 Glyphs = dict[float, list[Glyph]]
 
@@ -37,9 +38,5 @@ def _flattened_glyphs(page: OpenPage, number: int, unit: float) -> Glyphs:
             own_objects = c.FPDFPage_CountObjects(copy.raw)
             c.FPDFPage_Flatten(copy.raw, c.FLAT_NORMALDISPLAY)
         with open_page(scratch, 1, unit) as flattened:
-            raw = flattened.page.raw
-            for _ in range(min(own_objects, c.FPDFPage_CountObjects(raw))):
-                own = c.FPDFPage_GetObject(raw, 0)
-                c.FPDFPage_RemoveObject(raw, own)
-                c.FPDFPageObj_Destroy(own)
+            remove_first_objects(flattened.page.raw, own_objects)
             return read_glyphs(flattened, read_objects(flattened))

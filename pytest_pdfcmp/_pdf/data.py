@@ -9,9 +9,10 @@ import pypdfium2.raw as c
 from pytest_pdfcmp._model.content import Details, Item, Target, describe_bytes
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._pdf.annotation_details import Detail, annotation_details, field_details, link_details
-from pytest_pdfcmp._pdf.attachments import file_bytes
+from pytest_pdfcmp._pdf.attachments import file_bytes, file_text
 from pytest_pdfcmp._pdf.calls import Handle, address, read_utf8, read_utf16
 from pytest_pdfcmp._pdf.document import OpenPage, bounded
+from pytest_pdfcmp._pdf.fields import field_defaults, formless_field
 from pytest_pdfcmp._pdf.structure import entry, listed
 
 # Dates and IDs are left out: they change on every run.
@@ -33,23 +34,53 @@ _TOPS = {c.PDFDEST_VIEW_FITH: 0, c.PDFDEST_VIEW_FITBH: 0, c.PDFDEST_VIEW_FITR: 3
 _FORMAT_1_NOTES = {"kind": "{}", "choices": "{}", "file": "{}", "author": "by {}", "level": "level {}"}
 
 
-def read_page_items(page: OpenPage, page_object: Any, as_format_1: bool) -> list[Item]:
-    """`page_object` is the same page as qpdf has it, or None."""
-    items = []
+def read_page_items(
+    page: OpenPage, page_object: Any, form: Any, *, as_format_1: bool, as_revision_1: bool
+) -> dict[int, Item]:
+    """By their index among the page's annotations. `page_object` and `form` are qpdf's, or None."""
+    items = {}
     parsed = listed(entry(page_object, "/Annots"))
-    for index in range(c.FPDFPage_GetAnnotCount(page.page.raw)):
-        if annotation := c.FPDFPage_GetAnnot(page.page.raw, index):
-            if c.FPDFAnnot_GetSubtype(annotation) != c.FPDF_ANNOT_POPUP:
-                item = _page_item(page, annotation, as_format_1)
-                further = (
-                    _further_details(page, annotation, item, parsed[index]) if index < len(parsed) else ()
-                )
-                items.append(_in_format_1(item) if as_format_1 else _with_details(item, further))
-            c.FPDFPage_CloseAnnot(annotation)
+    for index, annotation in _annotations(page):
+        if c.FPDFAnnot_GetSubtype(annotation) == c.FPDF_ANNOT_POPUP:
+            continue
+        found = parsed[index] if index < len(parsed) else None
+        item = _page_item(page, annotation, found, as_format_1, as_revision_1)
+        further = list(_further_details(page, annotation, item, found)) if index < len(parsed) else []
+        if item.check == "fields" and found is not None and not as_revision_1:
+            further += field_defaults(found, form)
+        items[index] = _in_format_1(item) if as_format_1 else _with_details(item, further)
     return items
 
 
-def _page_item(page: OpenPage, annotation: Handle, as_format_1: bool) -> Item:
+def has_drawn_annotations(page: OpenPage) -> bool:
+    return any(
+        c.FPDFAnnot_GetSubtype(annotation) != c.FPDF_ANNOT_LINK for _, annotation in _annotations(page)
+    )
+
+
+def formless_widgets(page: OpenPage) -> set[int]:
+    """The indexes of the widgets that are in no form, as splitting and merging tools leave them."""
+    indexes = set()
+    for index, annotation in _annotations(page):
+        is_widget = c.FPDFAnnot_GetSubtype(annotation) == c.FPDF_ANNOT_WIDGET
+        if is_widget and _field_type(page.document.formenv, annotation) < 0:
+            indexes.add(index)
+    return indexes
+
+
+def _annotations(page: OpenPage) -> Iterator[tuple[int, Handle]]:
+    """Each with its index, and open until the next is asked for."""
+    for index in range(c.FPDFPage_GetAnnotCount(page.page.raw)):
+        if annotation := c.FPDFPage_GetAnnot(page.page.raw, index):
+            try:
+                yield index, annotation
+            finally:
+                c.FPDFPage_CloseAnnot(annotation)
+
+
+def _page_item(
+    page: OpenPage, annotation: Handle, parsed: Any, as_format_1: bool, as_revision_1: bool
+) -> Item:
     rect = c.FS_RECTF()
     c.FPDFAnnot_GetRect(annotation, rect)
     box = page.display_box(rect.left, rect.bottom, rect.right, rect.top).rounded(2)
@@ -61,14 +92,13 @@ def _page_item(page: OpenPage, annotation: Handle, as_format_1: bool) -> Item:
         value, target = _destination(document, action, dest, as_format_1)
         return Item("links", "", value, box, target, details)
     if subtype == c.FPDF_ANNOT_WIDGET:
-        name, value, properties = _field(page.document.formenv, annotation)
+        name, value, properties = _field(page.document.formenv, annotation, None if as_revision_1 else parsed)
         return Item("fields", name, value, box, details=properties + details)
     if author := _entry(annotation, b"T"):
         details += (("author", author),)
     if subtype == c.FPDF_ANNOT_FILEATTACHMENT and (file := c.FPDFAnnot_GetFileAttachment(annotation)):
-        details += (
-            ("file", f"{read_utf16(c.FPDFAttachment_GetName, file)}: {describe_bytes(file_bytes(file))}"),
-        )
+        content = (describe_bytes if as_revision_1 else file_text)(file_bytes(file))
+        details += (("file", f"{read_utf16(c.FPDFAttachment_GetName, file)}: {content}"),)
     return Item(
         "annotations", _entry(annotation, b"Subtype"), _entry(annotation, b"Contents"), box, details=details
     )
@@ -109,10 +139,12 @@ def _field_type(form: Handle, widget: Handle) -> int:
     return int(c.FPDFAnnot_GetFormFieldType(form, widget)) if form else -1
 
 
-def _field(form: Handle, widget: Handle) -> tuple[str, str, Details]:
+def _field(form: Handle, widget: Handle, parsed: Any) -> tuple[str, str, Details]:
     """A field's name, value and properties."""
     kind = _field_type(form, widget)
-    if kind < 0:  # Splitting and merging tools often drop the form and keep its widgets.
+    if kind < 0 and parsed is not None:
+        return formless_field(parsed)
+    if kind < 0:
         return _entry(widget, b"T"), _entry(widget, b"V") or _entry(widget, b"AS"), ()
     details: Details = (("kind", _FIELD_TYPES[kind]),) if kind in _FIELD_TYPES else ()
     details += _flags(c.FPDFAnnot_GetFormFieldFlags(form, widget), _FIELD_FLAGS)

@@ -41,7 +41,11 @@ class PdfFile:
         self.data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
         self._document: Handle = None
         self.has_bent_fonts = False
-        """PDFium bends one shared font to stand in for any that is missing, and it stays bent."""
+        """Whether PDFium must start afresh before the next job.
+
+        It bends one shared font to stand in for any that is missing, and that stays bent. It also keeps
+        the appearances that it makes up for annotations, and joins stray fields to the form by name.
+        """
         self.memo: dict[object, Any] = {}
         """What was worked out for one page and holds for the others."""
 
@@ -117,6 +121,8 @@ class OpenPage:
     page: Handle
     frame: Frame
     to_display: Any
+    formless_widgets: "OpenPage | None" = None
+    """A copy with only the widgets that are in no form, which PDFium leaves off the page itself."""
 
     def display_box(self, left: float, bottom: float, right: float, top: float) -> Box:
         return placed(self.to_display, left, bottom, right, top)

@@ -107,6 +107,7 @@ def paint(
     *,
     annotations: bool,
     as_format_1: bool = False,
+    printing: bool = False,
 ) -> None:
     """Draw a page over opaque RGBA pixels, or grey ones."""
     height, width = pixels.shape[:2]
@@ -115,6 +116,7 @@ def paint(
         # On macOS, PDFium hands the text of a BGRx bitmap to CoreGraphics, which draws it heavier.
         kind, flags = c.FPDFBitmap_BGRx if as_format_1 else c.FPDFBitmap_BGRA, c.FPDF_REVERSE_BYTE_ORDER
     flags |= c.FPDF_ANNOT if annotations else 0
+    flags |= c.FPDF_PRINTING if printing else 0
     bitmap = c.FPDFBitmap_CreateEx(width, height, kind, pixels.ctypes.data, pixels.strides[0])
     factor = to_pixels.factor * math.hypot(page.to_display.a, page.to_display.b)
     # A matrix keeps the scale exact, where whole pixel counts would stretch pages of odd sizes.
@@ -125,6 +127,8 @@ def paint(
         extent = (round(side * to_pixels.factor) for side in page.frame[:2])
         c.FPDF_FFLDraw(page.document.formenv, bitmap, page.page.raw, *origin, *extent, 0, flags)
     c.FPDFBitmap_Destroy(bitmap)
+    if annotations and page.formless_widgets:
+        paint(page.formless_widgets, pixels, to_pixels, annotations=True)
 
 
 def mend_quirks(objects: PageObjects) -> None:

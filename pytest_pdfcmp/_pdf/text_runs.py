@@ -19,7 +19,7 @@ from pytest_pdfcmp._pdf.document import PdfFile
 from pytest_pdfcmp._pdf.fingerprints import GraphHasher
 from pytest_pdfcmp._pdf.objects import PageObjects
 from pytest_pdfcmp._pdf.specimens import draw_alike
-from pytest_pdfcmp._pdf.structure import entry, inherited, listed
+from pytest_pdfcmp._pdf.structure import entries, entry, inherited, listed, text_of
 
 _LITERAL = rb"\((?:[^\\()]++|\\.|\((?:[^\\()]++|\\.)*+\))*+\)"
 _STRING = rb"(?:<[0-9A-Fa-f]*+>|%s)" % _LITERAL
@@ -97,6 +97,9 @@ def compare_runs(old: PdfFile, old_page: int, new: PdfFile, new_page: int) -> Ru
             Runs(before.runs, after.runs, unlike) if _hasher(old).shared() == _hasher(new).shared() else None
         )
     except (pikepdf.PdfError, RecursionError):
+        # A hasher that broke off takes the objects it was in for ancestors, and would leave them out.
+        old.memo.pop(GraphHasher, None)
+        new.memo.pop(GraphHasher, None)
         return None
 
 
@@ -168,6 +171,8 @@ def _surroundings(file: PdfFile, number: int, content: _Content) -> list[object]
     """The page's own entries, and the resources other than fonts that its content names."""
     hasher = _hasher(file)
     parts: list[object] = [hasher.page(number, without=("/Contents", "/Resources"))]
+    if _lends_resources(file, number, content):
+        parts.append(hasher.of(content.resources))
     for kind in _RESOURCES:
         named = entry(content.resources, kind)
         for name in (
@@ -179,3 +184,13 @@ def _surroundings(file: PdfFile, number: int, content: _Content) -> list[object]
             if entry(drawn, "/BBox") is not None or entry(drawn, "/Font") is not None:
                 parts.append(hasher.of(content.resources))
     return parts
+
+
+def _lends_resources(file: PdfFile, number: int, content: _Content) -> bool:
+    """A Type 3 glyph or an annotation's appearance may draw with any of the page's resources."""
+    assert file.structure
+    annotations = listed(file.structure.pages[number - 1].get("/Annots"))
+    fonts = [font for _, font in entries(entry(content.resources, "/Font"))]
+    return any(text_of(entry(font, "/Subtype")) == "Type3" for font in fonts) or any(
+        entry(annotation, "/AP") is not None for annotation in annotations
+    )

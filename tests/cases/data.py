@@ -1,9 +1,12 @@
 """Changes to links, fields and other data."""
 
+import io
+import zipfile
+
 import pikepdf
 
-from cases.parts import annotate, contents, edited, form, links, outline
-from cases.registry import regression
+from cases.parts import DATE, annotate, contents, edited, form, links, outline
+from cases.registry import harmless, regression
 
 regression(
     "links trade targets",
@@ -50,3 +53,21 @@ regression(
     "Invoice -> untitled",
     checks="metadata",
 )
+
+
+@edited
+def pinning(pdf, content):
+    file = pikepdf.AttachedFileSpec(pdf, content, filename="ledger")
+    annotate(pdf, Subtype=pikepdf.Name.FileAttachment, FS=file.obj)
+
+
+def zipped(text, year=2026):
+    output = io.BytesIO()
+    with zipfile.ZipFile(output, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("ledger.csv", (year, 1, 1, 0, 0, 0)), text)
+    return output.getvalue()
+
+
+regression("total in a pinned zip", pinning, zipped("due 120"), zipped("due 999"), "[-120-]{+999+}")
+harmless("dates of a pinned zip", pinning, zipped("due 120", 2025), zipped("due 120", 2026))
+harmless("masked date in a pinned file", pinning, b"on 1 May 2026", b"on 2 June 2026", ignore_text=DATE)

@@ -1,11 +1,12 @@
 """Changes to drawings and pictures."""
 
+import pikepdf
 from documents import drawn, scan, showing, together
 from PIL import Image
 from reportlab.lib.pagesizes import A1, A3, A5, landscape
 
-from cases.parts import box, layered, line, logo, photo, receipt, sheet
-from cases.registry import regression
+from cases.parts import annotate, box, edited, layered, line, logo, photo, receipt, sheet
+from cases.registry import harmless, regression
 
 regression(
     "rule thickened from 0.5 to 1 pt",
@@ -154,3 +155,46 @@ regression(
     "picture replaced",
 )
 regression("other layer switched off", layered, 0, 1, "drawing looks different")
+
+
+def borrowing(borrower):
+    """A shape among the page's resources, which the page's own content never names."""
+
+    def edit(pdf, shape):
+        page, square = pdf.pages[0], [0, 0, 1000, 1000]
+        page.Resources.XObject = {"/G": pdf.make_stream(shape, Subtype=pikepdf.Name.Form, BBox=square)}
+        if borrower == "stamp":
+            appearance = pdf.make_stream(b"/G Do", Subtype=pikepdf.Name.Form, BBox=square)
+            annotate(pdf, Subtype=pikepdf.Name.Stamp, AP={"/N": appearance})
+            return
+        page.Resources.Font.T = pikepdf.Dictionary(
+            Subtype=pikepdf.Name.Type3,
+            CharProcs={"/a": pdf.make_stream(b"1000 0 d0 /G Do")},
+            Encoding={"/Differences": [97, pikepdf.Name.a]},
+            FirstChar=97,
+            LastChar=97,
+            Widths=[1000],
+            FontBBox=square,
+            FontMatrix=[0.001, 0, 0, 0.001, 0, 0],
+        )
+        page.contents_add(b"BT /T 40 Tf 72 100 Td (a) Tj ET")
+
+    return edited(edit)
+
+
+for borrower in ("Type 3 glyph", "stamp"):
+    regression(
+        f"{borrower} borrows another shape from the page",
+        borrowing(borrower),
+        b"0 0 1000 1000 re f",
+        b"0 0 m 1000 0 l 500 1000 l f",
+        "looks different",
+    )
+
+
+harmless(
+    "colour rounded the other way",
+    lambda color: sheet(box(color=color)),
+    "#6b9a23",
+    "#6a9922",
+)

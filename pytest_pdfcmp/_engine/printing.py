@@ -1,0 +1,36 @@
+"""Puts what a printout of a page adds or leaves out into facts. It runs in a worker."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from pytest_pdfcmp._compare.clusters import BoxSet
+from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._model.page import Span
+from pytest_pdfcmp._pdf.document import OpenPage
+from pytest_pdfcmp._pdf.objects import PageObject, PageObjects
+from pytest_pdfcmp._pdf.printouts import digest_of_objects, print_differences
+from pytest_pdfcmp._signature.signing import is_ignored
+
+
+def printout_facts(
+    page: OpenPage, objects: PageObjects, spans: Sequence[Span], regions: Sequence[Box]
+) -> Iterator[tuple[str, str]]:
+    """`spans` are the page's masked words, among which are those that only print."""
+    texts, graphics = (
+        print_differences(page, objects, [drawn for drawn in kind if not is_ignored(drawn.box, regions)])
+        for kind in (objects.texts, objects.graphics)
+    )
+    digest = partial(digest_of_objects, page, objects, blanks=regions)
+    if texts.added:
+        yield "text only on printouts", _words(texts.added, spans)
+    if graphics.added:
+        yield "drawing only on printouts", digest(graphics.added, printing=True)
+    if texts.omitted:
+        yield "text left off printouts", _words(texts.omitted, spans)
+    if graphics.omitted:
+        yield "drawing left off printouts", digest(graphics.omitted, printing=False)
+
+
+def _words(texts: Sequence[PageObject], spans: Sequence[Span]) -> str:
+    boxes = BoxSet([text.box for text in texts])
+    return " ".join(span.text for span in spans if boxes.touch(span.box if span.angle else span.core))
