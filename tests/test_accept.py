@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+from documents import drawn, writing
 
 from pytest_pdfcmp._report import folder
 from pytest_pdfcmp.cli import main
@@ -115,3 +116,36 @@ def test_a_snapshot_dirname_may_be_spelt_as_on_windows(project):
     assert project.pdfcmp("accept", r"--snapshot-dirname=golden\other").returncode == 2
     assert project.pdfcmp("accept", r"--snapshot-dirname=.\golden\pdf").returncode == 0
     assert project.run("--snapshot-dirname=golden/pdf").ret == 0
+
+
+@pytest.mark.parametrize("is_new", [False, True])
+def test_an_id_from_an_open_report_accepts_no_pdf_of_a_later_run(project, is_new):
+    project.one_test()
+    if not is_new:
+        project.approve()
+    approved = project.stored()
+    project.change_a()
+    project.run()
+    (shown,) = project.failures()
+    project.write("a.pdf", drawn(writing("Invoice total 9,999.99 EUR")))
+    project.run()
+    for choice in (["--only", shown["id"]], ["--cause", shown["causes"][0]["id"]], ["--except", shown["id"]]):
+        done = project.pdfcmp("accept", *choice)
+        assert (done.returncode, project.stored()) == (2, approved)
+        assert "reload the report" in done.stderr
+    assert not (project.report / shown["pdf"]).exists()
+
+    project.change_a()
+    project.run()
+    assert project.pdfcmp("accept", "--only", shown["id"]).returncode == 0
+    assert project.run().ret == 0
+
+
+def test_an_id_accepts_no_page_that_was_left_out_when_it_was_shown(project):
+    project.write("a.pdf", drawn(writing("Invoice"), writing("Total 9,999.99 EUR")))
+    project.one_test('"a.pdf", pages=[1]')
+    project.run()
+    (shown,) = project.failures()
+    project.one_test()
+    project.run()
+    assert (project.pdfcmp("accept", "--only", shown["id"]).returncode, project.stored()) == (2, {})

@@ -151,3 +151,15 @@ def test_review_refuses_what_a_run_replaced_while_it_waited(project, monkeypatch
     output = capsys.readouterr()
     assert "a later run has replaced what was shown" in output.err
     assert "0 snapshots accepted, 0 rejected, 1 left" in output.out
+
+
+def test_a_causes_id_outlasts_accepting_one_test_but_takes_in_no_later_pdf(project):
+    project.change_footers(3, odd=None)
+    (shown,) = causes(project)
+    project.approve("test_pdf.py::test_pdf[00]")
+    assert project.pdfcmp("accept", "--cause", shown["id"], "--only", "[01]").returncode == 0
+    project.write("02.pdf", drawn(text_page(2, footer="Tel 555 0199")) + b"\n")
+    output = project.run().stdout.str()
+    assert project.pdfcmp("accept", "--cause", shown["id"]).returncode == 2
+    (current,) = causes(project)
+    assert f"{current['id']}  1 test" in output

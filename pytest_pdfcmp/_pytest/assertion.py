@@ -45,6 +45,7 @@ _HAS_NOTICED_MOVE = pytest.StashKey[bool]()
 class Mismatch:
     """A failed assertion, kept until pytest says whether it failed the test."""
 
+    id: str
     error: PdfMismatch
     colored: list[str]
     judgement: Judgement
@@ -282,7 +283,8 @@ class PdfAssertion:
 
         judgement = replace(judgement, comparison=worded(judgement.comparison))
         unchecked = self.unchecked_snapshots() if has_stopped else []
-        commands = [report_command(self._config, "accept", "--only", failure_id(self._config, path))]
+        key = failure_id(self._config, path, stored, actual, judgement.comparison)
+        commands = [report_command(self._config, "accept", "--only", key)]
         # Running the test again with an update would approve its later PDFs too, which nobody has seen.
         if not (has_stopped and (unchecked or self._lacks_a_snapshot)):
             commands.append(update_command(self.item))
@@ -305,6 +307,7 @@ class PdfAssertion:
         error = PdfMismatch("\n".join(plain), judgement.comparison)
         self.mismatches.append(
             Mismatch(
+                id=key,
                 error=error,
                 colored=colored,
                 judgement=judgement,

@@ -1,21 +1,37 @@
 """The commands that approve a failed assertion, with whatever of this run's flags they need."""
 
+import json
 import os
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pytest
 
-from pytest_pdfcmp._model.files import digest_of
+from pytest_pdfcmp._model.changes import Comparison
+from pytest_pdfcmp._model.files import digest_of, snapshot_digest
 from pytest_pdfcmp._pytest.settings import DEFAULT_DIRNAME, relative, report_folder
 from pytest_pdfcmp._report.commands import command
+from pytest_pdfcmp._report.records import first_of_each_cause
+
+if TYPE_CHECKING:
+    from pytest_pdfcmp._engine.reader import Reader
 
 
-def failure_id(config: pytest.Config, snapshot: Path) -> str:
-    """Unique in a report, and safe as a file name."""
+def failure_id(
+    config: pytest.Config, snapshot: Path, stored: bytes | None, actual: "Reader", comparison: Comparison
+) -> str:
+    """Names what is shown, so that an earlier run's command accepts nothing else. Safe as a file name."""
     name = re.sub(r"[^\w-]+", "-", snapshot.stem, flags=re.ASCII)[:40].strip("-")
-    return f"{name}-{digest_of(relative(snapshot, config.rootpath))[:8]}"
+    digest = digest_of(
+        relative(snapshot, config.rootpath),
+        snapshot_digest(stored) or "",
+        actual.source.sha256,
+        json.dumps(actual.options.recorded()),
+        *first_of_each_cause(comparison),
+    )
+    return f"{name}-{digest[:12]}"
 
 
 def dirname_flags(config: pytest.Config) -> list[str]:

@@ -3,7 +3,6 @@
 import json
 
 from pytest_pdfcmp._pytest.assertion import Mismatch, PdfAssertion, unchecked_note
-from pytest_pdfcmp._pytest.commands import failure_id
 from pytest_pdfcmp._pytest.settings import kept_pdfs, relative
 from pytest_pdfcmp._report.folder import FILES, Keep
 from pytest_pdfcmp._report.html import render_fragment
@@ -16,7 +15,7 @@ def failure_record(assertion: PdfAssertion, mismatch: Mismatch, keep: Keep) -> J
     """`keep` is handed each of its files."""
     item, judgement = assertion.item, mismatch.judgement
     config, comparison = item.config, judgement.comparison
-    key = failure_id(config, mismatch.path)
+    key = mismatch.id
     pdf, snapshot, fragment = (f"{FILES}/{key}{suffix}" for suffix in (".pdf", ".pdfsnap", ".json"))
     keep(pdf, mismatch.actual.source.file)
     is_acceptable = bool(mismatch.commands)
