@@ -41,3 +41,14 @@ def test_with_the_approved_pdf_all_is_compared_and_an_unchanged_pdf_passes(proje
     result = project.run()
     result.assert_outcomes(passed=len(NAMES), failed=1)
     result.stdout.fnmatch_lines(["*attachment removed*factur-x.xml*"])
+
+
+def test_without_the_approved_pdf_the_run_says_so_until_an_update(project):
+    snapshot, pdf = stored("files")
+    project.write("pytest.ini", "[pytest]\npdfcmp_keep_pdf = false\n")
+    project.write("a.pdf", pdf)
+    project.write(project.snapshot, snapshot)
+    project.one_test('"a.pdf", password="Müller"')
+    assert "recorded less" in project.run().stdout.str()
+    project.approve()
+    assert "recorded less" not in project.run().stdout.str()

@@ -15,6 +15,7 @@ from typing import Any, Unpack
 import pytest
 
 from pytest_pdfcmp._engine.reader import Reader
+from pytest_pdfcmp._engine.revisions import is_revision_1
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.errors import PdfcmpError, PdfMismatch
 from pytest_pdfcmp._model.escaping import counted
@@ -267,6 +268,8 @@ class PdfAssertion:
             self.tidings.notices.append(
                 (Notice.NO_PDF if judge.will_keep_pdf else Notice.TOO_LARGE, path.name)
             )
+        elif snapshot and not judgement.approved and is_revision_1(snapshot.items):
+            self.tidings.notices.append((Notice.FEWER_FACTS, path.name))
 
     def _mismatch(
         self,

@@ -8,6 +8,7 @@ from pathlib import Path
 from pytest_pdfcmp._engine.checking import check_documents, check_signatures, option_changes
 from pytest_pdfcmp._engine.kept import KeptPdfs
 from pytest_pdfcmp._engine.reader import Reader
+from pytest_pdfcmp._engine.revisions import is_revision_1
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._engine.volatile import differ_only_in_dates
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Property
@@ -66,7 +67,7 @@ class SnapshotJudge:
     def _against(self, path: Path, snapshot: Snapshot) -> Judgement:
         subject = f"PDF differs from {path.name}"
         if not (self._keeps_pdfs and snapshot.pdf_digest):
-            is_outdated = snapshot.format == 1 or bool(snapshot.pdf_digest) != self.will_keep_pdf
+            is_outdated = is_revision_1(snapshot.items) or bool(snapshot.pdf_digest) != self.will_keep_pdf
             comparison = self._by_signatures(snapshot)
             return Judgement(
                 comparison,

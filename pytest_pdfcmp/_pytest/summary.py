@@ -17,6 +17,7 @@ MAX_CAUSES, MAX_PROBLEMS = 15, 10
 
 class Notice(StrEnum):
     FORMAT_1 = "format 1"
+    FEWER_FACTS = "fewer facts"
     NO_PDF = "no PDF"
     TOO_LARGE = "too large"
     KEPT = "kept"
@@ -58,6 +59,11 @@ def notice_lines(config: pytest.Config, notices: Sequence[tuple[str, str]]) -> I
             f"{_snapshots(found)} in format 1, and so judged by signatures alone."
             " --snapshot-update upgrades them."
         )
+    if found := subjects[Notice.FEWER_FACTS]:
+        yield (
+            f"{_snapshots(found)} from a release that recorded less of signatures and attachments."
+            " --snapshot-update upgrades them."
+        )
     if found := subjects[Notice.NO_PDF]:
         yield (
             f"{_snapshots(found)} without an approved PDF, and so judged by signatures alone."
@@ -77,7 +83,7 @@ def notice_lines(config: pytest.Config, notices: Sequence[tuple[str, str]]) -> I
         advice := kept_pdfs(config).gitignore_advice(list(map(Path, subjects[Notice.KEPT])))
     ):
         yield advice
-    yield from subjects[Notice.TROUBLE]
+    yield from dict.fromkeys(subjects[Notice.TROUBLE])
 
 
 def _snapshots(names: Sequence[str]) -> str:
