@@ -47,7 +47,10 @@ class Canvas(Protocol):
         """`size` is in pixels, and `scale` in pixels to the point."""
 
     def own_pixels(self, picture: Mark) -> "Image | None":
-        """A picture as it is stored, on white."""
+        """A picture as it is stored, on white. None if it cannot be drawn apart from its page."""
+
+    def pixels_in_place(self, picture: Mark) -> "Image":
+        """The same, but under the clips and the transparency that the page gives it."""
 
     def jpeg_quality(self, picture: Mark) -> int | None:
         """From 1 to 100, or None for a picture that is no JPEG."""

@@ -9,18 +9,20 @@ import pypdfium2
 import pypdfium2.raw as c
 from PIL import Image, UnidentifiedImageError
 
-from pytest_pdfcmp._model.drawing import CONTENT, Layer, Pixels
+from pytest_pdfcmp._model.drawing import CONTENT, Layer, Pixels, only
 from pytest_pdfcmp._model.geometry import Zoom
 from pytest_pdfcmp._model.marks import Mark
 from pytest_pdfcmp._pdf.calls import read_bytes
-from pytest_pdfcmp._pdf.document import OpenPage
+from pytest_pdfcmp._pdf.document import Matrix, OpenPage
 from pytest_pdfcmp._pdf.objects import PageObjects, matrix_of
-from pytest_pdfcmp._pdf.pixels import paint
+from pytest_pdfcmp._pdf.pixels import paint, paint_through
 
 # A larger picture is compared at this many pixels: A4 at 500 dpi.
 MAX_PICTURE_PIXELS = 24_000_000
 # The sum of the brightness table in the JPEG standard, which libjpeg scales and calls quality 50.
 STANDARD_TABLE_SUM = 3688
+# In pixels. PDFium rounds a picture's edges outward, and would resample one that strayed over them.
+INSET = 0.05
 
 
 class PageCanvas:
@@ -56,13 +58,11 @@ class PageCanvas:
         self._shown = layer
 
     def own_pixels(self, picture: Mark) -> Image.Image | None:
-        assert picture.bitmap
         drawn = self._objects.graphics[picture.number]
-        columns, rows = picture.bitmap.columns, picture.bitmap.rows
-        shrink = min(1.0, math.sqrt(MAX_PICTURE_PIXELS / max(1, columns * rows)))
+        columns, rows = _pixel_size(picture)
         # PDFium applies the picture's mask and colours only when it draws it, at the size of its matrix.
         matrix = matrix_of(drawn.handle)
-        unscaled = c.FS_MATRIX(round(columns * shrink), 0, 0, round(rows * shrink), 0, 0)
+        unscaled = c.FS_MATRIX(columns, 0, 0, rows, 0, 0)
         c.FPDFPageObj_SetMatrix(drawn.handle, unscaled)
         raw = c.FPDFImageObj_GetRenderedBitmap(self._page.document.raw, self._page.page.raw, drawn.handle)
         c.FPDFPageObj_SetMatrix(drawn.handle, matrix.to_raw())
@@ -70,9 +70,25 @@ class PageCanvas:
             return None
         with closing(pypdfium2.PdfBitmap.from_raw(raw)) as bitmap:
             image = bitmap.to_pil().convert("RGBA")
+        # It draws without the page's resources, where an inline picture's colour space may be.
+        if not image.getchannel("A").getbbox():
+            return None
         paper = Image.new("RGB", image.size, "white")
         paper.paste(image, mask=image)
         return _as_displayed(paper, matrix.multiply(drawn.nesting.to_display))
+
+    def pixels_in_place(self, picture: Mark) -> Image.Image:
+        drawn = self._objects.graphics[picture.number]
+        columns, rows = _pixel_size(picture)
+        matrix = matrix_of(drawn.handle).multiply(drawn.nesting.to_display)
+        pixels = np.full((rows, columns, 4), 255, np.uint8)
+        a, b, c_, d, e, f = matrix.get()
+        if area := a * d - b * c_:
+            to_square = Matrix(d, -b, -c_, a, c_ * f - d * e, b * e - a * f).scale(1 / area, 1 / area)
+            to_pixels = Matrix(columns - 2 * INSET, 0, 0, 2 * INSET - rows, INSET, rows - INSET)
+            self.show(only([picture]))
+            paint_through(self._page, pixels, to_square.multiply(to_pixels))
+        return _as_displayed(Image.fromarray(pixels[..., :3]), matrix)
 
     def jpeg_quality(self, picture: Mark) -> int | None:
         if not picture.bitmap or not picture.bitmap.is_lossy:
@@ -84,6 +100,13 @@ class PageCanvas:
         except (UnidentifiedImageError, KeyError, Image.DecompressionBombError):
             return None
         return round(100 - percent / 2 if percent <= 100 else 5000 / percent)
+
+
+def _pixel_size(picture: Mark) -> tuple[int, int]:
+    assert picture.bitmap
+    columns, rows = picture.bitmap.columns, picture.bitmap.rows
+    shrink = min(1.0, math.sqrt(MAX_PICTURE_PIXELS / max(1, columns * rows)))
+    return max(1, round(columns * shrink)), max(1, round(rows * shrink))
 
 
 def _as_displayed(image: Image.Image, matrix: pypdfium2.PdfMatrix) -> Image.Image:

@@ -14,7 +14,7 @@ from PIL import Image, ImageChops
 from pytest_pdfcmp._model.content import PIXEL_OFFSET, Layers
 from pytest_pdfcmp._model.geometry import Zoom
 from pytest_pdfcmp._pdf.calls import Handle
-from pytest_pdfcmp._pdf.document import OpenPage
+from pytest_pdfcmp._pdf.document import Matrix, OpenPage
 from pytest_pdfcmp._pdf.objects import MAX_HAIRLINE_WIDTH, PageObjects, bounds
 
 PIXELS_PER_POINT = 2.0
@@ -129,6 +129,17 @@ def paint(
     c.FPDFBitmap_Destroy(bitmap)
     if annotations and page.formless_widgets:
         paint(page.formless_widgets, pixels, to_pixels, annotations=True)
+
+
+def paint_through(page: OpenPage, pixels: NDArray[np.uint8], display_to_pixels: Any) -> None:
+    """Draw a page without its annotations over opaque RGBA pixels, under any matrix."""
+    height, width = pixels.shape[:2]
+    bitmap = c.FPDFBitmap_CreateEx(width, height, c.FPDFBitmap_BGRA, pixels.ctypes.data, pixels.strides[0])
+    unit = math.hypot(page.to_display.a, page.to_display.b)
+    matrix = Matrix().scale(unit, unit).multiply(display_to_pixels).to_raw()
+    clip = c.FS_RECTF(0, 0, width, height)
+    c.FPDF_RenderPageBitmapWithMatrix(bitmap, page.page.raw, matrix, clip, c.FPDF_REVERSE_BYTE_ORDER)
+    c.FPDFBitmap_Destroy(bitmap)
 
 
 def mend_quirks(objects: PageObjects) -> None:

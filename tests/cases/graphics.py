@@ -198,3 +198,24 @@ harmless(
     "#6b9a23",
     "#6a9922",
 )
+
+
+def heat_map(form):
+    """Ghostscript writes a small picture inline, with its palette among the page's resources."""
+
+    def edit(pdf, last_cell):
+        page, cells = pdf.pages[0], bytes([0, 1] * 799 + [0, last_cell])
+        palette = [pikepdf.Name.Indexed, pikepdf.Name.DeviceRGB, 2, bytes.fromhex("306090 f0e020 3060b0")]
+        page.Resources.ColorSpace = {"/P": pdf.make_indirect(pikepdf.Array(palette))}
+        if form == "inline":
+            page.contents_add(b"40 0 0 40 60.1 100 cm BI /CS /P /W 40 /H 40 /BPC 8 ID %s EI" % cells)
+            return
+        picture = pdf.make_stream(cells, Subtype=pikepdf.Name.Image, Width=40, Height=40, BitsPerComponent=8)
+        picture.ColorSpace, page.Resources.XObject = palette, {"/I": picture}
+        page.contents_add(b"40 0 0 40 59.9 100 cm /I Do")
+
+    return edited(edit)
+
+
+harmless("indexed picture written inline", lambda form: heat_map(form)(0), "object", "inline", needs_pdf=True)
+regression("one cell of an inline picture", heat_map("inline"), 0, 2, "picture", needs_pdf=True)

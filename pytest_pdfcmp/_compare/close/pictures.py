@@ -74,7 +74,7 @@ def _changed_parts(views: Views, old: Mark, new: Mark, blanks: Sequence[Box]) ->
     assert new.bitmap
     before, after = views.old.canvas.own_pixels(old), views.new.canvas.own_pixels(new)
     if not before or not after:
-        return [old.box] if before or after else []
+        before, after = views.old.canvas.pixels_in_place(old), views.new.canvas.pixels_in_place(new)
     is_resampled = before.size != after.size
     is_lossy = old.bitmap.is_lossy or new.bitmap.is_lossy
     # Detail finer than the close look is not seen, and is mostly noise.
