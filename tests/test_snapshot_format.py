@@ -212,3 +212,15 @@ def test_pages_that_were_stored_when_less_was_read_still_pass(path):
     assert check(snapshot, pdf).matches
     assert check(snapshot, with_content(b"q Q")).matches
     assert not check(snapshot, with_content(b"40 40 30 30 re f")).matches
+
+
+def test_format_1_still_lets_a_picture_slip_to_the_next_pixel():
+    def moved(right):
+        def edit(pdf):
+            pdf.pages[0].contents_add(b"1 0 0 1 %.2f 0 cm " % right, prepend=True)
+
+        return rewritten((DATA / "format-1-slip/logo.pdf").read_bytes(), edit)
+
+    snapshot = (DATA / "format-1-slip/logo.pdfsnap").read_bytes()
+    assert check(snapshot, moved(0.05)).matches
+    assert not check(snapshot, moved(3)).matches
