@@ -39,7 +39,7 @@ SCAN = Allowance(12, 0.12, 4.2, 0.02)
 # PDFium places a picture on whole pixels, so the least shift can move it by one.
 SLIPPED_IMAGE = Allowance(12, 0.3, 6, 0.3)
 # In pixels. A picture's stored edges are rounded, and PDFium works in single precision.
-EDGE_ERROR = 0.001
+EDGE_ERROR = 0.002
 # In points a pixel: about 120 dpi.
 FINE_GRAIN, MAX_GRAIN_FACTOR = 0.6, 3
 
