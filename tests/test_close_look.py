@@ -8,7 +8,7 @@ from business import code_image, logo_image
 from cases.parts import box, photo
 from documents import drawn, prose, rewritten, scan, showing, together, writing
 from helpers import DATA, body, message, snapshot_of
-from pikepdf import Dictionary, Name
+from pikepdf import Array, Dictionary, Name
 from PIL import Image, ImageDraw, ImageFilter
 from reportlab.graphics import renderPDF
 from reportlab.graphics.barcode import createBarcodeDrawing
@@ -190,3 +190,28 @@ def test_a_field_reads_the_same_whichever_pages_were_read_before():
 
     snapshot = snapshot_of(rewritten(drawn(*[writing("Statement")] * len(totals)), edit))
     assert re.findall(r"due: ([\d.]+)", snapshot.decode()) == totals
+
+
+def test_a_code_is_read_whatever_an_earlier_page_made_of_its_picture():
+    code = showing(code_image("INV-20418"), (72, 500, 120, 120))
+
+    def unseen(canvas):
+        canvas.setFillAlpha(0)
+        code(canvas)
+
+    assert read_pdf(drawn(*[unseen] * 8, code)).pages[-1].codes == ["INV-20418"]
+
+
+def test_a_form_that_borrows_its_ink_has_that_of_each_page():
+    inks = [f"Ink{number}" for number in range(12)]
+
+    def edit(pdf):
+        form = pdf.make_stream(b"/S cs 1 sc 0 0 9 9 re f", Subtype=Name.Form, BBox=[0, 0, 9, 9])
+        tint = Dictionary(FunctionType=2, Domain=[0, 1], N=1)
+        for page, ink in zip(pdf.pages, inks, strict=True):
+            spot = Array([Name.Separation, Name(f"/{ink}"), Name.DeviceGray, tint])
+            page.Resources = Dictionary(XObject=Dictionary(X=form), ColorSpace=Dictionary(S=spot))
+            page.Contents = pdf.make_stream(b"/X Do")
+
+    pages = read_pdf(rewritten(drawn(*[writing("Label")] * len(inks)), edit)).pages
+    assert [page.facts["spot colour"] for page in pages] == inks

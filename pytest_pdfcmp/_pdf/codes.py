@@ -44,16 +44,13 @@ def read_codes(marks: Sequence[Mark], canvas: Canvas, page: Box, memo: dict[obje
     codes: list[Code] = []
     for group in _likely_groups(marks):
         area = Box.union(mark.box for mark in group).grown(QUIET_ZONE).within(page.grown(QUIET_ZONE))
-        key = ("no code", group[0].bitmap, round(area.width), round(area.height))
-        if not area.area or (group[0].bitmap and key in memo):
+        if not area.area:
             continue
         members = frozenset(mark.number for mark in group)
         found = _scan(canvas, area, CONTENT, memo)
         # Words set close to a code may keep it from scanning here, though not on paper.
         if not found and _scan(canvas, area, Layer(text=False, marks=members), memo):
             found = _scan(canvas, area, GRAPHICS, memo)
-        elif not found:
-            memo[key] = True
         for item in found:
             assert item.box
             if not any(code.item.box and code.item.box.holds(*item.box.centre) for code in codes):

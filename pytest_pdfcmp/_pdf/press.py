@@ -123,7 +123,9 @@ class _InkReader:
         space = entry(drawn, "/ColorSpace") or entry(drawn, "/Shading", "/ColorSpace")
         if space is not None or entry(drawn, "/BBox") is None or not isinstance(drawn, pikepdf.Stream):
             return set(_space_facts(space, "in a picture or blend"))
-        key = ("inks", drawn.objgen)
+        # A form with no resources of its own has other inks wherever it borrows others.
+        is_borrowing = "/Resources" not in drawn and isinstance(resources, pikepdf.Dictionary)
+        key = ("inks", drawn.objgen, resources.unparse() if is_borrowing else None)
         if key not in self._memo:
             self._memo[key] = set()  # A form may draw itself.
             self._memo[key] = self.read(drawn, drawn.get("/Resources", resources))

@@ -21,7 +21,17 @@ _WORDED_FACTS = (
     "timestamp of",
     "page labels",
 )
-_WORDED_DETAILS = {"author", "choices", "tooltip", "action", "file", "text", "export value", "export values"}
+_WORDED_DETAILS = {
+    "author",
+    "choices",
+    "tooltip",
+    "action",
+    "file",
+    "text",
+    "export value",
+    "export values",
+    "default value",
+}
 # pyHanko names the field of each document timestamp at random. A mask may have taken part of that name.
 _RANDOM_FIELD_NAME = re.compile(
     rf"Timestamp-(?:[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}|.*{re.escape(PLACEHOLDER)}.*)"

@@ -47,17 +47,8 @@ def masked_text(content: PageContent, options: Options, regions: Sequence[Box]) 
 
 def masked_items(items: Sequence[Item], options: Options, regions: Sequence[Box]) -> tuple[Item, ...]:
     """In reading order, without those in ignored regions."""
-    kept = [_masked_with_default(item, options) for item in items if not is_ignored(item.box, regions)]
+    kept = [masked_item(item, options) for item in items if not is_ignored(item.box, regions)]
     return tuple(sorted((item for item in kept if item.box or item.name), key=_reading_order))
-
-
-def _masked_with_default(item: Item, options: Options) -> Item:
-    """A field's default is masked as its value is."""
-    masked, details = masked_item(item, options), []
-    for name, text in masked.details:
-        is_value = name == "default value"
-        details.append((name, masked_item(item._replace(value=text), options).value if is_value else text))
-    return masked._replace(details=tuple(details))
 
 
 def is_ignored(box: Box | None, regions: Sequence[Box]) -> bool:
