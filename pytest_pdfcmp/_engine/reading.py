@@ -77,7 +77,7 @@ class PageReading:
         self._parsed = file.structure.pages[number - 1] if file.structure else None
         self._box = Box(0, 0, *opened.frame[:2])
         self.objects = read_objects(opened)
-        file.has_bent_fonts |= self.objects.uses_generic_font or has_drawn_annotations(opened)
+        file.needs_restart |= self.objects.uses_generic_font or has_drawn_annotations(opened)
         if not as_format_1:
             mend_quirks(self.objects)
         self.canvas = PageCanvas(opened, self.objects)

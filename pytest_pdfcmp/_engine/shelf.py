@@ -20,12 +20,12 @@ class Shelf:
     def restock(self, wanted: Collection[str], files: Mapping[str, IO[bytes]]) -> None:
         """Called between jobs, when no page is open."""
         is_full = self._uses >= PAGES_PER_OPENING
-        is_bent = any(file.has_bent_fonts for file in self._open.values())
+        needs_restart = any(file.needs_restart for file in self._open.values())
         for key, password in list(self._open):
             if is_full or key not in wanted:
                 self._open.pop((key, password)).close()
         # No page may depend on which ones this worker read before it.
-        if is_full or is_bent:
+        if is_full or needs_restart:
             for file in self._open.values():
                 file.close_in_pdfium()
             self._is_spoilt = True

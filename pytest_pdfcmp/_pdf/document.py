@@ -40,7 +40,7 @@ class PdfFile:
         # ctypes takes only a writable buffer. Nothing writes to it, so nothing is copied.
         self.data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
         self._document: Handle = None
-        self.has_bent_fonts = False
+        self.needs_restart = False
         """Whether PDFium must start afresh before the next job.
 
         It bends one shared font to stand in for any that is missing, and that stays bent. It also keeps
@@ -70,7 +70,7 @@ class PdfFile:
     def close_in_pdfium(self) -> None:
         if self._document is not None:
             self._document.close()
-        self._document, self.has_bent_fonts = None, False
+        self._document, self.needs_restart = None, False
 
     def close(self) -> None:
         self.close_in_pdfium()
