@@ -7,7 +7,7 @@ import pikepdf
 import pytest
 from documents import drawn, flowed, prose, rewritten, together, writing
 from fpdf import FPDF
-from helpers import DATA, rows
+from helpers import DATA, rows, snapshot_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from producers import CHROMIUM, printed, typeset
@@ -15,6 +15,8 @@ from reportlab.lib import colors
 from reportlab.platypus import Paragraph, Table
 
 from pytest_pdfcmp import compare, read_pdf
+from pytest_pdfcmp._signature.encoding import decode_page
+from pytest_pdfcmp._signature.snapshot import read_snapshot
 
 CASES = [
     json.loads(line) for line in (DATA / "reading/manifest.jsonl").read_text(encoding="utf-8").splitlines()
@@ -240,3 +242,20 @@ def test_a_heading_that_spans_columns_leaves_them_apart(stroke):
             ["South", "980", "1,015", "275", "290"],
         ]
     ]
+
+
+def spans(pdf):
+    return decode_page(read_snapshot(snapshot_of(pdf)).pages[0]).spans
+
+
+@pytest.mark.parametrize("leader", ["....", "······", "………….", "________"])
+def test_a_leader_is_measured_apart_from_the_words_that_it_joins(leader):
+    pdf = drawn(writing(f"Summary{leader}12 and so on..."))
+    title, dots, number, *rest = spans(pdf)
+    assert [span.text for span in (title, dots, number, *rest)] == [
+        *("Summary", leader, "12"),
+        *("and", "so", "on..."),
+    ]
+    assert dots.x == pytest.approx(title.x + title.width, abs=0.1)
+    assert number.x == pytest.approx(dots.x + dots.width, abs=0.1)
+    assert rows(pdf) == [f"Summary{leader}12 and so on..."]

@@ -1,6 +1,7 @@
 """Flattens rebuilt text into the spans that a snapshot stores."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
@@ -12,6 +13,9 @@ from pytest_pdfcmp._model.page import PLACEHOLDER, Joint, Span
 from pytest_pdfcmp._signature.masks import wraps_without_space
 from pytest_pdfcmp._text.characters import UNSPACED
 from pytest_pdfcmp._text.records import TextRow, Word, text_of
+
+# The dots that lead to a page number. Three are only an ellipsis.
+LEADER = re.compile("[.·…_]{4,}")
 
 
 def spans_of(rows: Sequence[TextRow], masked: Mapping[int, int]) -> tuple[list[Span], set[Point]]:
@@ -49,16 +53,29 @@ def _words(rows: Sequence[TextRow]) -> Iterator[tuple[float, Joint, Word]]:
 
 
 def _parts(word: Word, text: str, masked: Mapping[int, int]) -> Sequence[Word]:
-    """Split where the style or the mask changes, and between characters that a line may break between."""
+    """Split where the style or the mask changes, around a leader, and wherever a line may break."""
+    leader = _leader_glyphs(word) if LEADER.search(text) else set()
     style = word[0].style
     is_plain = all([glyph.style is style for glyph in word]) and masked.keys().isdisjoint(map(id, word))  # noqa: C419
-    if is_plain and (text.isascii() or not UNSPACED.search(text)):
+    if is_plain and not leader and (text.isascii() or not UNSPACED.search(text)):
         return [word]
 
     def key(glyph: Glyph) -> object:
-        return masked.get(id(glyph)) or (glyph.style, UNSPACED.match(glyph.text) and id(glyph))
+        unspaced = UNSPACED.match(glyph.text) and id(glyph)
+        return masked.get(id(glyph)) or (glyph.style, unspaced, id(glyph) in leader)
 
     return [list(part) for _, part in groupby(word, key)]
+
+
+def _leader_glyphs(word: Word) -> set[int]:
+    """The ids of the glyphs that are dots of a leader."""
+    owners: list[int] = []
+    for glyph in word:
+        owners += [id(glyph)] * len(glyph.text)
+    dots: set[int] = set()
+    for match in LEADER.finditer(text_of(word)):
+        dots.update(owners[match.start() : match.end()])
+    return dots
 
 
 def _span(text: str, joint: Joint, glyphs: Word, angle: float) -> Span:
