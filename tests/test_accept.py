@@ -149,3 +149,11 @@ def test_an_id_accepts_no_page_that_was_left_out_when_it_was_shown(project):
     project.one_test()
     project.run()
     assert (project.pdfcmp("accept", "--only", shown["id"]).returncode, project.stored()) == (2, {})
+
+
+@pytest.mark.parametrize("choice", ["", " "])
+def test_a_blank_choice_as_from_an_unset_variable_accepts_nothing(reported, choice):
+    before = reported.snapshots()
+    done = reported.pdfcmp("accept", "--only", choice)
+    assert (done.returncode, reported.snapshots()) == (2, before)
+    assert "--only is empty" in done.stderr

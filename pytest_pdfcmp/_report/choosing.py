@@ -77,6 +77,8 @@ def chosen_failures(
 
 
 def _matching(failures: Sequence[Json], choice: str) -> list[Json]:
+    if not choice.strip():  # As from a variable that is not set. Every name would hold it.
+        raise PdfcmpError("--only is empty; give it a test's id or name.")
     # A whole name wins, so that choosing test_invoice does not accept test_invoice_totals too.
     found = [failure for failure in failures if choice in _names(failure)] or _holding(failures, choice)
     if not found:
