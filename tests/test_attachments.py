@@ -139,3 +139,15 @@ def test_a_file_that_is_both_attached_and_associated_is_one_change():
         )
 
     assert len(compare(both(b"10"), both(b"12")).changes) == 1
+
+
+def test_a_file_with_two_contents_is_compared_by_both():
+    def attached(content):
+        def edit(pdf):
+            pdf.attachments["factur-x.xml"] = file = pikepdf.AttachedFileSpec(pdf, b"<t>10</t>")
+            file.obj.EF.F = pdf.make_stream(content)
+
+        return rewritten(PLAIN, edit)
+
+    assert "12" in message(attached(b"<t>10</t>"), attached(b"<t>12</t>"))
+    assert list(read_pdf(attached(b"<t>10</t>")).attachments) == ["factur-x.xml"]

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from documents import drawn, writing
+from documents import drawn, rewritten, writing
 from helpers import check, message, snapshot_of
 from producers import signed, signed_without_cms, timestamped
 from pyhanko.sign.fields import SigSeedSubFilter
@@ -91,3 +91,31 @@ def test_an_approved_pdf_keeps_the_bytes_before_its_header(project):
     project.approve()
     project.write("a.pdf", sound)
     project.run().stdout.fnmatch_lines(["*broken*intact*"])
+
+
+def test_a_signature_that_leaves_out_more_than_itself_is_not_sound():
+    sound, unsigned_part = signed(PLAIN), b"> /Reason (Void) /Spare <00>"
+    partial = sound.replace(b"0" * (len(unsigned_part) - 1) + b">", unsigned_part)
+    assert "leaves part of the file unsigned" in message(sound, partial)
+
+
+def test_additions_are_found_after_any_amount_of_white_space():
+    sound = signed(PLAIN)
+    assert "later additions" in message(sound, sound + b"\n" * 200 + sound[sound.rindex(b"startxref") :])
+    assert compare(sound, sound + b"\n" * 200).matches
+
+
+@pytest.mark.parametrize("lost", [0, 1])
+def test_signatures_are_read_where_a_merge_dropped_the_form_and_repeated_their_name(lost):
+    def merged(unsigned=None):
+        def edit(pdf):
+            widgets = pdf.pages[0].Annots
+            widgets.append(pdf.make_indirect(widgets[0].copy()))
+            del pdf.Root.AcroForm
+            if unsigned is not None:
+                del widgets[unsigned].V
+
+        return rewritten(signed(PLAIN), edit)
+
+    assert compare(merged(), merged()).matches
+    assert "broken, left out of the form" in message(merged(), merged(unsigned=lost))

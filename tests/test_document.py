@@ -50,6 +50,18 @@ def with_metadata(key, value):
     return rewritten(PLAIN, edit)
 
 
+def with_xmp(text, encoding="utf-8"):
+    def edit(pdf):
+        pdf.Root.Metadata = pdf.make_stream(text.encode(encoding))
+
+    return rewritten(PLAIN, edit, fix_metadata_version=False)
+
+
+def claiming(part, title):
+    namespace = 'xmlns:pdfaid="http://www.aiim.org/pdfa/ns/id/"'
+    return f'<a {namespace} pdfaid:part="{part}"><pdfaid:conformance>B</pdfaid:conformance>{title}</a>'
+
+
 def zipped(total, year):
     stored = io.BytesIO()
     with zipfile.ZipFile(stored, "w") as archive:
@@ -74,6 +86,12 @@ FACTUR_X = "{urn:factur-x:pdfa:CrossIndustryDocument:invoice:1p0#}ConformanceLev
 CHANGES = {
     "password: needed to open -> none": lambda: (locked(), PLAIN),
     "encryption: AES, 256 bits -> AES, 128 bits": lambda: (locked(), locked(R=4)),
+    "owner password: none -> the one that opens": lambda: (locked(), locked(user="own", owner="open")),
+    "-> the one that opens the file": lambda: (locked(R=4), locked(R=4, owner="open")),
+    "metadata encryption: none -> off": lambda: (locked(), locked(metadata=False)),
+    "XMP metadata: none -> not well-formed": lambda: (PLAIN, with_xmp("<a>Smith & Sons</a>")),
+    "pdfaid:part 2": lambda: [with_xmp(claiming(part, "Smith & Sons")) for part in (3, 2)],
+    "PDF/A: 3b -> 2b": lambda: [with_xmp(claiming(part, "Smith"), "utf-16") for part in (3, 2)],
     "no copying": lambda: (locked(), locked(allow=pikepdf.Permissions(extract=False))),
     "signed by Holm Ferry Company (self-signed), intact -> none": lambda: (signed(PLAIN), PLAIN),
     "-> signed by Test Key": lambda: (signed(PLAIN), signed(PLAIN, "Test Key")),
@@ -124,8 +142,9 @@ def test_a_change_is_named_with_and_without_the_approved_pdf(says):
         lambda _: signed(PLAIN),
         lambda year: with_attachment(zipped(10, year)),
         lambda year: with_metadata("pdf:Producer", f"Ledger {year}"),
+        lambda year: with_xmp(claiming(3, f"Smith & Sons, {year}")),
     ],
-    ids=["new keys", "signed again", "zipped again", "producer"],
+    ids=["new keys", "signed again", "zipped again", "producer", "malformed XMP"],
 )
 def test_dates_keys_and_versions_are_no_change(build):
     assert compare(build(2025), build(2026), password="open").matches

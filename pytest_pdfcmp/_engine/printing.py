@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import groupby
 
 from pytest_pdfcmp._compare.clusters import BoxSet
 from pytest_pdfcmp._model.geometry import Box
@@ -23,6 +24,8 @@ def printout_facts(
     digest = partial(digest_of_objects, page, objects, blanks=regions)
     if texts.added:
         yield "text only on printouts", _words(texts.added, spans)
+        # No picture of the screen can confirm a change to it.
+        yield "colour of text only on printouts", _colours(texts.added, spans)
     if graphics.added:
         yield "drawing only on printouts", digest(graphics.added, printing=True)
     if texts.omitted:
@@ -32,5 +35,15 @@ def printout_facts(
 
 
 def _words(texts: Sequence[PageObject], spans: Sequence[Span]) -> str:
+    return " ".join(span.text for span in _spans_of(texts, spans))
+
+
+def _colours(texts: Sequence[PageObject], spans: Sequence[Span]) -> str:
+    """Each in turn, with its opacity unless that is full."""
+    colours = groupby(bytes(span.style.color) for span in _spans_of(texts, spans))
+    return ", ".join("#" + colour.removesuffix(b"\xff").hex() for colour, _ in colours)
+
+
+def _spans_of(texts: Sequence[PageObject], spans: Sequence[Span]) -> list[Span]:
     boxes = BoxSet([text.box for text in texts])
-    return " ".join(span.text for span in spans if boxes.touch(span.box if span.angle else span.core))
+    return [span for span in spans if boxes.touch(span.box if span.angle else span.core)]

@@ -49,7 +49,7 @@ def read_attachments(document: Handle, root: Any) -> Iterator[Attachment]:
 
 
 def read_associated_files(structure: Structure, pages: Collection[int]) -> list[Attachment]:
-    """Those that are neither in the document's list nor pinned to a page, which PDFium does not give."""
+    """What PDFium does not give: files that are neither listed nor pinned to a page, and second contents."""
     root = structure.pdf.Root
     known = [file for _, file in tree_entries(entry(root, "/Names", "/EmbeddedFiles"), "/Names")]
     associations = [(file, "of the document") for file in listed(root.get("/AF"))]
@@ -62,7 +62,7 @@ def read_associated_files(structure: Structure, pages: Collection[int]) -> list[
             associations += [(file, place) for file in listed(owner.get("/AF")) + listed(owner.get("/MCAF"))]
 
     seen = {stream.objgen for stream in map(_embedded, known) if stream is not None}
-    found = []
+    found = [second for file in known for second in _second_content(file)]
     for file, place in associations:
         stream = _embedded(file)
         if stream is not None and stream.objgen not in seen:
@@ -70,7 +70,17 @@ def read_associated_files(structure: Structure, pages: Collection[int]) -> list[
             relationship = f"{text_of(entry(file, '/AFRelationship')) or 'Unspecified'}, {place}"
             mime_type = text_of(stream.get("/Subtype"))
             found.append(Attachment(_name(file), stream_bytes(stream), mime_type, relationship))
+            found += _second_content(file)
     return sorted(found, key=lambda attachment: attachment.name)
+
+
+def _second_content(file: Any) -> Iterator[Attachment]:
+    """A file may have one content under /UF and another under /F, and readers differ in which they take."""
+    first, second = _embedded(file), entry(file, "/EF", "/F")
+    if isinstance(second, pikepdf.Stream) and second.objgen != first.objgen:
+        content = stream_bytes(second)
+        if content != stream_bytes(first):
+            yield Attachment(f"{_name(file)} (second content)", content, "", "")
 
 
 def _has_associations_below_root(structure: Structure) -> bool:

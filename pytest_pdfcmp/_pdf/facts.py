@@ -3,8 +3,8 @@
 import hashlib
 import mmap
 from collections.abc import Collection, Iterator
+from itertools import chain
 from typing import Any
-from xml.etree import ElementTree
 
 import pikepdf
 
@@ -21,6 +21,7 @@ from pytest_pdfcmp._pdf.structure import (
     tree_entries,
 )
 from pytest_pdfcmp._pdf.tags import tag_outline
+from pytest_pdfcmp._pdf.xmp import PADDING, mentions, xmp_properties
 
 Fact = tuple[str, str]
 
@@ -61,8 +62,9 @@ def read_facts(
     root = structure.pdf.Root
     groups = (
         encryption_facts(structure),
+        () if as_revision_1 else _weak_protection(structure.pdf),
         revision_1_signature_facts(root, data) if as_revision_1 else signature_facts(root, data),
-        _claims(structure.pdf),
+        _claims(structure.pdf, as_revision_1),
         _accessibility(structure, pages),
         _opening(structure),
         _printing(root),
@@ -84,8 +86,23 @@ def encryption_facts(structure: Structure) -> Iterator[Fact]:
     yield "permissions", f"no {', no '.join(forbidden)}" if forbidden else ""
 
 
-def _claims(pdf: pikepdf.Pdf) -> Iterator[Fact]:
-    properties = list(_xmp_properties(stream_bytes(pdf.Root.get("/Metadata"))))
+def _weak_protection(pdf: pikepdf.Pdf) -> Iterator[Fact]:
+    if not pdf.is_encrypted:
+        return
+    # No permission binds whoever has that password.
+    yield "owner password", "the one that opens the file" if pdf.owner_password_matched else ""
+    yield "metadata encryption", "off" if entry(pdf.trailer, "/Encrypt", "/EncryptMetadata") is False else ""
+
+
+def _claims(pdf: pikepdf.Pdf, as_revision_1: bool) -> Iterator[Fact]:
+    xmp = stream_bytes(pdf.Root.get("/Metadata"))
+    properties = xmp_properties(xmp.strip(PADDING))
+    if properties is None and xmp.strip(PADDING) and not as_revision_1:
+        properties = xmp_properties(xmp)  # In UTF-16, a zero byte at either end is half a character.
+        if properties is None:
+            stated = mentions(xmp, chain.from_iterable(names for _, names in CLAIMS.values()))
+            yield "XMP metadata", ", ".join(["not well-formed", *sorted(stated)])
+    properties = properties or []
     for claim, (namespace, names) in CLAIMS.items():
         found = {name: value for space, name, value in properties if namespace in space.lower() and value}
         values = [found[name] for name in names if name in found]
@@ -93,18 +110,6 @@ def _claims(pdf: pikepdf.Pdf) -> Iterator[Fact]:
             values = [text_of(entry(pdf.trailer, "/Info", "/GTS_PDFXVersion"))]
         yield claim, "".join(values).lower() if claim == "PDF/A" else ", ".join(values)
     yield "output intent", "; ".join(map(_output_intent, listed(pdf.Root.get("/OutputIntents"))))
-
-
-def _xmp_properties(xmp: bytes) -> Iterator[tuple[str, str, str]]:
-    """Each property's namespace, name and value, whether it is an element or an attribute."""
-    try:
-        tree = ElementTree.fromstring(xmp.strip(b"\0 \r\n"))
-    except (ElementTree.ParseError, ValueError, LookupError):
-        return
-    for element in tree.iter():
-        for tag, value in [(element.tag, element.text or ""), *element.attrib.items()]:
-            namespace, _, name = tag.rpartition("}")
-            yield namespace, name, value.strip()
 
 
 def _output_intent(intent: Any) -> str:

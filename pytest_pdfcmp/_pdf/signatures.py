@@ -3,6 +3,7 @@
 import hashlib
 import mmap
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,14 +18,16 @@ Fact = tuple[str, str]
 Data = mmap.mmap | bytes
 
 _HEX_STRING = re.compile(rb"\s*<?((?:[0-9A-Fa-f]{2})*+)>?\s*")
-# More white space than any producer leaves after the end-of-file marker.
-_MAX_TRAILING_BYTES = 64
+_NOT_WHITE_SPACE = re.compile(rb"\S")
+# How far past the signed bytes snapshots of revision 1 looked for additions.
+_REVISION_1_TRAILING_BYTES = 64
 
 
 class _Field(NamedTuple):
     name: str
     signature: Any
     byte_range: list[int]
+    is_in_form: bool
 
     @property
     def end(self) -> int:
@@ -42,14 +45,23 @@ class _Field(NamedTuple):
 
 def signature_facts(root: Any, data: Data) -> Iterator[Fact]:
     fields = _fields(root)
-    timestamps = 0
-    for field in fields:
-        name = f"signature {field.name}"
-        if field.is_timestamp:  # Signing tools make up the name of its field.
-            timestamps += 1
-            name = "document timestamp" if timestamps == 1 else f"document timestamp {timestamps}"
+    counts: Counter[str] = Counter()
+    for field in [*fields, *_formless_fields(root)]:
+        # Signing tools make up the name of a timestamp's field, and merged files may repeat any name.
+        name = "document timestamp" if field.is_timestamp else f"signature {field.name}"
+        counts[name] += 1
+        if counts[name] > 1:
+            name = f"{name} {counts[name]}" if field.is_timestamp else f"{name} ({counts[name]})"
         found = _verified(field, data)
-        yield name, f"{found}{_additions(field, fields, data)}"
+        words = str(found)
+        if (
+            not isinstance(found, str)
+            and found.state == "intact"
+            and not _leaves_out_only_itself(field, data)
+        ):
+            words += ", but leaves part of the file unsigned"
+        words += _additions(field, fields, data, len(data)) if field.is_in_form else ", left out of the form"
+        yield name, words
         if not isinstance(found, str):
             yield f"method of {name}", f"{found.method}, {field.form}"
             yield f"timestamp of {name}", str(found.timestamp or "")
@@ -66,7 +78,7 @@ def revision_1_signature_facts(root: Any, data: Data) -> Iterator[Fact]:
         if not isinstance(found, str):
             is_broken = field.is_timestamp or found.state == "broken"
             found = f"signed by {found.signer}, {'broken' if is_broken else 'intact'}"
-        yield f"signature {field.name}", found + _additions(field, fields, data)
+        yield f"signature {field.name}", found + _additions(field, fields, data, _REVISION_1_TRAILING_BYTES)
     yield from _certification(root)
 
 
@@ -74,9 +86,24 @@ def _fields(root: Any) -> list[_Field]:
     fields = []
     for field in descendants(entry(root, "/AcroForm", "/Fields"), "/Kids"):
         if entry(field, "/T") is not None and text_of(inherited(field, "/FT")) == "Sig":
-            byte_range = [int(number_of(number)) for number in listed(entry(field, "/V", "/ByteRange"))]
-            fields.append(_Field(_full_name(field), entry(field, "/V"), byte_range))
+            fields.append(_field(field, entry(field, "/V"), is_in_form=True))
     return fields
+
+
+def _formless_fields(root: Any) -> Iterator[_Field]:
+    """The signed ones that only a page leads to, as merging tools leave them."""
+    in_form = descendants(entry(root, "/AcroForm", "/Fields"), "/Kids")
+    known = {field.objgen for field in in_form if field.is_indirect}
+    for page in descendants(entry(root, "/Pages"), "/Kids"):
+        for widget in listed(entry(page, "/Annots")):
+            signature = inherited(widget, "/V")
+            if entry(signature, "/ByteRange") is not None and widget.objgen not in known:
+                yield _field(widget, signature, is_in_form=False)
+
+
+def _field(field: Any, signature: Any, *, is_in_form: bool) -> _Field:
+    byte_range = [int(number_of(number)) for number in listed(entry(signature, "/ByteRange"))]
+    return _Field(_full_name(field), signature, byte_range, is_in_form)
 
 
 def _full_name(field: Any) -> str:
@@ -118,10 +145,15 @@ def _string_bytes(value: Any) -> bytes:
     return bytes(value) if isinstance(value, pikepdf.String) else b""
 
 
-def _additions(field: _Field, fields: list[_Field], data: Data) -> str:
+def _leaves_out_only_itself(field: _Field, data: Data) -> bool:
+    start, length, resume, _ = field.byte_range
+    return start == 0 and _HEX_STRING.fullmatch(data[length:resume]) is not None
+
+
+def _additions(field: _Field, fields: list[_Field], data: Data, reach: int) -> str:
     # Only the last signature can cover the whole file.
     is_last = field.byte_range and field.end == max(other.end for other in fields)
-    has_additions = is_last and data[field.end : field.end + _MAX_TRAILING_BYTES].strip()
+    has_additions = is_last and _NOT_WHITE_SPACE.search(data[field.end : field.end + reach])
     return ", with later additions" if has_additions else ""
 
 

@@ -95,6 +95,9 @@ regression(
     "1,284.50",
     "1,204.50 -> 1,284.50",
 )
+regression(
+    "print-only words turn white", lambda ink: with_layer(ink + words("COPY")), b"", b"1 g ", "#ffffff"
+)
 regression("print-only field turns white", lambda ink: printed_field(ink + words("42")), b"", b"1 g ", "due")
 regression("print-only stamp changes", printed_stamp, *BARS, "on printouts")
 regression("stamp in a print-only layer changes", lambda bar: with_layer(stamp=bar), *BARS, "on printouts")
