@@ -14,7 +14,7 @@ from helpers import causes, check, message, snapshot_of
 from pikepdf import Dictionary, Name
 from producers import signed, typeset
 
-from pytest_pdfcmp import compare
+from pytest_pdfcmp import compare, read_pdf
 
 PLAIN = drawn(writing("Payslip for May"), writing("Terms"), writing("Notes"))
 
@@ -265,3 +265,38 @@ def test_a_name_that_is_not_utf_8_is_compared_like_any_other():
 
     assert check(snapshot_of(with_names(1)), with_names(1)).matches
     assert "Page2" in message(with_names(1), with_names(2))
+
+
+def with_picture(space, *, inline):
+    """Four black pixels. `space` is written as in an inline picture."""
+    pixels = b"\0" * 4 if b"/I " in space else b"\0\0\0\xff" * 4
+
+    def edit(pdf):
+        page = pdf.pages[0]
+        if b"/Inks" in space:
+            page.Resources.ColorSpace = Dictionary(Inks=Name.DeviceCMYK)
+        if inline:
+            picture = b"BI /W 2 /H 2 /BPC 8 /CS %s ID %s EI" % (space, pixels)
+        else:
+            form = {"Width": 2, "Height": 2, "BitsPerComponent": 8, "ColorSpace": Name.DeviceCMYK}
+            page.Resources.XObject = Dictionary(P=pdf.make_stream(pixels, Subtype=Name.Image, **form))
+            picture = b"/P Do"
+        page.contents_add(b"q 40 0 0 40 72 72 cm %s Q" % picture)
+
+    return rewritten(drawn(writing("Proof")), edit)
+
+
+@pytest.mark.parametrize("space", [b"/CMYK", b"/DeviceCMYK", b"/Inks", b"[/I /CMYK 0 <000000ff>]"])
+def test_an_inline_picture_has_the_inks_of_any_other(space):
+    inline = with_picture(space, inline=True)
+    assert read_pdf(inline).pages[0].facts == {"CMYK colour": "in a picture or blend"}
+    assert compare(with_picture(b"/CMYK", inline=False), inline).matches
+
+
+@pytest.mark.parametrize("entries", [b"1 2", b"/CS [1 null true] /W"])
+def test_a_malformed_inline_picture_does_not_hide_other_inks(entries):
+    def inked_beside(colour):
+        content = b"%s k 9 9 90 90 re f BI %s ID x EI" % (colour, entries)
+        return rewritten(PLAIN, lambda pdf: pdf.pages[0].contents_add(content))
+
+    assert "inks" in message(inked_beside(b"0 0 0 1"), inked_beside(b"1 1 1 1"))

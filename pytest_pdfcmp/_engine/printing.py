@@ -1,6 +1,6 @@
 """Puts what a printout of a page adds or leaves out into facts. It runs in a worker."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
@@ -8,7 +8,8 @@ from pytest_pdfcmp._compare.clusters import BoxSet
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.page import Span
 from pytest_pdfcmp._pdf.document import OpenPage
-from pytest_pdfcmp._pdf.objects import PageObject, PageObjects
+from pytest_pdfcmp._pdf.layer_copies import printing_layers
+from pytest_pdfcmp._pdf.objects import PageObject, PageObjects, read_objects
 from pytest_pdfcmp._pdf.printouts import digest_of_objects, print_differences
 from pytest_pdfcmp._signature.signing import is_ignored
 
@@ -32,6 +33,20 @@ def printout_facts(
         yield "text left off printouts", _words(texts.omitted, spans)
     if graphics.omitted:
         yield "drawing left off printouts", digest(graphics.omitted, printing=False)
+
+
+def undrawn_layer_facts(
+    page: OpenPage, number: int, unit: float, names: Collection[str], regions: Sequence[Box]
+) -> Iterator[tuple[str, str]]:
+    """For the layers of these names, which PDFium never draws. Their text is read with the page's."""
+    if not names:
+        return
+    with printing_layers(page, number, unit, names) as copy:
+        objects = read_objects(copy)
+        graphics = [drawn for drawn in objects.graphics if not is_ignored(drawn.box, regions)]
+        if added := print_differences(copy, objects, graphics).added:
+            digest = digest_of_objects(copy, objects, added, regions, printing=True)
+            yield "drawing only in some viewers", digest
 
 
 def _words(texts: Sequence[PageObject], spans: Sequence[Span]) -> str:

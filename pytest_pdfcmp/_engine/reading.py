@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
-from pytest_pdfcmp._engine.printing import printout_facts
+from pytest_pdfcmp._engine.printing import printout_facts, undrawn_layer_facts
 from pytest_pdfcmp._engine.revisions import REVISION_2
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.content import Item, PageContent
@@ -21,7 +21,7 @@ from pytest_pdfcmp._pdf.codes import Code, read_codes
 from pytest_pdfcmp._pdf.data import formless_widgets, has_drawn_annotations, joined_links, read_page_items
 from pytest_pdfcmp._pdf.document import OpenPage, PdfFile, open_page
 from pytest_pdfcmp._pdf.glyphs import read_glyphs
-from pytest_pdfcmp._pdf.layers import default_state_facts, has_print_layers, layer_names
+from pytest_pdfcmp._pdf.layers import default_state_facts, has_print_layers, layer_names, undrawn_layer_names
 from pytest_pdfcmp._pdf.marks import read_marks
 from pytest_pdfcmp._pdf.objects import read_objects
 from pytest_pdfcmp._pdf.page_copies import annotations_alone
@@ -236,9 +236,11 @@ class PageReading:
     def _facts(self) -> list[Item]:
         if self._parsed is None or Kind.DOCUMENT not in self._options.checks:
             return []
-        facts = list(page_facts(self._parsed, self._file.memo))
+        facts = list(page_facts(self._parsed, self._file.memo, as_revision_1=self._as_revision_1))
         if not self._as_revision_1:
             facts += default_state_facts(self._root, self._parsed)
+            undrawn = undrawn_layer_names(self._root, self._parsed)
+            facts += undrawn_layer_facts(self.opened, self.number, self._unit, undrawn, self.regions)
             if self._has_print_layers:
                 self.canvas.show(CONTENT)
                 facts += printout_facts(self.opened, self.objects, self.text.spans, self.regions)

@@ -44,13 +44,28 @@ def default_state_facts(root: Any, page: Any) -> Iterator[tuple[str, str]]:
     for layer in _layers(root):
         if (state := _by_the_standard(layer, root)) != _as_pdfium_draws(layer, root):
             disputed[layer.objgen] = f"default state of layer {text_of(entry(layer, '/Name'))}", _WORDS[state]
-    if not disputed:
-        return
+    if disputed:
+        used = _objects_of(page)
+        yield from (fact for key, fact in disputed.items() if key in used)
+
+
+def undrawn_layer_names(root: Any, page: Any) -> set[str]:
+    """Those of a page's layers that PDFium neither shows nor prints, although other viewers do."""
+    names = {}
+    for layer in _layers(root):
+        # Without a print state, some viewers print a layer that its view state hides.
+        may_print = _is_switched_on(layer, root) and not _usage(layer, "Print")
+        if (may_print or any(_by_the_standard(layer, root))) and not any(_as_pdfium_draws(layer, root)):
+            names[layer.objgen] = text_of(entry(layer, "/Name"))
+    return {names[key] for key in names.keys() & _objects_of(page)} if names else set()
+
+
+def _objects_of(page: Any) -> set[tuple[int, int]]:
     used: set[tuple[int, int]] = set()
     annotation_layers = [entry(annotation, "/OC") for annotation in listed(entry(page, "/Annots"))]
     for start in (inherited(page, "/Resources"), *annotation_layers):
         used.update(node.objgen for node in reachable(start))
-    yield from (fact for key, fact in disputed.items() if key in used)
+    return used
 
 
 def layer_names(annotation: Any) -> str:

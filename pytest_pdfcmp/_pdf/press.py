@@ -20,6 +20,10 @@ _OPERATORS = " ".join(
     {"q", "Q", "gs", "Do", "sh", *_FILLING, *_STROKING, *_COLOURING, *map(str.upper, _COLOURING)}
 )
 _CMYK_OPERATOR = re.compile(rb"[\d.]\s+[kK](?![A-Za-z])|/DeviceCMYK")
+_INLINE_CMYK = re.compile(rb"/CMYK(?![A-Za-z])")
+# An inline picture may shorten the names of colour spaces.
+_ABBREVIATIONS = {"CMYK": pikepdf.Name.DeviceCMYK, "I": pikepdf.Name.Indexed}
+_IN_A_PICTURE = "in a picture or blend"
 
 Fact = tuple[str, str]
 
@@ -31,8 +35,11 @@ class _Ink(NamedTuple):
     overprints: bool = False
 
 
-def page_facts(page: Any, memo: dict[object, Any]) -> Iterator[Fact]:
-    """`memo` holds what is known of the resources and forms that pages share."""
+def page_facts(page: Any, memo: dict[object, Any], *, as_revision_1: bool) -> Iterator[Fact]:
+    """`memo` holds what is known of the resources and forms that pages share.
+
+    Snapshots of revision 1 have no inks of inline pictures.
+    """
     shown = [number_of(edge) for edge in listed(inherited(page, "/CropBox") or inherited(page, "/MediaBox"))]
     for key, name in (("/TrimBox", "trim box"), ("/BleedBox", "bleed box")):
         edges = [number_of(edge) for edge in listed(entry(page, key))]
@@ -40,7 +47,7 @@ def page_facts(page: Any, memo: dict[object, Any]) -> Iterator[Fact]:
         if any(abs(edge - outer) > 0.75 for edge, outer in zip(edges, shown, strict=False)):
             yield name, " ".join(f"{round(edge, 1) + 0:g}" for edge in edges)
     yield from describe_triggers(page)
-    inks = _InkReader(memo).read(page, inherited(page, "/Resources"))
+    inks = _InkReader(memo, reads_inline=not as_revision_1).read(page, inherited(page, "/Resources"))
     process = {fact for fact in inks if fact[0] == "CMYK colour"}
     if len(process) > MAX_CMYK_COLOURS:
         inks = inks - process | {("CMYK colour", "many")}
@@ -48,27 +55,29 @@ def page_facts(page: Any, memo: dict[object, Any]) -> Iterator[Fact]:
 
 
 class _InkReader:
-    def __init__(self, memo: dict[object, Any]) -> None:
-        self._memo = memo
+    def __init__(self, memo: dict[object, Any], *, reads_inline: bool) -> None:
+        self._memo: dict[object, Any] = memo.setdefault(("inks", reads_inline), {})
+        self._reads_inline = reads_inline
+        self._operators = f"{_OPERATORS} BI ID EI" if reads_inline else _OPERATORS
 
     def read(self, owner: Any, resources: Any) -> set[Fact]:
         """The inks that a page or form paints with."""
         streams = [owner] if isinstance(owner, pikepdf.Stream) else listed(entry(owner, "/Contents"))
         streams = [stream for stream in streams if isinstance(stream, pikepdf.Stream)]
         try:
-            if not self._has_inks(resources) and not any(
-                _CMYK_OPERATOR.search(s.read_bytes()) for s in streams
-            ):
+            if not self._has_inks(resources) and not any(map(self._names_cmyk, streams)):
                 return set()
-            instructions = pikepdf.parse_content_stream(owner, _OPERATORS)
-        except (pikepdf.PdfError, TypeError):
+            instructions = pikepdf.parse_content_stream(owner, self._operators)
+            found = _inline_inks(instructions, resources)
+        except (pikepdf.PdfError, TypeError, ValueError, NotImplementedError):
             # PDFium draws as much of it as it can, so it may well hold inks.
             digest = hashlib.sha256(b"".join(map(stream_bytes, streams))).hexdigest()[:32]
             return {("inks", f"cannot be read, so the content must not change: {digest}")}
-        found: set[Fact] = set()
         fill, stroke = _Ink(), _Ink()
         saved = []
         for instruction in instructions:
+            if isinstance(instruction, pikepdf.ContentStreamInlineImage):
+                continue
             operator, operands = str(instruction.operator), list(instruction.operands)
             if operator == "q":
                 saved.append((fill, stroke))
@@ -88,6 +97,10 @@ class _InkReader:
                 if operator in operators:
                     found.update(ink.facts, [("overprint", ink.name)] if ink.overprints else [])
         return found
+
+    def _names_cmyk(self, stream: pikepdf.Stream) -> bool:
+        content = stream.read_bytes()
+        return bool(_CMYK_OPERATOR.search(content) or (self._reads_inline and _INLINE_CMYK.search(content)))
 
     def _has_inks(self, resources: Any) -> bool:
         """A quick way to pass over the many pages that have only screen colours."""
@@ -122,7 +135,7 @@ class _InkReader:
         """The inks of a picture, shading, pattern or form."""
         space = entry(drawn, "/ColorSpace") or entry(drawn, "/Shading", "/ColorSpace")
         if space is not None or entry(drawn, "/BBox") is None or not isinstance(drawn, pikepdf.Stream):
-            return set(_space_facts(space, "in a picture or blend"))
+            return set(_space_facts(space, _IN_A_PICTURE))
         # A form with no resources of its own has other inks wherever it borrows others.
         is_borrowing = "/Resources" not in drawn and isinstance(resources, pikepdf.Dictionary)
         key = ("inks", drawn.objgen, resources.unparse() if is_borrowing else None)
@@ -136,6 +149,27 @@ def _resource(resources: Any, kind: str, operands: list[Any]) -> Any:
     names = entry(resources, kind)
     is_named = operands and isinstance(operands[0], pikepdf.Name) and isinstance(names, pikepdf.Dictionary)
     return names.get(operands[0]) if is_named else None
+
+
+def _inline_inks(instructions: list[Any], resources: Any) -> set[Fact]:
+    found: set[Fact] = set()
+    for instruction in instructions:
+        if isinstance(instruction, pikepdf.ContentStreamInlineImage):
+            space = _inline_space(entry(instruction.iimage.obj, "/ColorSpace"), resources)
+            found.update(_space_facts(space, _IN_A_PICTURE))
+    return found
+
+
+def _inline_space(space: Any, resources: Any) -> Any:
+    """An inline picture's colour space, as any other picture would give it."""
+    named = _resource(resources, "/ColorSpace", [space])
+    if named is not None:
+        return named
+    parts = listed(space)
+    for index, part in enumerate(parts):
+        if isinstance(part, pikepdf.Name):
+            parts[index] = _ABBREVIATIONS.get(text_of(part), part)
+    return pikepdf.Array(parts)
 
 
 def _with_state(fill: _Ink, stroke: _Ink, state: Any) -> tuple[_Ink, _Ink]:

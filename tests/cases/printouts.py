@@ -9,6 +9,7 @@ from pytest_pdfcmp import Region
 
 PRINT_ONLY = {"Print": {"/PrintState": Name.ON}, "View": {"/ViewState": Name.OFF}}
 SCREEN_ONLY = {"Print": {"/PrintState": Name.OFF}}
+OFF_SCREEN = {"View": {"/ViewState": Name.OFF}}
 SQUARE, TRIANGLE = b"60 310 30 30 re f", b"60 310 m 90 310 l 90 340 l 60 310 l f"
 PRINT_AND_NO_VIEW = 36
 
@@ -119,6 +120,33 @@ harmless("page moves by a hair under a print-only drawing", lambda y: with_layer
 harmless(
     "print-only drawing in an ignored region",
     with_layer,
+    SQUARE,
+    TRIANGLE,
+    ignore_regions=[Region(50, 245, 50, 50)],
+)
+
+
+def off_screen(content, state="ON", events=()):
+    return with_layer(content, OFF_SCREEN, state=state, events=events)
+
+
+regression("drawing changes in a layer that is off screen", off_screen, SQUARE, TRIANGLE, "some viewers")
+regression(
+    "drawing changes in a layer that viewers are told to hide on screen",
+    lambda content: off_screen(content, events=["View"]),
+    SQUARE,
+    TRIANGLE,
+    "some viewers",
+)
+harmless(
+    "drawing changes in a layer that is off everywhere",
+    lambda content: off_screen(content, state="OFF"),
+    SQUARE,
+    TRIANGLE,
+)
+harmless(
+    "off-screen layer in an ignored region",
+    off_screen,
     SQUARE,
     TRIANGLE,
     ignore_regions=[Region(50, 245, 50, 50)],
