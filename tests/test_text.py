@@ -259,3 +259,193 @@ def test_a_leader_is_measured_apart_from_the_words_that_it_joins(leader):
     assert dots.x == pytest.approx(title.x + title.width, abs=0.1)
     assert number.x == pytest.approx(dots.x + dots.width, abs=0.1)
     assert rows(pdf) == [f"Summary{leader}12 and so on..."]
+
+
+ITEMS = [
+    ["#", "Item", "Qty", "Unit", "Amount"],
+    ["1", "Compute hours", "6", "15.40", "92.40"],
+    ["2", LONG, "26", "84.90", "2,207.40"],
+    ["10", "Support plan", "139", "36.26", "1,414.14"],
+]
+
+
+@needs_chromium
+def test_chromiums_tight_columns_stay_apart():
+    body = "".join("<tr>" + "".join(f"<td>{cell}" for cell in row) for row in ITEMS)
+    pages = [
+        f"""<style>td {{ padding: 3pt {padding}pt; {cell} }} td:nth-child(n+3) {{ text-align: right }}</style>
+        <table style="width: 330pt; border-collapse: collapse; font: 12pt {font}">{body}</table>"""
+        for padding in (2, 4)
+        for font in ("sans-serif", "serif")
+        for cell in ("border-bottom: 1px solid", "vertical-align: top", "line-height: 1.4")
+    ]
+    for pdf in printed(*pages):
+        assert read_pdf(pdf).pages[0].tables == [ITEMS]
+
+
+def without_spaces(lines, gap, font="Helvetica"):
+    """Each word is placed on its own, `gap` em after the last, as TeX does."""
+
+    def draw(canvas):
+        canvas.setFont(font, 10)
+        for at, line in enumerate(lines):
+            x = 72
+            for word in line.split():
+                canvas.drawString(x, 700 - 12 * at, word)
+                x += canvas.stringWidth(word) + 10 * gap
+
+    return drawn(draw)
+
+
+@pytest.mark.parametrize(
+    ("gap", "font", "count", "joint"),
+    [
+        (0.5, "Helvetica", 3, " | "),
+        (0.4, "Helvetica", 3, " "),
+        (0.5, "Helvetica", 2, " "),
+        (0.6, "Courier", 3, " "),
+    ],
+)
+def test_without_space_characters_only_gaps_wider_than_a_space_make_columns(gap, font, count, joint):
+    lines = ["101 15.40 92.40", "102 84.90 22.07", "103 36.26 14.14"][:count]
+    assert rows(without_spaces(lines, gap, font)) == [line.replace(" ", joint) for line in lines]
+
+
+def test_stretched_spaces_that_line_up_make_no_columns():
+    lines = ["one boat and one pier and"] * 4
+    assert "|" not in "".join(rows(without_spaces(lines, 0.5)))
+
+
+@pytest.mark.parametrize("marker", ["1.", "»"])
+def test_the_gap_after_list_markers_is_no_gutter(marker):
+    lines = ["Fares stay as they are.", "The cafe opens in May.", "Dogs go free of charge."]
+    pdf = drawn(together(writing(*[marker] * 3, step=14), writing(*lines, x=84.5, step=14)))
+    assert "|" not in "".join(rows(pdf))
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_an_address_beside_dates_is_no_table(count):
+    address = ["Holm Ferry Company", "3 North Pier", "Easterwick"]
+    dates = ["Issued 17 Apr 2026", "Due 18 May 2026", "Account 718472"][:count]
+    assert (
+        rows(drawn(together(writing(*address, step=14), writing(*dates, x=400, step=14)))) == address + dates
+    )
+
+
+@pytest.mark.parametrize("dots", ["." * 100, " ." * 50 + " "])
+def test_each_line_of_a_table_of_contents_is_a_block(dots):
+    lines = [f"{title}{dots}{page}" for page, title in enumerate(["Fares", "Boats", "Piers"], 1)]
+    assert rows(drawn(writing(*lines, step=14))) == lines
+
+
+@pytest.mark.parametrize("size", [7, 10.67, 11])
+@pytest.mark.parametrize(("rise", "mark"), [(5.3, "^"), (-5.3, "_")])
+@pytest.mark.parametrize("leading", [11.3, 15])
+def test_a_script_stays_with_the_word_that_it_touches(size, rise, mark, leading):
+    def draw(canvas):
+        canvas.setFont("Helvetica", 11)
+        for y in (700 + leading, 700 - leading):
+            # A space lies just above and below the script.
+            canvas.drawString(70.5, y, "the floor covers 1,200 m  and so does the roof of the shed")
+        text = canvas.beginText(72, 700)
+        text.textOut("the floor covers 1,200 m")
+        text.setFont("Helvetica", size)
+        text.setRise(rise)
+        text.textOut("2")
+        text.setFont("Helvetica", 11)
+        text.setRise(0)
+        text.textOut(", and so does the roof of the shed")
+        canvas.drawText(text)
+
+    plain = "the floor covers 1,200 m and so does the roof of the shed"
+    assert rows(drawn(draw)) == [f"{plain} {plain.replace(' m ', f' m{mark}2, ')} {plain}"]
+
+
+@pytest.mark.parametrize("font", ["Libertinus Serif", "DejaVu Sans Mono"])
+def test_a_fonts_own_script_digits_read_like_scaled_ones(font):
+    pdf = typeset(f"""#set text(font: "{font}")
+        10#super[3] of H#sub[2]O in #text(number-type: "old-style")[1234567890]""")
+    assert rows(pdf) == ["10^3 of H_2O in 1234567890"]
+
+
+@pytest.mark.parametrize("marker", ["•", "1."])
+@pytest.mark.parametrize("size", [16, 24])
+@pytest.mark.parametrize("level_at", [0, 0.33, 0.8, 1], ids=["baseline", "middle", "ascender", "top"])
+def test_a_large_list_marker_stays_with_its_item(marker, size, level_at):
+    items = ["Quarterly inspection of all equipment", "Filters", "A written report"]
+
+    def draw(canvas):
+        for at, item in enumerate(items):
+            canvas.setFont("Times-Roman", size)
+            canvas.drawRightString(72, 700 - 11 * at - level_at * (size - 11), marker)
+            canvas.setFont("Times-Roman", 11)
+            canvas.drawString(77.6, 700 - 11 * at, item)
+
+    found = rows(drawn(draw))
+    assert [row.partition(" ")[2] for row in found] == items
+
+
+@needs_chromium
+def test_chromiums_spaced_small_capitals_stay_whole():
+    texts = ["Terms of Sale to a Club, No 12", "Memorandum"]
+    styles = [
+        f"font: 12pt {font}; font-variant: {variant}; letter-spacing: {spacing}em"
+        for font in ("serif", "sans-serif")
+        for variant in ("small-caps", "all-small-caps")
+        for spacing in (0.1, 0.15, 0.2, 0.3, 0.4)
+    ]
+    pages = ["".join(f'<p style="{style}">{text}</p>' for style in styles) for text in texts]
+    for text, pdf in zip(texts, printed(*pages), strict=True):
+        assert " ".join(rows(pdf)).lower().split() == text.lower().split() * len(styles)
+
+
+def test_two_headings_under_a_line_that_ends_with_them_stay_apart():
+    def draw(canvas):
+        canvas.setFontSize(10)
+        canvas.drawRightString(540, 730, "Payable by 18 May 2026")
+        for at, (item, price, amount) in enumerate([("Item", "Price", "Amount"), ("Rope", "7.10", "14.20")]):
+            canvas.drawString(72, 700 - 20 * at, item)
+            canvas.drawRightString(480, 700 - 20 * at, price)
+            canvas.drawRightString(540, 700 - 20 * at, amount)
+
+    assert rows(drawn(draw))[1:] == ["Item | Price | Amount", "Rope | 7.10 | 14.20"]
+
+
+def test_the_gap_after_a_leader_is_no_gutter():
+    titles = ["Fares and fees", "Boats and crews", "Piers and quays"]
+    pdf = typeset("#set page(width: 7cm)\n#outline(title: none)\n" + "".join(f"= {t}\n" for t in titles))
+    assert [re.sub(r" ?\.", "", row) for row in rows(pdf)[:3]] == [f"{title} 1" for title in titles]
+
+
+def test_a_missing_space_above_a_short_line_is_no_gutter():
+    right = [
+        "The cafe opens under new",
+        "owners and keeps longer",
+        "hours on all days of the",
+        "week until the spring.",
+    ]
+
+    def draw(canvas):
+        writing("Both boats were out of use, for one lost", "the old rudder", "in May.", "So far.", step=13)(
+            canvas
+        )
+        canvas.drawString(72 + canvas.stringWidth("the old rudder") + 3, 747, "and was late")
+        writing(*right, x=290, step=13)(canvas)
+
+    assert "the old rudder and was late" in " ".join(rows(drawn(draw)))
+
+
+@needs_chromium
+def test_a_tall_first_row_under_centred_headings_stays_whole():
+    table = [ITEMS[0], ITEMS[2]]
+    body = "".join(
+        "<tr>" + "".join(f"<{tag}>{cell}" for cell in row)
+        for tag, row in zip(("th", "td"), table, strict=True)
+    )
+    pages = [
+        f"""<style>td, th {{ padding: 6pt {padding}pt }} :is(td, th):nth-child(n+3) {{ text-align: right }}
+        </style><table style="width: {width}pt; border-collapse: collapse; font: 12pt serif">{body}</table>"""
+        for padding in (3, 6)
+        for width in (340, 450)
+    ]
+    assert [read_pdf(pdf).pages[0].tables for pdf in printed(*pages)] == [[table]] * 4

@@ -18,6 +18,7 @@ from pytest_pdfcmp._model.content import UNMAPPED, Glyph
 from pytest_pdfcmp._model.errors import UnreadablePdf
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.limits import MAX_GLYPHS_PER_PAGE
+from pytest_pdfcmp._model.script_digits import SubscriptDigit, SuperscriptDigit
 from pytest_pdfcmp._pdf import calls
 from pytest_pdfcmp._pdf.calls import Handle
 from pytest_pdfcmp._pdf.document import OpenPage
@@ -27,6 +28,10 @@ from pytest_pdfcmp._pdf.styles import Pen, PenReader
 LINE_END_HYPHEN = 2
 # Ink can overhang a glyph's advance by this much, in em, as an italic f does.
 MAX_OVERHANG = 0.3
+# In em above the baseline. Ordinary digits, old-style ones too, start below the first and reach the second.
+MIN_SUPERSCRIPT_FOOT, MAX_SUBSCRIPT_HEAD = 0.2, 0.38
+# In em. Round digits dip below the baseline by less than this.
+MIN_SUBSCRIPT_DEPTH = 0.05
 
 _ALEFS = "\u0622\u0623\u0625\u0627"
 _LAM = "\u0644"
@@ -89,7 +94,7 @@ class _GlyphReader:
             *(a.tolist() for a in (starts, baselines, ends)),
         )
         directions: dict[float, list[Glyph]] = defaultdict(list)
-        extents: dict[tuple[int, str, int], tuple[float, float]] = {}
+        extents: dict[tuple[int, str, int], tuple[float, float, type[Glyph]]] = {}
         last_place = None
         wanted = [not is_on_page for is_on_page in on_page] if off_page else on_page
         for char, owner, text, index, left, y, right in compress(zip(*columns, strict=True), wanted):
@@ -103,9 +108,9 @@ class _GlyphReader:
             last_place = place
             key = (index, text, round((right - left) * 50))
             if key not in extents:
-                extents[key] = self._extent(char, text, pen, left, right)
-            offset, advance = extents[key]
-            glyphs.append(Glyph(left + offset, y, left + advance, text, pen.style.size, pen.style))
+                extents[key] = (*self._extent(char, text, pen, left, right), self._kind(char, text, pen, y))
+            offset, advance, kind = extents[key]
+            glyphs.append(kind(left + offset, y, left + advance, text, pen.style.size, pen.style))
         return dict(directions)
 
     def _pens(self) -> tuple[list[Pen], list[int]]:
@@ -167,6 +172,16 @@ class _GlyphReader:
         if min(width, height) <= 1 and code:
             return " "
         return chr(UNMAPPED[zlib.crc32(f"{code} {width} {height}".encode()) % len(UNMAPPED)])
+
+    def _kind(self, char: int, text: str, pen: Pen, baseline: float) -> type[Glyph]:
+        """A font's own script digits map to ordinary ones, so only their ink tells them apart."""
+        if not "0" <= text <= "9" or pen.is_type3 or pen.angle % 90 or pen.style.paint == "invisible":
+            return Glyph
+        ink, em = self._ink_box(char, pen), pen.style.size
+        if baseline - ink.bottom > MIN_SUPERSCRIPT_FOOT * em:
+            return SuperscriptDigit
+        is_lowered = ink.bottom - baseline > MIN_SUBSCRIPT_DEPTH * em
+        return SubscriptDigit if is_lowered and baseline - ink.top < MAX_SUBSCRIPT_HEAD * em else Glyph
 
     def _extent(self, char: int, text: str, pen: Pen, left: float, right: float) -> tuple[float, float]:
         """Where a glyph starts and ends, from its origin."""

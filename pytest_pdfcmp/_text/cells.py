@@ -22,6 +22,7 @@ from pytest_pdfcmp._text.records import (
 )
 from pytest_pdfcmp._text.ruled import find_cells
 from pytest_pdfcmp._text.spacing import close_gaps
+from pytest_pdfcmp._text.tight_columns import part_tight_columns
 from pytest_pdfcmp._text.unruled import MIN_LONE_CELL_GAP, read_rows
 
 # A ruled box with more lines than this is a frame around a layout of its own.
@@ -48,7 +49,7 @@ def take_tables(fragments: Sequence[Fragment], room: Surroundings, arrange: Arra
                     tables.remove(inner)
             tables.append(Table(list(_read_ruled(contents, room, arrange)), *outline))
             loose = rest
-    return [*close_gaps(loose), *tables]
+    return [*part_tight_columns(close_gaps(loose), room.spaces), *tables]
 
 
 def _box(piece: Piece) -> Box:
@@ -97,7 +98,7 @@ def _read_ruled(contents: dict[Box, list[Piece]], room: Surroundings, arrange: A
         elif any(_is_frame(contents[cell], len(cells)) for cell in cells):
             for cell, text in zip(cells, texts, strict=True):
                 inside: list[Piece] = [piece for piece in contents[cell] if isinstance(piece, Table)]
-                inside += close_gaps(text)
+                inside += part_tight_columns(close_gaps(text), room.spaces)
                 yield from arrange(inside, room._replace(left=cell.left, right=cell.right))
         else:
             yield [block for text, cell in zip(texts, lines, strict=True) for block in _blocks_in(text, cell)]

@@ -4,6 +4,7 @@ import statistics
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from pytest_pdfcmp._text.characters import continues_sentence, is_number
@@ -39,7 +40,7 @@ def find_gutters(bands: Sequence[Band], em: float, room: Surroundings) -> list[G
     """Gutters between columns of text, from the top down. No two share a band."""
     width = MIN_GUTTER * em
     openings = [_openings(band, width) for band in bands]
-    tallest = {_grown_upward(strip, openings, width) for strip in _strips(openings, width)}
+    tallest = empty_strips(openings, width)
     strips = {_trimmed(part, bands, em) for strip in tallest for part in _cut_at_rules(strip, bands, room)}
     chosen: list[Gutter] = []
     verdicts: dict[tuple[int, int], list[tuple[float, float]]] = {}
@@ -54,6 +55,11 @@ def find_gutters(bands: Sequence[Band], em: float, room: Surroundings) -> list[G
     return sorted(chosen, key=lambda gutter: gutter.first)
 
 
+def empty_strips(openings: list[list[tuple[float, float]]], width: float) -> set[Gutter]:
+    """The tallest strips of at least this width that run down through the openings of successive lines."""
+    return {_grown_upward(strip, openings, width) for strip in _strips(openings, width)}
+
+
 def _openings(band: Band, width: float) -> list[tuple[float, float]]:
     """The empty stretches across a band, both margins included."""
     columns = columns_of(band, width)
@@ -62,9 +68,11 @@ def _openings(band: Band, width: float) -> list[tuple[float, float]]:
 
 
 def _narrowed(strip: Gutter, openings: list[tuple[float, float]], width: float) -> list[Gutter]:
+    first = bisect_left(openings, strip.left, key=itemgetter(1))
+    stop = bisect_left(openings, strip.right, key=itemgetter(0))
     return [
         strip._replace(left=max(left, strip.left), right=min(right, strip.right))
-        for left, right in openings
+        for left, right in openings[first:stop]
         if min(right, strip.right) - max(left, strip.left) >= width
     ]
 
@@ -78,10 +86,11 @@ def _strips(openings: list[list[tuple[float, float]]], width: float) -> Iterator
                 surviving += parts
             else:
                 yield strip._replace(stop=index)
+        lefts = sorted(strip.left for strip in surviving)
         active = surviving + [
             Gutter(left, right, index, len(openings))
             for left, right in here[1:-1]
-            if not any(left <= strip.left < right for strip in surviving)
+            if bisect_left(lefts, left) == bisect_left(lefts, right)
         ]
     yield from active
 

@@ -6,6 +6,7 @@ from itertools import groupby
 from pytest_pdfcmp._text.cells import take_tables
 from pytest_pdfcmp._text.characters import SENTENCE_END, continues_sentence
 from pytest_pdfcmp._text.columns import Gutter, find_gutters
+from pytest_pdfcmp._text.markers import join_large_markers
 from pytest_pdfcmp._text.paragraphs import (
     MIN_INDENT,
     SPARE_ROOM,
@@ -33,7 +34,7 @@ MAX_DEPTH = 16
 
 
 def lay_out(fragments: Sequence[Fragment], room: Surroundings) -> list[Row]:
-    return _arrange(take_tables(fragments, room, _arrange), room)
+    return _arrange(take_tables(join_large_markers(fragments), room, _arrange), room)
 
 
 def _arrange(pieces: Sequence[Piece], room: Surroundings, depth: int = 0) -> list[Row]:

@@ -35,6 +35,8 @@ MIN_PROSE_WIDTH = 12
 MIN_FULL_LINE_WIDTH = 17
 
 _BOLD = re.compile("bold|black|heavy|cmbx|sfbx", re.IGNORECASE)
+# A line of a table of contents or a price list fills its width, but does not wrap.
+_ENDS_AFTER_LEADER = re.compile(r"(?:[.·…] ?){4}[^\s.·…]\S*$")
 
 
 def find_paragraphs(lines: Sequence[Fragment], room: Surroundings) -> Iterator[Block]:
@@ -142,6 +144,8 @@ class _Group:
         if starts_item(line) and (
             starts_item(block[0]) or BULLET.match(line.text) or SENTENCE_END.search(last.text)
         ):
+            return True
+        if _ENDS_AFTER_LEADER.search(last.text):
             return True
         if self._has_drawn_bullet(line) or self._is_ruled_off(last, line):
             return True

@@ -7,6 +7,7 @@ from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._text.bidi import has_right_to_left, in_logical_order, reads_right_to_left
 from pytest_pdfcmp._text.layout import lay_out
 from pytest_pdfcmp._text.records import Block, Fragment, Surroundings, TextRow, Word
+from pytest_pdfcmp._text.spaces import Spaces
 from pytest_pdfcmp._text.words import find_fragments
 
 # Only the largest drawings and those small enough for bullets shape paragraphs; a plot has thousands.
@@ -46,10 +47,11 @@ def _surroundings(page: PageContent, angle: float, mirrored: bool, fragments: li
     (paper,) = placed([Box(0, 0, page.width, page.height)])
     left = min(fragment.left for fragment in fragments)
     right = max(paper.right - (left - paper.left), *(fragment.right for fragment in fragments))
+    spaces = Spaces(page.glyphs[angle], mirrored)
     if angle % 90:
-        return Surroundings(left, right, [], [])
+        return Surroundings(left, right, [], [], spaces)
     shapes = sorted(page.shapes, key=lambda box: (-box.width * box.height, box))[:MAX_SHAPES]
-    return Surroundings(left, right, sorted(placed(page.rules)), placed(shapes))
+    return Surroundings(left, right, sorted(placed(page.rules)), placed(shapes), spaces)
 
 
 def _mirrored(words: Sequence[Word]) -> list[list[Glyph]]:

@@ -7,6 +7,8 @@ from typing import NamedTuple, TypeVar
 
 from pytest_pdfcmp._model.content import Glyph
 from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._text.characters import LIST_MARKER
+from pytest_pdfcmp._text.spaces import Spaces
 
 # A gap of this many em can part two columns or cells.
 MIN_GUTTER = 0.75
@@ -26,11 +28,15 @@ class Fragment:
     size: float
     top: float
     bottom: float
+    starts_column: bool = False
+    """Whether a gutter lies before it, however narrow."""
 
     @classmethod
     def of(cls, words: Sequence[Word]) -> "Fragment":
         firsts = sorted((word[0].size, word[0].y) for word in words)
         size, y = firsts[len(firsts) // 2]
+        if len(words) == 2 and LIST_MARKER.fullmatch(text_of(words[0])):
+            size, y = words[1][0].size, words[1][0].y
         if words[0][0].style.paint == "invisible":
             # A scan's lines slope, so they are level with each other only where they start.
             y = words[0][0].y
@@ -77,6 +83,7 @@ class Surroundings(NamedTuple):
     right: float
     rules: Sequence[Box]
     shapes: Sequence[Box]
+    spaces: Spaces
 
 
 class TextRow(NamedTuple):

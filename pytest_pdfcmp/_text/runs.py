@@ -8,8 +8,11 @@ from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from pytest_pdfcmp._model.content import Glyph
-from pytest_pdfcmp._text.records import MIN_GUTTER
-from pytest_pdfcmp._text.scripts import MAX_RAISE, MAX_SCRIPT_SIZE_RATIO, is_script
+from pytest_pdfcmp._text.characters import LIST_MARKER
+from pytest_pdfcmp._text.markers import LARGE_MARKER_RATIO
+from pytest_pdfcmp._text.records import MIN_GUTTER, text_of
+from pytest_pdfcmp._text.scripts import MAX_RAISE, MAX_SCRIPT_SIZE_RATIO, is_full_size_script, is_script
+from pytest_pdfcmp._text.tracking import is_tracked_space
 
 # All in em. Glyphs this close share a baseline, and a glyph printed twice for bold stays this close.
 SAME_PLACE = 0.15
@@ -21,6 +24,10 @@ MIN_COLLISIONS = 2
 MIN_STRAND_GLYPHS = 4
 # In em.
 TOUCHING = 0.002
+# In em. A list marker stands at least this far from its item, and a script closer to its base.
+MIN_MARKER_GAP = 0.1
+# As in "(viii) ".
+MAX_MARKER_GLYPHS = 7
 
 
 class _Run(NamedTuple):
@@ -33,10 +40,7 @@ class _Run(NamedTuple):
 
 def find_runs(glyphs: Sequence[Glyph]) -> list[list[Glyph]]:
     """Each run's glyphs from the left, real spaces included."""
-    baselines = [
-        [_measured(run) for chain in _chains(baseline) for run in _untangled(chain)]
-        for baseline in _baselines(glyphs)
-    ]
+    baselines = [list(_runs_on(baseline)) for baseline in _baselines(glyphs)]
     runs = [run for baseline in baselines for run in baseline]
     leaders = {id(run): id(run) for run in runs}
 
@@ -45,9 +49,8 @@ def find_runs(glyphs: Sequence[Glyph]) -> list[list[Glyph]]:
             leaders[key] = key = leaders[leaders[key]]
         return key
 
-    for upper, lower in _neighbours(baselines):
-        if _belong_together(upper, lower):
-            leaders[leader(id(lower))] = leader(id(upper))
+    for large, small in _joins(baselines):
+        leaders[leader(id(small))] = leader(id(large))
     groups: dict[int, list[_Run]] = defaultdict(list)
     for run in runs:
         groups[leader(id(run))].append(run)
@@ -66,6 +69,29 @@ def _baselines(glyphs: Sequence[Glyph]) -> Iterator[list[Glyph]]:
         start = end
 
 
+def _runs_on(baseline: list[Glyph]) -> Iterator[_Run]:
+    for chain in _chains(baseline):
+        if length := _large_marker_length(chain):
+            yield _measured(chain[:length])
+        yield from map(_measured, _untangled(chain[length:]))
+
+
+def _large_marker_length(chain: list[Glyph]) -> int:
+    """How many of the first glyphs are a large list marker, which may belong to another line."""
+    for at, glyph in enumerate(chain[: MAX_MARKER_GLYPHS + 1]):
+        if glyph.size != chain[0].size:
+            return at if _is_large_marker(chain[:at], glyph) else 0
+    return 0
+
+
+def _is_large_marker(glyphs: list[Glyph], following: Glyph) -> bool:
+    if len(glyphs) > MAX_MARKER_GLYPHS or glyphs[0].size <= LARGE_MARKER_RATIO * following.size:
+        return False
+    drawn = [glyph for glyph in glyphs if glyph.text != " "]
+    is_marker = LIST_MARKER.fullmatch(text_of(drawn)) is not None
+    return is_marker and following.x - drawn[-1].end > MIN_MARKER_GAP * following.size
+
+
 def _chains(baseline: list[Glyph]) -> Iterator[list[Glyph]]:
     last = baseline[0]
     chain, reached = [last], last.end
@@ -73,7 +99,9 @@ def _chains(baseline: list[Glyph]) -> Iterator[list[Glyph]]:
         x, _, end, text, size, _ = glyph
         if text == last.text and x - last.x <= min(SAME_PLACE * size, (last.end - last.x) / 2):
             continue
-        if x - reached >= MIN_GUTTER * (size if size < last.size else last.size):
+        if x - reached >= MIN_GUTTER * (size if size < last.size else last.size) and not (
+            len(chain) > 1 and is_tracked_space(chain[-2], chain[-1], glyph)
+        ):
             yield chain
             chain, reached = [], end
         chain.append(glyph)
@@ -129,15 +157,45 @@ def _neighbours(baselines: list[list[_Run]]) -> Iterator[tuple[_Run, _Run]]:
                 other += step
 
 
-def _belong_together(large: _Run, small: _Run) -> bool:
-    gap = max(large.left - small.right, small.left - large.right)
-    shift = small.y - large.y
-    wobbles = abs(shift) <= MAX_WOBBLE * small.size and gap < MIN_GUTTER * small.size
-    em = large.size
-    attaches = gap < MAX_SCRIPT_GAP * em and is_script(
-        small.size / em, (small.right - small.left) / em, shift / em
+def _joins(baselines: list[list[_Run]]) -> Iterator[tuple[_Run, _Run]]:
+    """The pairs of runs on different baselines that are one line."""
+    hosts: dict[int, list[tuple[_Run, _Run]]] = defaultdict(list)
+    for large, small in _neighbours(baselines):
+        gap = max(large.left - small.right, small.left - large.right)
+        wobbles = abs(small.y - large.y) <= MAX_WOBBLE * small.size and gap < MIN_GUTTER * small.size
+        if not wobbles and not (gap < MAX_SCRIPT_GAP * large.size and _is_script_of(large, small)):
+            continue
+        if _is_large_marker(large.glyphs, small.glyphs[0]) or (
+            gap < 0 and _collide(large.glyphs, small.glyphs)
+        ):
+            continue
+        if wobbles:
+            yield large, small
+        else:
+            hosts[id(small)].append((large, small))
+    # Between tight lines a script is within reach of both, and belongs to the one that it touches.
+    for pairs in hosts.values():
+        best, _ = min(pairs, key=lambda pair: _distance(*pair))
+        yield from (pair for pair in pairs if abs(pair[0].y - best.y) <= MAX_RAISE * best.size)
+
+
+def _is_script_of(line: _Run, script: _Run) -> bool:
+    em = line.size
+    return is_script(script.size / em, (script.right - script.left) / em, (script.y - line.y) / em) or any(
+        is_full_size_script(script.glyphs, base) for base in _beside(line, script)
     )
-    return (wobbles or attaches) and not (gap < 0 and _collide(large.glyphs, small.glyphs))
+
+
+def _beside(line: _Run, script: _Run) -> list[Glyph]:
+    """The line's glyphs just before and just after a script's start."""
+    at = bisect_left(line.glyphs, script.left, key=itemgetter(0))
+    return line.glyphs[max(0, at - 1) : at + 1]
+
+
+def _distance(line: _Run, script: _Run) -> float:
+    letters = [base for base in _beside(line, script) if base.text != " "]
+    gaps = (min(abs(script.left - base.end), abs(base.x - script.right)) for base in letters)
+    return min(gaps, default=line.size)
 
 
 def _collide(line: list[Glyph], others: list[Glyph]) -> bool:

@@ -6,10 +6,11 @@ from itertools import pairwise
 from operator import attrgetter
 
 from pytest_pdfcmp._text.characters import LIST_MARKER, is_number
+from pytest_pdfcmp._text.markers import MAX_MARKER_GAP
 from pytest_pdfcmp._text.records import MIN_GUTTER, Fragment, baselines_of
+from pytest_pdfcmp._text.unruled import MAX_WRAP_STEP, lines_up
 
 # All in em.
-MAX_MARKER_GAP = 3
 MAX_LINE_STEP = 4.5
 # A justified line's spaces are equal, but for kerning.
 MAX_STRETCH_SPREAD = 0.08
@@ -47,7 +48,7 @@ def _justified(line: list[Fragment], nearby: list[list[Fragment]]) -> Iterator[F
     start = 0
     while start < len(line):
         stretch = _evenly_spaced_words(line, start)
-        if len(stretch) == 1 or not any(_bridges(other, stretch) for other in nearby):
+        if len(stretch) == 1 or not _is_justified(stretch, nearby):
             stretch = stretch[:1]
         yield Fragment.joining(stretch)
         start += len(stretch)
@@ -68,11 +69,33 @@ def _evenly_spaced_words(line: list[Fragment], start: int) -> list[Fragment]:
     return stretch[:1] if are_headings or are_numbers else stretch
 
 
+def _is_justified(stretch: list[Fragment], nearby: list[list[Fragment]]) -> bool:
+    # Words that may be headings or cells are prose only within a paragraph, and away from any like row.
+    if not any(word.text[0].islower() for word in stretch):
+        if any(_are_cells_like(other, stretch) for other in nearby):
+            return False
+        first = stretch[0]
+        nearby = [other for other in nearby if abs(other[0].y - first.y) <= MAX_WRAP_STEP * first.size]
+    return any(_bridges(other, stretch) for other in nearby)
+
+
+def _are_cells_like(other: list[Fragment], stretch: list[Fragment]) -> bool:
+    """Whether each of these words lines up with a cell of its own in another line."""
+    beside = _beside(other, stretch)
+    return len(beside) == len(stretch) and all(
+        lines_up(word, [cell]) for word, cell in zip(stretch, beside, strict=True)
+    )
+
+
+def _beside(other: list[Fragment], stretch: list[Fragment]) -> list[Fragment]:
+    first = bisect_left(other, stretch[0].left, key=attrgetter("right"))
+    return other[first : bisect_left(other, stretch[-1].right, key=attrgetter("left"))]
+
+
 def _bridges(other: list[Fragment], stretch: list[Fragment]) -> bool:
     """Whether a line nearby ends where these words end, and runs across one of their gaps."""
     size = stretch[0].size
-    first = bisect_left(other, stretch[0].left, key=attrgetter("right"))
-    beside = other[first : bisect_left(other, stretch[-1].right, key=attrgetter("left"))]
+    beside = _beside(other, stretch)
     if not beside or abs(beside[-1].right - stretch[-1].right) > 0.4 * size:
         return False
     their_gaps = [(a.right, b.left) for a, b in pairwise(beside)]

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from pytest_pdfcmp._text.characters import continues_sentence, is_number
 from pytest_pdfcmp._text.paragraphs import ALIGNED, first_word_width, is_bold, starts_item
@@ -16,6 +17,7 @@ from pytest_pdfcmp._text.records import (
     by_left,
     columns_of,
     lines_of,
+    text_of,
     typical_size,
 )
 
@@ -36,6 +38,14 @@ Cells = dict[int, list[Fragment]]
 """The lines in each column of a row."""
 
 
+class _Extent(NamedTuple):
+    """How far a column reaches."""
+
+    left: float
+    right: float
+    follows_gutter: bool
+
+
 def find_section(bands: Sequence[Band], start: int) -> int:
     """Where the bands that keep to the columns of `bands[start]` stop. It is `start` for a plain line."""
     size = typical_size(bands[start])
@@ -51,7 +61,7 @@ def find_section(bands: Sequence[Band], start: int) -> int:
         gap = band[0].top - max(fragment.bottom for fragment in above)
         step = gap + 0.8 * size
         grown = _outline(outline, band, gutter)
-        bridges = any(sum(left <= old <= right for old, _ in outline) > 1 for left, right in grown)
+        bridges = any(sum(new.left <= old.left <= new.right for old in outline) > 1 for new in grown)
         is_far = step > 1.3 * shortest or (len(band) == 1 and step > MAX_WRAP_STEP * size)
         is_row = _starts_row(bands[stop : stop + MAX_LINES_ABOVE_ROW], seen[-60:], step)
         if bridges or gap > MAX_ROW_GAP * size or (is_far and not is_row):
@@ -68,21 +78,28 @@ def _starts_row(bands: Sequence[Band], seen: Sequence[Fragment], step: float) ->
         if above and band[0].top - above[0].top > 0.9 * step:
             break
         if len(band) > 1:
-            return all(_lines_up(fragment, seen) for fragment in band)
+            return all(lines_up(fragment, seen) for fragment in band) or _has_numbers_under(band, seen)
     return False
 
 
-def _outline(known: list[tuple[float, float]], band: Band, gutter: float) -> list[tuple[float, float]]:
-    merged: list[tuple[float, float]] = []
-    for left, right in sorted(known + [(fragment.left, fragment.right) for fragment in band]):
-        if merged and left - merged[-1][1] < gutter:
-            merged[-1] = (merged[-1][0], max(right, merged[-1][1]))
+def _has_numbers_under(band: Band, seen: Sequence[Fragment]) -> bool:
+    """Headings may be centred over text that is not, but stand level with their numbers."""
+    return sum(is_number(fragment.text) and lines_up(fragment, seen) for fragment in band) > 1
+
+
+def _outline(known: list[_Extent], band: Band, gutter: float) -> list[_Extent]:
+    merged: list[_Extent] = []
+    for extent in sorted(known + [_Extent(f.left, f.right, f.starts_column) for f in band]):
+        if merged and extent.left - merged[-1].right < (0 if extent.follows_gutter else gutter):
+            last = merged[-1]
+            merged[-1] = _Extent(last.left, max(extent.right, last.right), last.follows_gutter)
         else:
-            merged.append((left, right))
+            merged.append(extent)
     return merged
 
 
-def _lines_up(fragment: Fragment, others: Sequence[Fragment]) -> bool:
+def lines_up(fragment: Fragment, others: Sequence[Fragment]) -> bool:
+    """Whether it shares an edge or its centre with one of the others."""
     near = ALIGNED * fragment.size
     return any(
         abs(other.left - fragment.left) < near
@@ -92,15 +109,15 @@ def _lines_up(fragment: Fragment, others: Sequence[Fragment]) -> bool:
     )
 
 
-def _has_real_gutter(fragments: list[Fragment], outline: list[tuple[float, float]], size: float) -> bool:
+def _has_real_gutter(fragments: list[Fragment], outline: list[_Extent], size: float) -> bool:
     """Two wide spaces can fall under each other by chance, but then what follows them does not line up."""
-    if any(b[0] - a[1] >= MIN_LONE_CELL_GAP * size for a, b in pairwise(outline)):
+    if any(b.follows_gutter or b.left - a.right >= MIN_LONE_CELL_GAP * size for a, b in pairwise(outline)):
         return True
-    later = [fragment for fragment in fragments if fragment.left >= outline[1][0]]
+    later = [fragment for fragment in fragments if fragment.left >= outline[1].left]
     if len(outline) > 2 and 2 * sum(is_number(fragment.text) for fragment in later) > len(later):
         return True
     first_column = len(fragments) - len(later)
-    aligned = sum(_lines_up(fragment, later[max(0, at - 60) : at]) for at, fragment in enumerate(later))
+    aligned = sum(lines_up(fragment, later[max(0, at - 60) : at]) for at, fragment in enumerate(later))
     return first_column > 1 and aligned > 0 and 3 * aligned >= len(later)
 
 
@@ -128,9 +145,23 @@ def _are_separate(left: list[list[Fragment]], right: list[list[Fragment]]) -> bo
     level = sum(any(abs(a.y - b.y) < 0.2 * a.size for b in sides[1]) for a in sides[0])
     if 2 * level < min(map(len, sides)) and not any(map(_is_numeric, left[1:] + right[2:])):
         return True
+    if len(left) == len(right) == 1 and _is_address_beside_details(*sides):
+        return True
     uneven = len(sides[0]) != len(sides[1])
     kinds = {_kind(side, uneven) for side in (left, right)}
     return None not in kinds and (kinds != {"pairs"} or (_is_labels(left[0]) and _is_labels(right[0])))
+
+
+def _is_address_beside_details(left: list[Fragment], right: list[Fragment]) -> bool:
+    return any(_is_address(one) and _is_details(other) for one, other in ((left, right), (right, left)))
+
+
+def _is_details(lines: Sequence[Fragment]) -> bool:
+    """Whether each line has a label of its own before a date or number, as "Due 18 May 2026" has."""
+    labels = {text_of(line.words[0]) for line in lines}
+    if len(labels) < len(lines) or not all(label[0].isalpha() for label in labels):
+        return False
+    return all(any(map(str.isdigit, line.text.partition(" ")[2])) for line in lines)
 
 
 def _kind(columns: list[list[Fragment]], uneven: bool) -> str | None:
@@ -168,9 +199,9 @@ def read_rows(bands: Sequence[Band], room: Surroundings) -> Iterator[Row]:
         taken = {id(heading) for line in headings for heading in line}
         fragments = [fragment for fragment in fragments if id(fragment) not in taken]
         bands = bands_of(fragments)
-    columns = columns_of(fragments, MIN_GUTTER * typical_size(fragments))
-    starts = [column[0].left for column in columns]
-    ends = [max(fragment.right for fragment in column) for column in columns]
+    outline = _outline([], fragments, MIN_GUTTER * typical_size(fragments))
+    starts = [column.left for column in outline]
+    ends = [column.right for column in outline]
     cells_by_line = []
     for line in (part for band in bands for part in _split_if_several_rows(band)):
         cells: Cells = {}
@@ -205,7 +236,7 @@ def _spanning_headings(fragments: list[Fragment]) -> list[list[Fragment]]:
     """The lines at the top of a table that hide a gutter between two of its columns."""
     gutter = MIN_GUTTER * typical_size(fragments)
     lines = baselines_of(fragments)
-    most, count = len(columns_of(fragments, gutter)), 0
+    most, count = len(_outline([], fragments, gutter)), 0
     for skipped in range(1, min(MAX_HEADING_LINES, len(lines) - 2) + 1):
         columns = columns_of((fragment for line in lines[skipped:] for fragment in line), gutter)
         if len(columns) > most and all(2 * len(column) >= len(lines) - skipped for column in columns):

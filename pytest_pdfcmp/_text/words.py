@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from pytest_pdfcmp._model.content import Glyph
 from pytest_pdfcmp._text.accents import attach_accents
@@ -10,6 +10,13 @@ from pytest_pdfcmp._text.characters import UNSPACED, plain_form, script_form
 from pytest_pdfcmp._text.records import Fragment, Word
 from pytest_pdfcmp._text.runs import find_runs
 from pytest_pdfcmp._text.scripts import mark_scripts
+from pytest_pdfcmp._text.tracking import (
+    MAX_TRACKING_SPREAD,
+    MIN_TRACKED_GLYPHS,
+    MIN_TRACKING,
+    gaps_beside_tracked_spaces,
+    tracked_gaps,
+)
 
 # All in em. A gap of a quarter em parts words; a hair less, since that is Times's exact space.
 WORD_GAP = 0.245
@@ -17,9 +24,6 @@ WORD_GAP = 0.245
 WORD_GAP_WITHOUT_SPACES = 0.15
 # Justified CJK text spreads its characters, and adds a quarter em beside Latin ones.
 UNSPACED_SCRIPT_GAP = 0.6
-# Evenly spaced glyphs are tracked text, up to these gaps. Digits further apart are table cells.
-MIN_TRACKING, MAX_TRACKING, MAX_DIGIT_TRACKING = 0.06, 0.7, 0.45
-MIN_TRACKED_GLYPHS = 4
 # Fonts map these to the glyph of a space, whose width they then seem to have.
 ZERO_WIDTH_SPACES = "\u200b\u200c\u200d\u2060\ufeff"
 
@@ -42,7 +46,8 @@ def find_fragments(glyphs: Sequence[Glyph]) -> list[Fragment]:
         words: Sequence[Word] = found
         if not words:
             continue
-        if len({glyph.size for glyph in run}) > 1 or (script_texts and script_texts & {g.text for g in run}):
+        is_uneven = len({(glyph.size, glyph.y) for glyph in run}) > 1 or set(map(type, run)) != {Glyph}
+        if is_uneven or (script_texts and script_texts & {g.text for g in run}):
             words = mark_scripts(words)
         fragments.append(Fragment.of(words))
     return fragments
@@ -57,7 +62,7 @@ def _with_short_tracked_words(runs: list[list[Word]]) -> Iterator[list[Word]]:
         model = trackings.get((letters[0].y, letters[0].size)) if letters else None
         if model and len(letters) < MIN_TRACKED_GLYPHS and all(glyph.text.isalpha() for glyph in letters):
             tracking = statistics.median_low(_gaps(model))
-            if tracking > MIN_TRACKING and max(_gaps(letters)) <= tracking + WORD_GAP_WITHOUT_SPACES:
+            if tracking > MIN_TRACKING and max(_gaps(letters)) <= tracking + MAX_TRACKING_SPREAD:
                 words = [letters]
         yield words
 
@@ -89,8 +94,9 @@ def _words(run: list[Glyph], writes_spaces: bool, has_unspaced: bool) -> Iterato
         breaks = {at for at in breaks if gaps[at - 1] > WORD_GAP}
     if has_unspaced:
         breaks -= {at for at in breaks if _within_unspaced_script(glyphs[at - 1], glyphs[at], gaps[at - 1])}
-    if any(at + 1 in breaks for at in breaks):
-        breaks -= set(_tracked_gaps(glyphs, gaps))
+    if any(gaps[at] > MIN_TRACKING for at in breaks if at < len(gaps)) or (breaks and gaps[0] > MIN_TRACKING):
+        breaks -= set(tracked_gaps(glyphs, gaps))
+        breaks -= set(gaps_beside_tracked_spaces(run))
     breaks.update(_real_spaces(run, glyphs))
     for start, end in pairwise([0, *sorted(breaks), len(glyphs)]):
         yield glyphs[start:end]
@@ -111,20 +117,3 @@ def _real_spaces(run: list[Glyph], glyphs: list[Glyph]) -> Iterator[int]:
             # Some producers pad a cell with spaces that land on top of its neighbour's word.
             if after.x - before.end > 0.01 * space.size or after.x >= (space.x + space.end) / 2:
                 yield at
-
-
-def _tracked_gaps(glyphs: list[Glyph], gaps: list[float]) -> Iterator[int]:
-    """The gaps that only letter spacing explains."""
-    for is_open, group in groupby(range(len(gaps)), key=lambda at: gaps[at] > MIN_TRACKING):
-        stretch = list(group)
-        # A stretch's outer gaps lead to ordinary words, unless the run ends there.
-        inner = stretch[stretch[0] > 0 : len(stretch) - (stretch[-1] < len(gaps) - 1)]
-        if not is_open or len(inner) < MIN_TRACKED_GLYPHS - 1:
-            continue
-        tracking = statistics.median_low(gaps[at] for at in inner)
-        texts = [glyph.text for glyph in glyphs[inner[0] : inner[-1] + 2]]
-        letters, alphanumerics = sum(map(str.isalpha, texts)), sum(map(str.isalnum, texts))
-        most = MAX_TRACKING if 2 * letters > len(texts) else MAX_DIGIT_TRACKING
-        # An equation is evenly spaced too, but half of it is operators.
-        if tracking <= most and alphanumerics >= 0.7 * len(texts):
-            yield from (at + 1 for at in stretch if gaps[at] <= tracking + WORD_GAP_WITHOUT_SPACES)
