@@ -6,7 +6,7 @@ import pytest
 from documents import drawn, text_page
 from helpers import snapshot_of
 
-from pytest_pdfcmp._compare.alignment import align_pages
+from pytest_pdfcmp._compare.match.pages import align_pages
 from pytest_pdfcmp._signature.snapshot import read_snapshot
 
 

@@ -10,12 +10,12 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from pytest_pdfcmp._compare.clusters import BoxSet, Flags
 from pytest_pdfcmp._compare.containers import Table, box_around
 from pytest_pdfcmp._compare.findings import WordFindings
 from pytest_pdfcmp._compare.layout import shift_of
 from pytest_pdfcmp._compare.leeway import resized_edit, widened_table
-from pytest_pdfcmp._compare.style import takes_other_room
+from pytest_pdfcmp._compare.measure.style import takes_other_room
+from pytest_pdfcmp._document.boxes import BoxSet, Flags
 from pytest_pdfcmp._model.geometry import Box, Point
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE
 from pytest_pdfcmp._model.page import Joint

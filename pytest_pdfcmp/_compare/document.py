@@ -7,14 +7,14 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Protocol
 
-from pytest_pdfcmp._compare.alignment import Pairing
 from pytest_pdfcmp._compare.causes import with_causes
-from pytest_pdfcmp._compare.document_items import compare_document_items
 from pytest_pdfcmp._compare.items import TARGET_TOLERANCE
+from pytest_pdfcmp._compare.match.pages import Pairing
+from pytest_pdfcmp._compare.measure.diffs import joined
+from pytest_pdfcmp._compare.measure.document_items import compare_document_items
 from pytest_pdfcmp._compare.places import line_below, placed
 from pytest_pdfcmp._compare.reflow import as_pushed, retell_reflows
 from pytest_pdfcmp._compare.strays import settle_strays
-from pytest_pdfcmp._compare.text import joined
 from pytest_pdfcmp._compare.verdicts import Crossing, PageOutcome, PageVerdict, Unpaired
 from pytest_pdfcmp._model.changes import (
     Change,

@@ -6,8 +6,8 @@ from functools import cached_property
 from pytest_pdfcmp._compare.containers import Containers, box_around
 from pytest_pdfcmp._compare.layout import has_moved, shift_of
 from pytest_pdfcmp._compare.leeway import Leeway, resized_edit, resized_masks
-from pytest_pdfcmp._compare.sequences import Hunk
-from pytest_pdfcmp._compare.style import style_differences
+from pytest_pdfcmp._compare.match.sequences import Hunk
+from pytest_pdfcmp._compare.measure.style import style_differences
 from pytest_pdfcmp._compare.words import Matching, match_words
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.geometry import Box

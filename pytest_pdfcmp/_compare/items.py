@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pytest_pdfcmp._compare.displacement import IN_PLACE, NEW, OLD, Displacement
 from pytest_pdfcmp._compare.layout import rounded_shift
-from pytest_pdfcmp._compare.sequences import find_hunks, pair_by
+from pytest_pdfcmp._compare.match.sequences import find_hunks, pair_by
 from pytest_pdfcmp._model.changes import Change, Property, Segment, Trigger
 from pytest_pdfcmp._model.checks import Kind, item_subject
 from pytest_pdfcmp._model.content import Item

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from pytest_pdfcmp._compare.text import about_words
+from pytest_pdfcmp._compare.measure.diffs import about_words
 from pytest_pdfcmp._compare.words import DRIFT
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject

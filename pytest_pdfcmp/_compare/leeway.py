@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pytest_pdfcmp._compare.containers import MAX_ROW_GAP, Containers, box_around
 from pytest_pdfcmp._compare.layout import shift_of, was_stretched
-from pytest_pdfcmp._compare.sequences import in_order
+from pytest_pdfcmp._compare.match.sequences import in_order
 from pytest_pdfcmp._model.geometry import Box, Point, turn
 from pytest_pdfcmp._model.page import Joint, Span
 from pytest_pdfcmp._signature.tokens import Token, WordPair

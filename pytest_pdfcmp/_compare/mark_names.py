@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
-from pytest_pdfcmp._compare.clusters import as_regions, box_clusters
 from pytest_pdfcmp._compare.marks import likeness
+from pytest_pdfcmp._document.boxes import as_regions, box_clusters
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.escaping import dimensions

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pytest_pdfcmp._compare import layout
-from pytest_pdfcmp._compare.close.look import look_closely
-from pytest_pdfcmp._compare.close.views import Sheet
 from pytest_pdfcmp._compare.displacement import Displacement
 from pytest_pdfcmp._compare.findings import WordFindings
 from pytest_pdfcmp._compare.items import ItemFindings, compare_page_items
+from pytest_pdfcmp._compare.measure.diffs import describe_edits
+from pytest_pdfcmp._compare.measure.style import describe_restyling, embedding_changes
+from pytest_pdfcmp._compare.pixels.look import look_closely
+from pytest_pdfcmp._compare.pixels.views import Sheet
 from pytest_pdfcmp._compare.pushing import move_changes
 from pytest_pdfcmp._compare.scaling import page_zoom, zoomed
-from pytest_pdfcmp._compare.style import describe_restyling, embedding_changes
-from pytest_pdfcmp._compare.text import describe_edits
-from pytest_pdfcmp._compare.tile_changes import TileChanges
+from pytest_pdfcmp._compare.tiles.looking import TileChanges
 from pytest_pdfcmp._compare.verdicts import PageVerdict, Unpaired
 from pytest_pdfcmp._compare.words import edited_count
 from pytest_pdfcmp._model.changes import Change, Property, Trigger

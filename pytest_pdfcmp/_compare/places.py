@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pytest_pdfcmp._compare.clusters import BoxSet
+from pytest_pdfcmp._document.boxes import BoxSet
 from pytest_pdfcmp._model.changes import Change, Place
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.escaping import shortened

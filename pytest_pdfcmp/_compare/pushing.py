@@ -6,8 +6,8 @@ from dataclasses import replace
 from pytest_pdfcmp._compare import layout
 from pytest_pdfcmp._compare.findings import WordFindings
 from pytest_pdfcmp._compare.leeway import widened_table
-from pytest_pdfcmp._compare.style import takes_other_room
-from pytest_pdfcmp._compare.text import about_words
+from pytest_pdfcmp._compare.measure.diffs import about_words
+from pytest_pdfcmp._compare.measure.style import takes_other_room
 from pytest_pdfcmp._compare.words import DRIFT_TOLERANCE
 from pytest_pdfcmp._model.changes import Change, Property, Trigger
 from pytest_pdfcmp._model.checks import Kind

@@ -11,9 +11,9 @@ from dataclasses import replace
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
-from pytest_pdfcmp._compare.sequences import Hunk, between
-from pytest_pdfcmp._compare.style import describe_restyling, style_differences
-from pytest_pdfcmp._compare.text import describe_edits
+from pytest_pdfcmp._compare.match.sequences import Hunk, between
+from pytest_pdfcmp._compare.measure.diffs import describe_edits
+from pytest_pdfcmp._compare.measure.style import describe_restyling, style_differences
 from pytest_pdfcmp._compare.verdicts import Crossing, PageOutcome
 from pytest_pdfcmp._compare.words import Keys, edited_count, find_word_hunks, is_rewrap, row_keys
 from pytest_pdfcmp._model.changes import Change, Property, Trigger

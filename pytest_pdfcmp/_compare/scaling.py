@@ -3,8 +3,8 @@
 import statistics
 from dataclasses import replace
 
-from pytest_pdfcmp._compare.close.views import Sheet
 from pytest_pdfcmp._compare.findings import WordFindings
+from pytest_pdfcmp._compare.pixels.views import Sheet
 from pytest_pdfcmp._model.geometry import Zoom
 from pytest_pdfcmp._model.page import Span
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pytest_pdfcmp._compare.items import shift_between
 from pytest_pdfcmp._compare.mark_names import FIGURE_GAP
 from pytest_pdfcmp._compare.marks import MarkFinder, likeness, paint_of
-from pytest_pdfcmp._compare.sequences import pair_by
+from pytest_pdfcmp._compare.match.sequences import pair_by
 from pytest_pdfcmp._compare.verdicts import Stray
 from pytest_pdfcmp._model.geometry import Box, Point
 from pytest_pdfcmp._model.marks import Mark

@@ -9,8 +9,8 @@ from pytest_pdfcmp._compare.items import content_of, describe_lone, describe_pai
 from pytest_pdfcmp._compare.layout import rounded_shift
 from pytest_pdfcmp._compare.mark_names import about_marks, is_white, name_marks
 from pytest_pdfcmp._compare.marks import likeness
+from pytest_pdfcmp._compare.match.sequences import pair_by
 from pytest_pdfcmp._compare.places import neighbours
-from pytest_pdfcmp._compare.sequences import pair_by
 from pytest_pdfcmp._compare.stray_moves import LoneMark, moved_with_their_figure, pair_moved, way_of
 from pytest_pdfcmp._compare.verdicts import Crossing, PageOutcome, pattern_of
 from pytest_pdfcmp._model.changes import Change, Property, Trigger

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from pytest_pdfcmp._compare.sequences import Hunk, between, find_hunks
+from pytest_pdfcmp._compare.match.sequences import Hunk, between, find_hunks
 from pytest_pdfcmp._model.geometry import Point, turn
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE
 from pytest_pdfcmp._model.page import Joint

@@ -95,8 +95,8 @@ def _explain(
     items: tuple[Sequence[Item], Sequence[Item]],
     further: Sequence[Change],
 ) -> Comparison:
-    from pytest_pdfcmp._compare.alignment import align_pages
     from pytest_pdfcmp._compare.document import compare_documents
+    from pytest_pdfcmp._compare.match.pages import align_pages
 
     comparison = compare_documents(
         old,
@@ -179,8 +179,8 @@ def option_changes(snapshot: Snapshot, options: Options) -> Iterator[Change]:
 
 def check_until_first_change(old: Reader, new: Reader) -> Comparison:
     """Compare page by page in place, the likeliest pages first."""
-    from pytest_pdfcmp._compare.alignment import Pairing
     from pytest_pdfcmp._compare.document import compare_documents
+    from pytest_pdfcmp._compare.match.pages import Pairing
 
     new.refuse_absent_pages()
     judge = CloseJudge(old, new)

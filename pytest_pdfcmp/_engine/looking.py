@@ -4,8 +4,8 @@ import io
 import math
 from dataclasses import replace
 
-from pytest_pdfcmp._compare.close.views import Sheet
 from pytest_pdfcmp._compare.page import compare_sheets
+from pytest_pdfcmp._compare.pixels.views import Sheet
 from pytest_pdfcmp._compare.verdicts import PageVerdict, Stray, Unpaired, pattern_of
 from pytest_pdfcmp._engine.reading import PageReading
 from pytest_pdfcmp._model.checks import Kind

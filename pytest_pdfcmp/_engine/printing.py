@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
-from pytest_pdfcmp._compare.clusters import BoxSet
+from pytest_pdfcmp._document.boxes import BoxSet
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.page import Span
 from pytest_pdfcmp._pdf.document import OpenPage

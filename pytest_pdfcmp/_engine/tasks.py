@@ -131,7 +131,7 @@ def read_unpaired(request: PageRequest) -> "Unpaired":
 
 
 def judge_crossing(old: PageRequest, new: PageRequest, crossing: "Crossing") -> "list[Change]":
-    from pytest_pdfcmp._compare.close.look import look_at_crossing
+    from pytest_pdfcmp._compare.pixels.look import look_at_crossing
     from pytest_pdfcmp._engine.looking import sheets_of
 
     with old.read() as before, new.read() as after:

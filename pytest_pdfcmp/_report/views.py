@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from pytest_pdfcmp._compare.tiles import tiles_under
+from pytest_pdfcmp._compare.tiles.grids import tiles_under
 from pytest_pdfcmp._engine import tasks
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from pytest_pdfcmp._compare.sequences import Hunk
+from pytest_pdfcmp._compare.match.sequences import Hunk
 from pytest_pdfcmp._model.changes import Change, Property, Segment
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.escaping import shortened

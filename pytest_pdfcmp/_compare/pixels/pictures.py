@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from pytest_pdfcmp._compare.close.pixels import Planes, Rule, differing, distance, softened
-from pytest_pdfcmp._compare.close.views import SCALE, Views
-from pytest_pdfcmp._compare.clusters import Flags, as_regions, flagged_boxes
 from pytest_pdfcmp._compare.items import shift_between
+from pytest_pdfcmp._compare.pixels.differences import Planes, Rule, differing, distance, softened
+from pytest_pdfcmp._compare.pixels.views import SCALE, Views
+from pytest_pdfcmp._document.boxes import Flags, as_regions, flagged_boxes
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.drawing import GRAPHICS, Layer, only, pixel_size

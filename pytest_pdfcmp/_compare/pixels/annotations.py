@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from pytest_pdfcmp._compare.close.masked import is_partly_blank
-from pytest_pdfcmp._compare.close.pixels import distance, planes_of
-from pytest_pdfcmp._compare.close.views import Patch, Sheet, Views
-from pytest_pdfcmp._compare.clusters import BoxSet
 from pytest_pdfcmp._compare.items import RECTANGLE_TOLERANCE, ItemFindings, content_of, shift_between
+from pytest_pdfcmp._compare.pixels.differences import distance, planes_of
+from pytest_pdfcmp._compare.pixels.masked import is_partly_blank
+from pytest_pdfcmp._compare.pixels.views import Patch, Sheet, Views
+from pytest_pdfcmp._document.boxes import BoxSet
 from pytest_pdfcmp._model.changes import Change, Property, Trigger
 from pytest_pdfcmp._model.checks import Kind, item_subject
 from pytest_pdfcmp._model.content import Item

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pytest_pdfcmp._compare.close.pixels import STRICT, Rule, differing, planes_of, unequal
-from pytest_pdfcmp._compare.clusters import Flags, flagged_boxes
 from pytest_pdfcmp._compare.displacement import IN_PLACE
+from pytest_pdfcmp._compare.pixels.differences import STRICT, Rule, differing, planes_of, unequal
+from pytest_pdfcmp._document.boxes import Flags, flagged_boxes
 from pytest_pdfcmp._model.drawing import WHOLE, Canvas, Layer, Pixels, pixel_size
 from pytest_pdfcmp._model.geometry import Box, Point, Zoom
 from pytest_pdfcmp._model.marks import Mark

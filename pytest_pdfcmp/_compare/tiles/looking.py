@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from pytest_pdfcmp._compare import tiles
-from pytest_pdfcmp._compare.clusters import Flags, as_regions, flagged_boxes
 from pytest_pdfcmp._compare.findings import WordFindings
-from pytest_pdfcmp._compare.style import style_differences
-from pytest_pdfcmp._compare.text import about_words
+from pytest_pdfcmp._compare.measure.diffs import about_words
+from pytest_pdfcmp._compare.measure.style import style_differences
+from pytest_pdfcmp._compare.tiles import grids as tiles
+from pytest_pdfcmp._document.boxes import Flags, as_regions, flagged_boxes
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.content import Item

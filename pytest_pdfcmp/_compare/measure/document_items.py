@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from pytest_pdfcmp._compare.items import describe_lone, describe_pair, with_values
-from pytest_pdfcmp._compare.sequences import between, find_hunks
+from pytest_pdfcmp._compare.match.sequences import between, find_hunks
 from pytest_pdfcmp._model.changes import Change, Property, Trigger
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.content import Item

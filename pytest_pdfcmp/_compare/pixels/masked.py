@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from pytest_pdfcmp._compare.close.pixels import Planes, distance, planes_of
-from pytest_pdfcmp._compare.close.views import Sheet, Views
-from pytest_pdfcmp._compare.clusters import BoxSet, as_regions
 from pytest_pdfcmp._compare.findings import WordFindings
+from pytest_pdfcmp._compare.pixels.differences import Planes, distance, planes_of
+from pytest_pdfcmp._compare.pixels.views import Sheet, Views
+from pytest_pdfcmp._document.boxes import BoxSet, as_regions
 from pytest_pdfcmp._model.changes import Change, Property, Trigger
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.drawing import CONTENT, GRAPHICS, pixel_size

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from pytest_pdfcmp._compare.close.pixels import (
+from pytest_pdfcmp._compare.layout import was_stretched, was_turned
+from pytest_pdfcmp._compare.pixels.differences import (
     STRICT,
     Planes,
     Rule,
@@ -18,10 +19,9 @@ from pytest_pdfcmp._compare.close.pixels import (
     unequal,
     widened,
 )
-from pytest_pdfcmp._compare.close.views import BORDER, Patch, Views
-from pytest_pdfcmp._compare.clusters import BoxSet, Flags, as_regions
-from pytest_pdfcmp._compare.layout import was_stretched, was_turned
-from pytest_pdfcmp._compare.tiles import word_ink_excess
+from pytest_pdfcmp._compare.pixels.views import BORDER, Patch, Views
+from pytest_pdfcmp._compare.tiles.grids import word_ink_excess
+from pytest_pdfcmp._document.boxes import BoxSet, Flags, as_regions
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.drawing import CONTENT, GRAPHICS, Pixels

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from pytest_pdfcmp._compare.close.views import Sheet, Views
-from pytest_pdfcmp._compare.clusters import BoxSet
 from pytest_pdfcmp._compare.displacement import IN_PLACE, NEW, OLD, Displacement, Side
 from pytest_pdfcmp._compare.items import ItemFindings, describe_lone
+from pytest_pdfcmp._compare.pixels.views import Sheet, Views
+from pytest_pdfcmp._document.boxes import BoxSet
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.content import Item

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from pytest_pdfcmp._compare.clusters import Flags
+from pytest_pdfcmp._document.boxes import Flags
 from pytest_pdfcmp._model.content import PIXEL_OFFSET, Picture
 from pytest_pdfcmp._model.geometry import Box, Zoom
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE

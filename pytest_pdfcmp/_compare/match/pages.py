@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pytest_pdfcmp._compare.sequences import in_order, unique_pairs
+from pytest_pdfcmp._compare.match.sequences import in_order, unique_pairs
 from pytest_pdfcmp._signature.encoding import decode_hashes
 from pytest_pdfcmp._signature.entries import StoredPage
 from pytest_pdfcmp._signature.hashes import LOOK_BYTES, SLOTS

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pytest_pdfcmp._compare.clusters import Flags
+from pytest_pdfcmp._document.boxes import Flags
 from pytest_pdfcmp._model.drawing import Pixels
 
 Planes = NDArray[np.uint8]

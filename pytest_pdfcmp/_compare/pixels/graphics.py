@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from pytest_pdfcmp._compare.close.pictures import picture_changes
-from pytest_pdfcmp._compare.close.pixels import STRICT, distance, planes_of
-from pytest_pdfcmp._compare.close.views import Patch, Sheet, Spot, Views
-from pytest_pdfcmp._compare.clusters import BoxSet, as_regions, box_clusters
 from pytest_pdfcmp._compare.displacement import NEW, OLD, Displacement, Side
 from pytest_pdfcmp._compare.items import shift_between
 from pytest_pdfcmp._compare.marks import MarkMatching, MarkPair
-from pytest_pdfcmp._compare.style import Difference
+from pytest_pdfcmp._compare.measure.style import Difference
+from pytest_pdfcmp._compare.pixels.differences import STRICT, distance, planes_of
+from pytest_pdfcmp._compare.pixels.pictures import picture_changes
+from pytest_pdfcmp._compare.pixels.views import Patch, Sheet, Spot, Views
 from pytest_pdfcmp._compare.verdicts import Stray
+from pytest_pdfcmp._document.boxes import BoxSet, as_regions, box_clusters
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.drawing import GRAPHICS, Layer, only, pixel_size

@@ -5,20 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from pytest_pdfcmp._compare.close.annotations import annotation_changes
-from pytest_pdfcmp._compare.close.codes import CodeLook
-from pytest_pdfcmp._compare.close.graphics import MarkLook, twin_changes
-from pytest_pdfcmp._compare.close.masked import masked_changes
-from pytest_pdfcmp._compare.close.pixels import differing, distance, planes_of
-from pytest_pdfcmp._compare.close.text import SpanPair, comparable, stray_ink_changes, word_changes
-from pytest_pdfcmp._compare.close.views import Patch, Sheet, Views
-from pytest_pdfcmp._compare.clusters import BoxSet, box_clusters
 from pytest_pdfcmp._compare.displacement import NEW, OLD, Displacement
 from pytest_pdfcmp._compare.findings import WordFindings
 from pytest_pdfcmp._compare.items import ItemFindings
 from pytest_pdfcmp._compare.layout import was_resized
-from pytest_pdfcmp._compare.style import style_differences
+from pytest_pdfcmp._compare.measure.style import style_differences
+from pytest_pdfcmp._compare.pixels.annotations import annotation_changes
+from pytest_pdfcmp._compare.pixels.codes import CodeLook
+from pytest_pdfcmp._compare.pixels.differences import differing, distance, planes_of
+from pytest_pdfcmp._compare.pixels.graphics import MarkLook, twin_changes
+from pytest_pdfcmp._compare.pixels.masked import masked_changes
+from pytest_pdfcmp._compare.pixels.views import Patch, Sheet, Views
+from pytest_pdfcmp._compare.pixels.words import SpanPair, comparable, stray_ink_changes, word_changes
 from pytest_pdfcmp._compare.verdicts import Crossing, PageVerdict, Stray, Unpaired, pattern_of
+from pytest_pdfcmp._document.boxes import BoxSet, box_clusters
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.drawing import CONTENT

@@ -1,1 +1,0 @@
-"""The close look: draws both pages, lines them up, and compares their pixels."""

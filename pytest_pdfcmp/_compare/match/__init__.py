@@ -1,0 +1,1 @@
+"""Finds the partner of each page, word, mark and item."""

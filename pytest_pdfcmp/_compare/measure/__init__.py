@@ -1,0 +1,1 @@
+"""Measures the properties of what was matched, and describes what was not."""

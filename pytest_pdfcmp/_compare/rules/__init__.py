@@ -1,0 +1,1 @@
+"""Predicts where things go. What no rule predicts is a cause."""

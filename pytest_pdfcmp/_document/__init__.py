@@ -1,0 +1,1 @@
+"""Reads one side of a comparison into rows, blocks, tables and anchored marks."""
