@@ -69,6 +69,7 @@ class BoxSet:
 
     def __init__(self, boxes: Sequence[Box]) -> None:
         self.left, self.top, self.right, self.bottom = np.array(boxes, np.float64).reshape(-1, 4).T
+        self.centre_x, self.centre_y = (self.left + self.right) / 2, (self.top + self.bottom) / 2
 
     def __len__(self) -> int:
         return len(self.left)
@@ -81,11 +82,22 @@ class BoxSet:
             & (box.top < self.bottom)
         )
 
+    @property
+    def areas(self) -> NDArray[np.float64]:
+        areas: NDArray[np.float64] = (self.right - self.left) * (self.bottom - self.top)
+        return areas
+
+    def shared_areas(self, box: Box) -> NDArray[np.float64]:
+        across = np.minimum(self.right, box.right) - np.maximum(self.left, box.left)
+        down = np.minimum(self.bottom, box.bottom) - np.maximum(self.top, box.top)
+        areas: NDArray[np.float64] = across.clip(0) * down.clip(0)
+        return areas
+
     def touch(self, box: Box) -> bool:
         return bool(self.overlapping(box).any())
 
     def centred_in(self, box: Box) -> Flags:
-        x, y = (self.left + self.right) / 2, (self.top + self.bottom) / 2
+        x, y = self.centre_x, self.centre_y
         return (box.left <= x) & (x <= box.right) & (box.top <= y) & (y <= box.bottom)
 
     def distances(self, box: Box) -> NDArray[np.float64]:
@@ -108,6 +120,11 @@ class BoxSet:
 
     def nearest_below(self, box: Box) -> int | None:
         return self._nearest(box, self.top + self.bottom > 2 * box.bottom)
+
+    def nearest_beside(self, box: Box, *, on_the_left: bool) -> int | None:
+        level = (self.top < box.bottom) & (box.top < self.bottom)
+        x = box.centre[0]
+        return self._nearest(box, level & (self.centre_x < x if on_the_left else self.centre_x >= x))
 
     def _nearest(self, box: Box, among: Flags) -> int | None:
         return int(np.where(among, self.distances(box), np.inf).argmin()) if among.any() else None

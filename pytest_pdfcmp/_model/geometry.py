@@ -109,6 +109,12 @@ def turn(x: float, y: float, degrees: float) -> Point:
     return x * cos - y * sin, x * sin + y * cos
 
 
+def turned_on_page(box: Box, size: tuple[float, float], degrees: int) -> Box:
+    """Where a box lies when its page, of this width and height, is turned clockwise by quarter turns."""
+    page = Box(0, 0, *size).turned(degrees)
+    return box.turned(degrees).shifted(-page.left, -page.top).rounded(4)
+
+
 @dataclass(frozen=True, slots=True)
 class Region:
     """A rectangle in points (1/72 inch) from the top left of the page as displayed.

@@ -43,6 +43,16 @@ class Mark(NamedTuple):
     segments: int = 0
     bitmap: Bitmap | None = None
     dpi: float = 0
+    joined: tuple[int, ...] = ()
+    """The numbers of further objects that continue it."""
+
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        return (self.number, *self.joined)
+
+    @property
+    def is_upright_rule(self) -> bool:
+        return self.paint.subject == Subject.RULE and self.box.height > self.box.width
 
 
 def on_white(colour: Colour) -> tuple[int, int, int]:
