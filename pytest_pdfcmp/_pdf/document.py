@@ -3,7 +3,7 @@
 import ctypes
 import mmap
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import IO, Any
@@ -129,13 +129,16 @@ class OpenPage:
 
 
 @contextmanager
-def open_page(document: Handle, number: int, unit: float = 1.0) -> Iterator[OpenPage]:
-    """`unit` is the page's UserUnit, which PDFium ignores."""
+def open_page(document: Handle, number: int, unit: float = 1.0, turn: int = 0) -> Iterator[OpenPage]:
+    """`unit` is the page's UserUnit, which PDFium ignores. `turn` is added to its rotation meanwhile."""
     try:
         page = document[number - 1]
     except pypdfium2.PdfiumError:
         raise UnreadablePdf(f"is damaged: page {number} cannot be loaded") from None
-    with closing(page):
+    with closing(page), ExitStack() as undoing:
+        if turn:
+            undoing.callback(page.set_rotation, page.get_rotation())
+            page.set_rotation((page.get_rotation() + turn) % 360)
         left, bottom, right, top = page.get_bbox()
         rotation = page.get_rotation()
         width, height = page.get_size()

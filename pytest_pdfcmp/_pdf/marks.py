@@ -119,3 +119,20 @@ def _dash(path: Handle, matrix: Any) -> tuple[float, ...]:
     c.FPDFPageObj_GetDashArray(path, lengths, count)
     scale = math.sqrt(abs(matrix.a * matrix.d - matrix.b * matrix.c))
     return tuple(round(length * scale, 1) for length in lengths)
+
+
+def set_paint(path: Handle, old: Paint, new: Paint) -> None:
+    """Give a path other colours, and a width and dashes in proportion to those that it has."""
+    if old.subject == Subject.RULE and new.stroke:  # It may be drawn as a thin box.
+        c.FPDFPageObj_SetFillColor(path, *new.stroke)
+    if new.fill and new.fill != old.fill:
+        c.FPDFPageObj_SetFillColor(path, *new.fill)
+    if new.stroke and new.stroke != old.stroke:
+        c.FPDFPageObj_SetStrokeColor(path, *new.stroke)
+    width = c_float()
+    if old.width and c.FPDFPageObj_GetStrokeWidth(path, width):
+        units = width.value / old.width
+        c.FPDFPageObj_SetStrokeWidth(path, units * new.width)
+        if old.dash != new.dash:
+            lengths = (c_float * len(new.dash))(*(units * length for length in new.dash))
+            c.FPDFPageObj_SetDashArray(path, lengths, len(new.dash), 0)

@@ -58,6 +58,7 @@ class PageObjects:
     rules: list[Box] = field(default_factory=list)
     shapes: list[Box] = field(default_factory=list)
     fonts: tuple[Font, ...] = ()
+    font_handles: tuple[Handle, ...] = ()
     uses_generic_font: bool = False
 
 
@@ -69,6 +70,7 @@ def read_objects(page: OpenPage) -> PageObjects:
     _collect(children, Nesting(page.to_display), found)
     handles = (c.FPDFTextObj_GetFont(text.handle) for text in found.texts if text.edges[0] < text.edges[2])
     fonts = {bytes(font): font for font in handles if font}.values()
+    found.font_handles = tuple(fonts)
     found.fonts = tuple(sorted({Font(font_name(font), is_embedded(font)) for font in fonts}))
     families = (read_utf8(c.FPDFFont_GetFamilyName, font) for font in fonts)
     found.uses_generic_font = any(family.removesuffix(" MM") in GENERIC_FONTS for family in families)
