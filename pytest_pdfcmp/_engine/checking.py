@@ -4,18 +4,23 @@ The code that explains a difference is imported only when there is one, which ke
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from pytest_pdfcmp._engine import revisions
 from pytest_pdfcmp._engine.judges import CloseJudge, StoredDocument, TileJudge
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Property
 from pytest_pdfcmp._model.checks import CHECKS, DEFAULT_CHECKS, Kind, Subject
-from pytest_pdfcmp._model.content import Item
+from pytest_pdfcmp._model.content import Item, Target
+from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._signature.entries import StoredPage
 from pytest_pdfcmp._signature.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from pytest_pdfcmp._compare.match.document import PagePair
 
 # A file has swollen when it grows by this factor and by this many kilobytes.
 MAX_GROWTH_FACTOR, MAX_GROWTH_KILOBYTES = 3, 500
@@ -26,16 +31,12 @@ def check_documents(old: Reader, new: Reader) -> Comparison:
     new.refuse_absent_pages()
     judge = CloseJudge(old, new)
     pairs = _likely_pairs(old, new)
-    matched = {
-        pair: verdict for pair, verdict in zip(pairs, judge.verdicts(pairs), strict=True) if verdict.matches
-    }
+    matched = judge.passed(pairs)
     old_items, new_items = _items_of_files(old, new)
     growth = _growth(round(old.source.size / 1000) or 1, new)
     in_place = list(zip(old.numbers, new.numbers, strict=False))
     if len(old.numbers) == len(new.numbers) and list(matched) == in_place and old_items == new_items:
-        pages = tuple(
-            PageResult(page, before, "same", matched[before, page].similarity) for before, page in in_place
-        )
+        pages = tuple(PageResult(page, before, "same", matched[before, page]) for before, page in in_place)
         return Comparison(growth, pages, new.survey.page_count)
 
     # Twins by fingerprint keep it as their name, since a page may have several.
@@ -95,19 +96,50 @@ def _explain(
     items: tuple[Sequence[Item], Sequence[Item]],
     further: Sequence[Change],
 ) -> Comparison:
-    from pytest_pdfcmp._compare.document import compare_documents
+    from pytest_pdfcmp._compare.match.document import PagePair
     from pytest_pdfcmp._compare.match.pages import align_pages
 
-    comparison = compare_documents(
-        old,
-        new,
-        align_pages(*entries),
-        judge,
-        items=items,
-        checks=new.options.checks,
-        page_count=new.survey.page_count,
-    )
+    pairs = [
+        PagePair(None if i is None else old.numbers[i], None if j is None else new.numbers[j], is_moved)
+        for i, j, is_moved in align_pages(*entries)
+    ]
+    comparison = _compare(old, new, judge, pairs, items)
     return replace(comparison, changes=(*comparison.changes, *further))
+
+
+def _compare(
+    old: Reader | StoredDocument,
+    new: Reader,
+    judge: CloseJudge | TileJudge,
+    pairs: "Sequence[PagePair]",
+    items: tuple[Sequence[Item], Sequence[Item]],
+) -> Comparison:
+    """One pass over all the pages that do not match by themselves."""
+    from pytest_pdfcmp._compare.pipeline import Side, compare_documents
+
+    passed = judge.passed([(pair.old, pair.new) for pair in pairs if pair.old and pair.new])
+    unlike = [pair for pair in pairs if pair[:2] not in passed]
+    # A mask may have moved the line that a link leads to, on a page that matches.
+    olds, news = (
+        judge.elements([number for pair in unlike if (number := pair[is_new])], is_new=is_new).values()
+        for is_new in (False, True)
+    )
+    targets = _targets(items[0], olds) ^ _targets(items[1], news)
+    unlike += [pair for pair in pairs if pair[:2] in passed and any(page == pair.new for page, _ in targets)]
+    sides = []
+    for is_new, document in ((False, old), (True, new)):
+        numbers = [number for pair in unlike if (number := pair[is_new])]
+        moved = [number for pair in pairs if pair.is_moved and (number := pair[is_new])]
+        elements = judge.elements(numbers, is_new=is_new)
+        sides.append(
+            Side(elements, document.entries([*numbers, *moved]), items[is_new], new.survey.page_count)
+        )
+    return compare_documents(sides[0], sides[1], pairs, passed, new.options, judge.see)
+
+
+def _targets(items: Sequence[Item], pages: Iterable[PageElements]) -> set[Target]:
+    on_pages = (item for page in pages for item in page.page.items)
+    return {item.target for item in (*items, *on_pages) if item.target}
 
 
 def _growth(old_kilobytes: int, new: Reader) -> tuple[Change, ...]:
@@ -179,27 +211,21 @@ def option_changes(snapshot: Snapshot, options: Options) -> Iterator[Change]:
 
 def check_until_first_change(old: Reader, new: Reader) -> Comparison:
     """Compare page by page in place, the likeliest pages first."""
-    from pytest_pdfcmp._compare.document import compare_documents
-    from pytest_pdfcmp._compare.match.pages import Pairing
+    from pytest_pdfcmp._compare.match.document import PagePair
 
     new.refuse_absent_pages()
     judge = CloseJudge(old, new)
-
-    def compared(pairings: list[Pairing], items: tuple[Sequence[Item], Sequence[Item]]) -> Comparison:
-        checks, count = new.options.checks, new.survey.page_count
-        return compare_documents(old, new, pairings, judge, items=items, checks=checks, page_count=count)
-
     results = {number: PageResult(number, number, "unread", 1.0) for number in new.numbers}
     if len(old.numbers) != len(new.numbers):
         before, after = str(old.survey.page_count), str(new.survey.page_count)
         change = Change(Kind.PAGE, Subject.PAGE, Property.COUNT, old=before, new=after)
         return Comparison((change,), tuple(results.values()), new.survey.page_count)
-    found = compared([], (old.survey.items, new.survey.items))
+    found = _compare(old, new, judge, [], (old.survey.items, new.survey.items))
     found = replace(found, changes=(*found.changes, *_growth(round(old.source.size / 1000) or 1, new)))
     for index in sampling_order(range(len(new.numbers))):
         if not found.matches:
             break
-        found = compared([Pairing(index, index)], ((), ()))
+        found = _compare(old, new, judge, [PagePair(old.numbers[index], new.numbers[index])], ((), ()))
         results[new.numbers[index]] = found.pages[0]
     return replace(found, pages=tuple(results.values()))
 

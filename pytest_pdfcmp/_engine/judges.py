@@ -1,46 +1,56 @@
-"""The two ways to judge pages: by a close look at both files, or by a snapshot's signatures alone."""
+"""The two ways to judge pages: by a close look at both files, or by a snapshot's signatures alone.
 
-from collections.abc import Mapping, Sequence
+Each first tries a pair of pages by itself, in a worker. It keeps the elements of the pairs that fail, for
+the pass over the whole document.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
-from pytest_pdfcmp._compare.verdicts import Crossing, PageVerdict, Unpaired
 from pytest_pdfcmp._engine import tasks
 from pytest_pdfcmp._engine.reader import Reader
-from pytest_pdfcmp._engine.revisions import is_revision_1
 from pytest_pdfcmp._engine.workers import Job
-from pytest_pdfcmp._model.changes import Change
-from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._signature.entries import StoredPage
 from pytest_pdfcmp._signature.snapshot import Snapshot
 
+if TYPE_CHECKING:
+    from pytest_pdfcmp._compare.looks import Look, Sight
+
 Pair = tuple[int, int]
-SAME = PageVerdict()
 
 
 class CloseJudge:
     def __init__(self, old: Reader, new: Reader) -> None:
-        self._old, self._new = old, new
-        self._verdicts: dict[Pair, PageVerdict] = {}
+        self._readers = old, new
+        self._passed: dict[Pair, float] = {}
+        self._failed: set[Pair] = set()
+        self._elements: tuple[dict[int, PageElements], dict[int, PageElements]] = ({}, {})
 
-    def verdicts(self, pairs: Sequence[Pair]) -> list[PageVerdict]:
-        old, new = self._old, self._new
-        unjudged = []
+    def passed(self, pairs: Sequence[Pair]) -> dict[Pair, float]:
+        """Those that match, each with the similarity of its text."""
+        old, new = self._readers
+        untried = []
         for pair in pairs:
             fingerprint = old.survey.fingerprints.get(pair[0])
             if fingerprint and fingerprint == new.survey.fingerprints.get(pair[1]):
                 self._record_as_same(pair)
-            elif pair not in self._verdicts:
-                unjudged.append(pair)
-        for pair, verdict in zip(unjudged, new.run(list(map(self._job, unjudged))), strict=True):
-            if verdict:
-                self._verdicts[pair] = verdict
-            else:
+            elif pair not in self._passed and pair not in self._failed:
+                untried.append(pair)
+        for pair, trial in zip(untried, new.run(list(map(self._job, untried))), strict=True):
+            if trial is None:
                 self._record_as_same(pair)
-        return [self._verdicts[pair] for pair in pairs]
+            elif isinstance(trial, float):
+                self._passed[pair] = trial
+            else:
+                self._failed.add(pair)
+                self._elements[0][pair[0]], self._elements[1][pair[1]] = trial
+        return {pair: self._passed[pair] for pair in pairs if pair in self._passed}
 
     def _record_as_same(self, pair: Pair) -> None:
-        self._verdicts[pair] = SAME
-        old, new = self._old, self._new
+        self._passed[pair] = 1.0
+        old, new = self._readers
         # An entry is shaped by the regions on its page, and those go by its number.
         has_same_regions = not new.options.ignore_regions or (
             pair[0] == pair[1] and old.numbers == new.numbers
@@ -48,27 +58,24 @@ class CloseJudge:
         if pair[0] in old.known and pair[1] not in new.known and has_same_regions:
             new.borrow(pair[1], old.known[pair[0]])
 
-    def _job(self, pair: Pair) -> Job[PageVerdict | None]:
-        entry = self._old.known.get(pair[0])
-        run = partial(
-            tasks.judge_pages, self._old.page(pair[0]), self._new.page(pair[1]), entry.words if entry else ""
-        )
-        return Job(f"page {pair[1]}", run, [self._old.source, self._new.source])
+    def _job(self, pair: Pair) -> Job[tasks.Trial]:
+        old, new = self._readers
+        entry = old.known.get(pair[0])
+        run = partial(tasks.try_pages, old.page(pair[0]), new.page(pair[1]), entry.words if entry else "")
+        return Job(f"page {pair[1]}", run, [old.source, new.source])
 
-    def contents(self, number: int, *, is_new: bool) -> Unpaired:
-        (contents,) = (self._new if is_new else self._old).each(tasks.read_unpaired, [number])
-        return contents
+    def elements(self, numbers: Sequence[int], *, is_new: bool) -> dict[int, PageElements]:
+        known = self._elements[is_new]
+        unread = [number for number in numbers if number not in known]
+        known.update(zip(unread, self._readers[is_new].each(tasks.read_elements, unread), strict=True))
+        return {number: known[number] for number in numbers}
 
-    def look_at(self, crossings: Sequence[Crossing]) -> list[list[Change]]:
-        old, new = self._old, self._new
-        jobs = [
-            Job(
-                f"page {c.page}",
-                partial(tasks.judge_crossing, old.page(c.old_page), new.page(c.page), c),
-                [old.source, new.source],
-            )
-            for c in crossings
-        ]
+    def see(self, looks: "Sequence[Look]") -> "Iterable[Sight]":
+        old, new = self._readers
+        jobs = []
+        for look in looks:
+            run = partial(tasks.take_look, old.page(look.old.number), new.page(look.new.number), look)
+            jobs.append(Job(f"page {look.new.number}", run, [old.source, new.source]))
         return list(new.run(jobs))
 
 
@@ -88,47 +95,42 @@ class TileJudge:
 
     def __init__(self, old: StoredDocument, new: Reader) -> None:
         self._old, self._new = old, new
+        self._as_compared: dict[int, StoredPage] = {}
+        """The entries of the new pages that failed, in the revision of their old ones."""
 
-    def verdicts(self, pairs: Sequence[Pair]) -> list[PageVerdict]:
+    def passed(self, pairs: Sequence[Pair]) -> dict[Pair, float]:
         new, olds = self._new, self._old.known
         news = new.entries([page for _, page in pairs])
+        passed = dict.fromkeys(pairs, 1.0)
         unlike = [(old, page) for old, page in pairs if olds[old].identity != news[page].identity]
         jobs = []
         for old, page in unlike:
-            regions = new.options.masked_boxes(page, new.survey.page_count)
-            jobs.append(
-                Job(
-                    f"page {page}",
-                    partial(_judge_in_its_revision, olds[old], news[page], new.page(page), regions),
-                    [new.source],
-                )
-            )
-        verdicts = dict(zip(unlike, new.run(jobs), strict=True))
-        return [verdicts.get(pair, SAME) for pair in pairs]
+            run = partial(tasks.try_entries, olds[old], news[page], new.page(page), new.survey.page_count)
+            jobs.append(Job(f"page {page}", run, [new.source]))
+        for pair, trial in zip(unlike, new.run(jobs), strict=True):
+            if isinstance(trial, float):
+                passed[pair] = trial
+            else:
+                del passed[pair]
+                self._as_compared[pair[1]] = trial
+        return passed
 
-    def contents(self, number: int, *, is_new: bool) -> Unpaired:
-        from pytest_pdfcmp._compare.items import checked_items
-        from pytest_pdfcmp._signature.encoding import decode_page
+    def _entry(self, number: int, *, is_new: bool) -> StoredPage:
+        if not is_new:
+            return self._old.known[number]
+        return self._as_compared.get(number) or self._new.entries([number])[number]
 
-        page = decode_page((self._new if is_new else self._old).entries([number])[number])
-        return Unpaired(items=checked_items(page, self._new.options))
+    def elements(self, numbers: Sequence[int], *, is_new: bool) -> dict[int, PageElements]:
+        from pytest_pdfcmp._compare.tiles.looking import stored_elements
 
-    def look_at(self, crossings: Sequence[Crossing]) -> list[list[Change]]:
-        return [[] for _ in crossings]
+        options, count = self._new.options, self._new.survey.page_count if is_new else self._old.numbers[-1]
+        return {
+            number: stored_elements(self._entry(number, is_new=is_new), options, count) for number in numbers
+        }
 
+    def see(self, looks: "Sequence[Look]") -> "Iterable[Sight]":
+        from pytest_pdfcmp._compare.tiles.looking import look_at_tiles
 
-def _judge_in_its_revision(
-    old: StoredPage, new: StoredPage, request: tasks.PageRequest, regions: Sequence[Box]
-) -> PageVerdict:
-    """It runs in a worker. Each entry has its own revision, since an update keeps those that still match."""
-    from pytest_pdfcmp._engine.reading import page_reading
-    from pytest_pdfcmp._signature.encoding import decode_page, encode_page
-
-    options = request.file.options
-    if not request.file.as_format_1 and is_revision_1(decode_page(old).items):
-        with (
-            request.file.opened() as file,
-            page_reading(file, request.number, options, as_revision_1=True) as reading,
-        ):
-            new = encode_page(reading.signature(), request.number, "")
-    return tasks.judge_entries(old, new, options, regions)
+        for look in looks:
+            old, new = self._entry(look.old.number, is_new=False), self._entry(look.new.number, is_new=True)
+            yield look_at_tiles(look, old, new, self._new.options.checks)

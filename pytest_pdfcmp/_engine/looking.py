@@ -2,16 +2,16 @@
 
 import io
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
-from pytest_pdfcmp._compare.page import compare_sheets
-from pytest_pdfcmp._compare.pixels.views import Sheet
-from pytest_pdfcmp._compare.verdicts import PageVerdict, Stray, Unpaired, pattern_of
+from pytest_pdfcmp._compare.looks import Look, Sight
+from pytest_pdfcmp._compare.pipeline import similarity_if_same
+from pytest_pdfcmp._compare.pixels.look import look_closely
 from pytest_pdfcmp._engine.reading import PageReading
-from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._model.page import Page
 from pytest_pdfcmp._pdf.pixels import render_picture
 from pytest_pdfcmp._pdf.text_runs import Runs, boxes_of_runs
 from pytest_pdfcmp._signature.encoding import decode_page
@@ -25,21 +25,30 @@ WEBP_MAX_SIDE = 16_000
 RUN_MARGIN = 6
 
 
-def judge_readings(
+def try_readings(
     old: PageReading, new: PageReading, options: Options, *, runs: Runs | None, old_words: str
-) -> PageVerdict:
-    doubtful = _doubtful_boxes(old, new, runs) if runs else None
-    if doubtful is not None and old_words and not new.appearances:
+) -> float | tuple[PageElements, PageElements]:
+    """The similarity of two pages that match, or else their elements."""
+    doubtful = _doubtful_boxes(old, new, runs) if runs and old.turn == new.turn else None
+
+    def eye(looks: Sequence[Look]) -> list[Sight]:
+        return [look_closely(look, old.canvas, new.canvas, doubtful) for look in looks]
+
+    if doubtful is not None and old_words and not new.appearances and not new.turn:
         # The snapshot spares a reading of the old page, but only a fresh one may fail it.
         if old.objects.uses_generic_font:
             assert old.text  # Before anything is drawn, which may bend a stand-in font.
         stored = decode_page(StoredPage(old.number, "", words=old_words))
-        after = _sheet(new, new.page)
-        before = replace(after, page=stored, canvas=old.canvas, regions=old.regions, clipped=())
-        if (verdict := compare_sheets(before, after, options, doubtful)).matches:
-            return verdict
+        before = replace(new.elements, number=old.number, page=stored, regions=old.regions)
+        if (similarity := similarity_if_same(before, new.elements, options, eye)) is not None:
+            return similarity
         old.canvas.zoom = new.canvas.zoom
-    return compare_sheets(*sheets_of(old, new), options, doubtful)
+    # Both texts are read before anything is drawn.
+    assert old.text
+    assert new.text
+    elements = old.elements_with_outlines(), new.elements_with_outlines()
+    similarity = similarity_if_same(*elements, options, eye)
+    return elements if similarity is None else similarity
 
 
 def _doubtful_boxes(old: PageReading, new: PageReading, runs: Runs) -> list[Box] | None:
@@ -49,34 +58,6 @@ def _doubtful_boxes(old: PageReading, new: PageReading, runs: Runs) -> list[Box]
         return None
     boxes = [Box.union(pair).grown(RUN_MARGIN) for pair in zip(before, after, strict=True)]
     return [Box.union(boxes)] if len(boxes) > 8 else boxes
-
-
-def sheets_of(old: PageReading, new: PageReading) -> tuple[Sheet, Sheet]:
-    # Both texts are read before anything is drawn, which may bend a stand-in font.
-    assert old.text
-    assert new.text
-    return _sheet(old, old.page), _sheet(new, new.page)
-
-
-def _sheet(reading: PageReading, page: Page) -> Sheet:
-    return Sheet(
-        page=page,
-        canvas=reading.canvas,
-        marks=reading.marks,
-        regions=reading.regions,
-        code_members={code.item.box: code.members for code in reading.codes if code.item.box},
-        appearances=reading.appearances,
-        clipped=reading.clipping[0] if any(span.masked for span in page.spans) else (),
-    )
-
-
-def unpaired_contents(reading: PageReading, options: Options) -> Unpaired:
-    """The marks and items of a page that was inserted or removed."""
-    items = [item for item in reading.page.items if item.check in options.checks]
-    if Kind.GRAPHICS not in options.checks:
-        return Unpaired(items=items)
-    marks = [mark for mark in reading.marks_but_codes() if mark.box.area]
-    return Unpaired([Stray(mark) for mark in marks], items, frozenset(map(pattern_of, marks)))
 
 
 def page_picture(reading: PageReading) -> bytes:

@@ -10,7 +10,8 @@ from pytest_pdfcmp._engine.revisions import REVISION_2
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.content import Item, PageContent
 from pytest_pdfcmp._model.drawing import CONTENT
-from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._model.elements import PageElements
+from pytest_pdfcmp._model.geometry import Box, turned_on_page
 from pytest_pdfcmp._model.marks import MAX_CARRIER_AREA, Mark
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import PLACEHOLDER, Defect, Page, Signature, Span, rows_of
@@ -24,6 +25,7 @@ from pytest_pdfcmp._pdf.glyphs import read_glyphs
 from pytest_pdfcmp._pdf.layers import default_state_facts, has_print_layers, layer_names, undrawn_layer_names
 from pytest_pdfcmp._pdf.marks import read_marks
 from pytest_pdfcmp._pdf.objects import read_objects
+from pytest_pdfcmp._pdf.outlines import font_outlines
 from pytest_pdfcmp._pdf.page_copies import annotations_alone
 from pytest_pdfcmp._pdf.pixels import mend_quirks, render_layers
 from pytest_pdfcmp._pdf.press import page_facts
@@ -34,15 +36,24 @@ from pytest_pdfcmp._signature.item_masks import masked_item
 from pytest_pdfcmp._signature.signing import MaskedText, is_ignored, masked_items, masked_text, sign_page
 from pytest_pdfcmp._signature.spans import glyph_digest
 
+# A page is read turned when so many of its glyphs, and this share of them, run in one other direction.
+MIN_TURNING_GLYPHS, MIN_TURNING_SHARE = 40, 2 / 3
+
 
 @contextmanager
 def page_reading(
-    file: PdfFile, number: int, options: Options, as_format_1: bool = False, *, as_revision_1: bool = False
+    file: PdfFile,
+    number: int,
+    options: Options,
+    as_format_1: bool = False,
+    *,
+    as_revision_1: bool = False,
+    turn: int = 0,
 ) -> Iterator["PageReading"]:
     unit = file.structure.user_unit(number) if file.structure else 1.0
     as_revision_1 |= as_format_1
     with (
-        open_page(file.document, number, unit) as page,
+        open_page(file.document, number, unit, turn) as page,
         annotations_alone(page, number, unit, () if as_revision_1 else formless_widgets(page)) as widgets,
     ):
         yield PageReading(
@@ -53,6 +64,7 @@ def page_reading(
             options=options,
             as_format_1=as_format_1,
             as_revision_1=as_revision_1,
+            turn=turn,
         )
 
 
@@ -69,8 +81,9 @@ class PageReading:
         options: Options,
         as_format_1: bool,
         as_revision_1: bool,
+        turn: int,
     ) -> None:
-        self.opened, self.number = opened, number
+        self.opened, self.number, self.turn = opened, number, turn
         self._file, self._unit, self._options, self._as_format_1 = file, unit, options, as_format_1
         self._as_revision_1 = as_revision_1
         self._root = file.structure.pdf.Root if file.structure else None
@@ -81,7 +94,11 @@ class PageReading:
         if not as_format_1:
             mend_quirks(self.objects)
         self.canvas = PageCanvas(opened, self.objects)
-        self.regions = options.masked_boxes(number, len(file.document))
+        displayed = self._box.turned(turn)
+        self.regions = [
+            turned_on_page(region, (displayed.width, displayed.height), turn)
+            for region in options.masked_boxes(number, len(file.document))
+        ]
 
     @cached_property
     def text(self) -> MaskedText:
@@ -104,6 +121,24 @@ class PageReading:
             glyph_digest=glyph_digest(text.content, text.spans, text.masked_origins),
             fonts=() if self._as_format_1 else self.objects.fonts,
         )
+
+    def turn_to_upright(self) -> int:
+        """How far to turn the page for most of its text to be level. One turned label does not turn it."""
+        counts = {angle: len(glyphs) for angle, glyphs in self.text.content.glyphs.items()}
+        angle = max(counts, key=counts.__getitem__, default=0)
+        is_plain = angle == self.opened.frame.rotation or counts.get(angle, 0) >= MIN_TURNING_GLYPHS
+        is_turned = angle % 90 == 0 and counts.get(angle, 0) > MIN_TURNING_SHARE * sum(counts.values())
+        return int(-angle % 360) if is_plain and is_turned else 0
+
+    @cached_property
+    def elements(self) -> PageElements:
+        page = self.page
+        members = {code.item.box: code.members for code in self.codes if code.item.box}
+        marks = self.marks if Kind.GRAPHICS in self._options.checks else ()
+        return PageElements(self.number, page, self.regions, marks, members, self.appearances, turn=self.turn)
+
+    def elements_with_outlines(self) -> PageElements:
+        return replace(self.elements, outlines=font_outlines(self.objects, self.page.spans, self._file.memo))
 
     @cached_property
     def marks(self) -> list[Mark]:
@@ -176,6 +211,7 @@ class PageReading:
             self.opened,
             self._parsed,
             entry(self._root, "/AcroForm"),
+            self._file.structure.pages if self._file.structure else (),
             as_format_1=self._as_format_1,
             as_revision_1=self._as_revision_1,
         )

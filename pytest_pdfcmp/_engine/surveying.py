@@ -18,7 +18,8 @@ def document_items(file: PdfFile, options: Options, *, as_format_1: bool, as_rev
     numbers = options.kept_pages(len(document))
     items: list[Item] = []
     if Kind.BOOKMARKS in options.checks:
-        items += data.read_bookmarks(document, structure.pdf.Root if structure else None, as_format_1)
+        pages = structure.pages if structure and not (as_format_1 or as_revision_1) else ()
+        items += data.read_bookmarks(document, structure.pdf.Root if structure else None, pages, as_format_1)
     if Kind.ATTACHMENTS in options.checks:
         items += _attachments(file, numbers, as_format_1, as_revision_1)
     if Kind.METADATA in options.checks:

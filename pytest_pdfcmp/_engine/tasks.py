@@ -10,16 +10,19 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_pdfcmp._engine.shelf import SHELF
 from pytest_pdfcmp._model.content import Item
+from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._signature.entries import StoredPage
 
 if TYPE_CHECKING:
-    from pytest_pdfcmp._compare.verdicts import Crossing, PageVerdict, Unpaired
+    from pytest_pdfcmp._compare.looks import Look, Sight
     from pytest_pdfcmp._engine.reading import PageReading
-    from pytest_pdfcmp._model.changes import Change
     from pytest_pdfcmp._model.contents import PdfPage
-    from pytest_pdfcmp._model.geometry import Box
     from pytest_pdfcmp._pdf.document import PdfFile
+
+Trial = float | tuple[PageElements, PageElements] | None
+"""Of two pages: None if exact evidence shows them to be the same, their similarity if they match, and else
+their elements."""
 
 
 class FileRequest(NamedTuple):
@@ -50,13 +53,24 @@ class PageRequest(NamedTuple):
     fingerprint: str = ""
 
     @contextmanager
-    def read(self) -> "Iterator[PageReading]":
+    def read(self, turn: int = 0) -> "Iterator[PageReading]":
         from pytest_pdfcmp._engine.reading import page_reading
 
         with (
             self.file.opened() as file,
-            page_reading(file, self.number, self.file.options, self.file.as_format_1) as reading,
+            page_reading(file, self.number, self.file.options, self.file.as_format_1, turn=turn) as reading,
         ):
+            yield reading
+
+    @contextmanager
+    def read_upright(self, like: "PageReading | None" = None) -> "Iterator[PageReading]":
+        """Turned so that its text is level, or else as far as a page that differs only in some words."""
+        turn = like.turn if like else 0
+        with self.read(turn) as reading:
+            if like or not (turn := reading.turn_to_upright()):
+                yield reading
+                return
+        with self.read(turn) as reading:
             yield reading
 
 
@@ -98,8 +112,8 @@ def read_entry(request: PageRequest) -> StoredPage:
         return encode_page(reading.signature(), request.number, request.fingerprint)
 
 
-def judge_pages(old: PageRequest, new: PageRequest, old_words: str) -> "PageVerdict | None":
-    """None for pages that are the same by exact evidence. `old_words` is from the old page's entry."""
+def try_pages(old: PageRequest, new: PageRequest, old_words: str) -> Trial:
+    """`old_words` is from the old page's entry."""
     from pytest_pdfcmp._pdf.text_runs import compare_runs
 
     runs = None
@@ -108,34 +122,50 @@ def judge_pages(old: PageRequest, new: PageRequest, old_words: str) -> "PageVerd
     if runs and not runs.unlike:
         return None
 
-    from pytest_pdfcmp._engine.looking import judge_readings
+    from pytest_pdfcmp._engine.looking import try_readings
 
-    with old.read() as before, new.read() as after:
-        return judge_readings(before, after, new.file.options, runs=runs, old_words=old_words)
-
-
-def judge_entries(
-    old: StoredPage, new: StoredPage, options: Options, regions: "Sequence[Box]"
-) -> "PageVerdict":
-    from pytest_pdfcmp._compare.page import compare_signatures
-    from pytest_pdfcmp._signature.encoding import decode_signature
-
-    return compare_signatures(decode_signature(old), decode_signature(new), options, regions)
+    with new.read_upright() as after, old.read_upright(like=after if runs else None) as before:
+        return try_readings(before, after, new.file.options, runs=runs, old_words=old_words)
 
 
-def read_unpaired(request: PageRequest) -> "Unpaired":
-    from pytest_pdfcmp._engine.looking import unpaired_contents
+def try_entries(
+    old: StoredPage, new: StoredPage, request: PageRequest, page_count: int
+) -> float | StoredPage:
+    """The similarity of two pages that match, or else the new entry as it was compared."""
+    from pytest_pdfcmp._compare.pipeline import similarity_if_same
+    from pytest_pdfcmp._compare.tiles.looking import look_at_tiles, stored_elements
+    from pytest_pdfcmp._engine.reading import page_reading
+    from pytest_pdfcmp._engine.revisions import is_revision_1
+    from pytest_pdfcmp._signature.encoding import encode_page
 
-    with request.read() as reading:
-        return unpaired_contents(reading, request.file.options)
+    options = request.file.options
+    before = stored_elements(old, options, page_count)
+    # Each entry has its own revision, since an update keeps those that still match.
+    if not request.file.as_format_1 and is_revision_1(before.page.items):
+        with (
+            request.file.opened() as file,
+            page_reading(file, new.number, options, as_revision_1=True) as reading,
+        ):
+            new = encode_page(reading.signature(), new.number, "")
+    similarity = similarity_if_same(
+        before,
+        stored_elements(new, options, page_count),
+        options,
+        lambda looks: [look_at_tiles(look, old, new, options.checks) for look in looks],
+    )
+    return new if similarity is None else similarity
 
 
-def judge_crossing(old: PageRequest, new: PageRequest, crossing: "Crossing") -> "list[Change]":
-    from pytest_pdfcmp._compare.pixels.look import look_at_crossing
-    from pytest_pdfcmp._engine.looking import sheets_of
+def read_elements(request: PageRequest) -> PageElements:
+    with request.read_upright() as reading:
+        return reading.elements_with_outlines()
 
-    with old.read() as before, new.read() as after:
-        return look_at_crossing(*sheets_of(before, after), crossing)
+
+def take_look(old: PageRequest, new: PageRequest, look: "Look") -> "Sight":
+    from pytest_pdfcmp._compare.pixels.look import look_closely
+
+    with old.read(look.old.turn) as before, new.read(look.new.turn) as after:
+        return look_closely(look, before.canvas, after.canvas)
 
 
 def draw_page(request: PageRequest) -> bytes:

@@ -5,7 +5,6 @@ from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from pytest_pdfcmp._model.checks import Kind, Subject
-from pytest_pdfcmp._model.content import Target
 from pytest_pdfcmp._model.geometry import Point, Region
 
 PageStatus = Literal["same", "changed", "reflowed", "inserted", "removed", "moved", "unread"]
@@ -34,8 +33,8 @@ class Property(StrEnum):
     WRAPPING = "wrapping"
     LETTER_SPACING = "letter spacing"
     LINE_SPACING = "line spacing"
-    SPACING = "spacing"
-    """Blocks moved by different amounts."""
+    WORD_SPACING = "word spacing"
+    MARGINS = "margins"
     ALIGNMENT = "alignment"
     ROTATION = "rotation"
     CROP = "crop"
@@ -52,17 +51,6 @@ class Property(StrEnum):
     CLIPPED = "clipped"
     OFF_PAGE = "off page"
     OVERLAP = "overlap"
-
-
-class Trigger(StrEnum):
-    """The sort of change that can account for another."""
-
-    FLOW = "flow"
-    """Anything that takes other room: an edit, a font, a picture, the page's size."""
-    PAGES = "pages"
-    """Anything that renumbers pages."""
-    MASK = "mask"
-    """Masked text of another length. It is no change itself, so what it causes follows nothing."""
 
 
 class Segment(NamedTuple):
@@ -95,8 +83,6 @@ class Change:
     diff: tuple[Segment, ...] = ()
     shift: Point | None = None
     """How far it moved right and down, in points."""
-    targets: tuple[Target, Target] | None = field(default=None, repr=False)
-    """Where a link or bookmark led, and where it leads."""
     count: int = 1
     """How many words or marks changed in this way."""
     page: int | None = None
@@ -106,7 +92,8 @@ class Change:
     place: Place | None = None
     digest: str = field(default="", repr=False)
     """Tells apart changes that their values do not, such as two edits to a drawing."""
-    trigger: Trigger | None = field(default=None, repr=False)
+    is_by_mask: bool = field(default=False, repr=False)
+    """Whether masked text of another length brought it about, so that approving it would not last."""
     cause: "Change | None" = field(default=None, repr=False)
     follows: bool = False
     """True when `cause` accounts for this one, as for text that moved below an edit."""
@@ -154,6 +141,8 @@ class Comparison:
     page_count: int
     problems: tuple[Problem, ...] = ()
     """Those on the changed pages that the old document did not have."""
+    passing_tolerance: float | None = None
+    """A small `position_tolerance` with which the documents would match, if there is one."""
 
     @property
     def matches(self) -> bool:

@@ -30,6 +30,7 @@ class Subject(StrEnum):
     """The sort of thing that changed."""
 
     WORDS = "words"
+    COLUMN = "column"
     MASKED_TEXT = "masked text"
     PAGE = "page"
     FILL = "fill"

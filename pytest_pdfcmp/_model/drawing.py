@@ -1,10 +1,10 @@
 """What the close look asks of a page, without knowing who draws it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 from pytest_pdfcmp._model.geometry import Box, Zoom
-from pytest_pdfcmp._model.marks import Mark
+from pytest_pdfcmp._model.marks import Mark, Paint
 
 if TYPE_CHECKING:
     import numpy as np
@@ -34,7 +34,8 @@ ODD_GROUND = (151, 173, 131)
 
 def only(marks: Iterable[Mark]) -> Layer:
     """The layer that has these marks and nothing else."""
-    return Layer(text=False, marks=frozenset(mark.number for mark in marks), ground=ODD_GROUND)
+    numbers = frozenset(number for mark in marks for number in mark.numbers)
+    return Layer(text=False, marks=numbers, ground=ODD_GROUND)
 
 
 class Canvas(Protocol):
@@ -46,11 +47,20 @@ class Canvas(Protocol):
     def draw(self, corner: tuple[float, float], size: tuple[int, int], scale: float, layer: Layer) -> Pixels:
         """`size` is in pixels, and `scale` in pixels to the point."""
 
+    def repaint(self, mark: Mark, paint: Paint) -> None:
+        """From now on, draw a mark in these colours and this width, and without dashes if it has none."""
+
+    def glyph_boxes(self) -> Sequence[Box]:
+        """Where each glyph's outline would put ink, whether or not any shows."""
+
+    def clipped_texts(self) -> Sequence[tuple[Box, Box]]:
+        """The ink and the clip of text that reaches out of its clip."""
+
     def own_pixels(self, picture: Mark) -> "Image | None":
-        """A picture as it is stored, on white. None if it cannot be drawn apart from its page."""
+        """A picture as it is stored, in RGBA. None if it cannot be drawn apart from its page."""
 
     def pixels_in_place(self, picture: Mark) -> "Image":
-        """The same, but under the clips and the transparency that the page gives it."""
+        """The same on white, under the clips and the transparency that the page gives it."""
 
     def jpeg_quality(self, picture: Mark) -> int | None:
         """From 1 to 100, or None for a picture that is no JPEG."""

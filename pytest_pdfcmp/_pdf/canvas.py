@@ -10,11 +10,14 @@ import pypdfium2.raw as c
 from PIL import Image, UnidentifiedImageError
 
 from pytest_pdfcmp._model.drawing import CONTENT, Layer, Pixels, only
-from pytest_pdfcmp._model.geometry import Zoom
-from pytest_pdfcmp._model.marks import Mark
+from pytest_pdfcmp._model.geometry import Box, Zoom
+from pytest_pdfcmp._model.marks import Mark, Paint
 from pytest_pdfcmp._pdf.calls import read_bytes
 from pytest_pdfcmp._pdf.document import Matrix, OpenPage
+from pytest_pdfcmp._pdf.flaws import clipped_texts
+from pytest_pdfcmp._pdf.marks import set_paint
 from pytest_pdfcmp._pdf.objects import PageObjects, matrix_of
+from pytest_pdfcmp._pdf.outlines import glyph_boxes
 from pytest_pdfcmp._pdf.pixels import paint, paint_through
 
 # A larger picture is compared at this many pixels: A4 at 500 dpi.
@@ -31,6 +34,7 @@ class PageCanvas:
     def __init__(self, page: OpenPage, objects: PageObjects) -> None:
         self._page, self._objects = page, objects
         self._shown = CONTENT
+        self._repainted: set[int] = set()
         self.zoom = Zoom()
 
     def draw(self, corner: tuple[float, float], size: tuple[int, int], scale: float, layer: Layer) -> Pixels:
@@ -57,6 +61,18 @@ class PageCanvas:
                 c.FPDFPageObj_SetIsActive(graphics[number].handle, number in after)
         self._shown = layer
 
+    def repaint(self, mark: Mark, paint: Paint) -> None:
+        for number in set(mark.numbers) - self._repainted:
+            self._repainted.add(number)
+            set_paint(self._objects.graphics[number].handle, mark.paint, paint)
+
+    def glyph_boxes(self) -> list[Box]:
+        self.show(CONTENT)
+        return [self.zoom.box(box) for box in glyph_boxes(self._page)]
+
+    def clipped_texts(self) -> list[tuple[Box, Box]]:
+        return [(self.zoom.box(ink), self.zoom.box(clip)) for ink, clip in clipped_texts(self._objects)[0]]
+
     def own_pixels(self, picture: Mark) -> Image.Image | None:
         drawn = self._objects.graphics[picture.number]
         columns, rows = _pixel_size(picture)
@@ -73,9 +89,7 @@ class PageCanvas:
         # It draws without the page's resources, where an inline picture's colour space may be.
         if not image.getchannel("A").getbbox():
             return None
-        paper = Image.new("RGB", image.size, "white")
-        paper.paste(image, mask=image)
-        return _as_displayed(paper, matrix.multiply(drawn.nesting.to_display))
+        return _as_displayed(image, matrix.multiply(drawn.nesting.to_display))
 
     def pixels_in_place(self, picture: Mark) -> Image.Image:
         drawn = self._objects.graphics[picture.number]

@@ -1,7 +1,7 @@
 """Reads what a PDF holds beside its drawing: links, fields, annotations, bookmarks and metadata."""
 
 import ctypes
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pypdfium2.raw as c
@@ -13,7 +13,7 @@ from pytest_pdfcmp._pdf.attachments import file_bytes, file_text
 from pytest_pdfcmp._pdf.calls import Handle, address, read_utf8, read_utf16
 from pytest_pdfcmp._pdf.document import OpenPage, bounded
 from pytest_pdfcmp._pdf.fields import field_defaults, formless_field
-from pytest_pdfcmp._pdf.structure import entry, listed
+from pytest_pdfcmp._pdf.structure import entry, inherited, listed, number_of
 
 # Dates and IDs are left out: they change on every run.
 METADATA_KEYS = ("Title", "Author", "Subject", "Keywords", "Creator", "Producer")
@@ -35,16 +35,22 @@ _FORMAT_1_NOTES = {"kind": "{}", "choices": "{}", "file": "{}", "author": "by {}
 
 
 def read_page_items(
-    page: OpenPage, page_object: Any, form: Any, *, as_format_1: bool, as_revision_1: bool
+    page: OpenPage,
+    page_object: Any,
+    form: Any,
+    pages: Sequence[Any],
+    *,
+    as_format_1: bool,
+    as_revision_1: bool,
 ) -> dict[int, Item]:
-    """By their index among the page's annotations. `page_object` and `form` are qpdf's, or None."""
+    """By their index among the page's annotations. `page_object`, `form` and `pages` are from qpdf."""
     items = {}
     parsed = listed(entry(page_object, "/Annots"))
     for index, annotation in _annotations(page):
         if c.FPDFAnnot_GetSubtype(annotation) == c.FPDF_ANNOT_POPUP:
             continue
         found = parsed[index] if index < len(parsed) else None
-        item = _page_item(page, annotation, found, as_format_1, as_revision_1)
+        item = _page_item(page, annotation, found, () if as_revision_1 else pages, as_format_1, as_revision_1)
         further = list(_further_details(page, annotation, item, found)) if index < len(parsed) else []
         if item.check == "fields" and found is not None and not as_revision_1:
             further += field_defaults(found, form)
@@ -79,7 +85,12 @@ def _annotations(page: OpenPage) -> Iterator[tuple[int, Handle]]:
 
 
 def _page_item(
-    page: OpenPage, annotation: Handle, parsed: Any, as_format_1: bool, as_revision_1: bool
+    page: OpenPage,
+    annotation: Handle,
+    parsed: Any,
+    pages: Sequence[Any],
+    as_format_1: bool,
+    as_revision_1: bool,
 ) -> Item:
     rect = c.FS_RECTF()
     c.FPDFAnnot_GetRect(annotation, rect)
@@ -89,7 +100,7 @@ def _page_item(
     if subtype == c.FPDF_ANNOT_LINK:
         link, document = c.FPDFAnnot_GetLink(annotation), page.document.raw
         action, dest = c.FPDFLink_GetAction(link), c.FPDFLink_GetDest(document, link)
-        value, target = _destination(document, action, dest, as_format_1)
+        value, target = _destination(document, action, dest, pages, as_format_1)
         return Item("links", "", value, box, target, details)
     if subtype == c.FPDF_ANNOT_WIDGET:
         name, value, properties = _field(page.document.formenv, annotation, None if as_revision_1 else parsed)
@@ -160,7 +171,7 @@ def _field(form: Handle, widget: Handle, parsed: Any) -> tuple[str, str, Details
 
 
 def _destination(
-    document: Handle, action: Handle, dest: Handle, as_format_1: bool
+    document: Handle, action: Handle, dest: Handle, pages: Sequence[Any], as_format_1: bool
 ) -> tuple[str, Target | None]:
     kind = c.FPDFAction_GetType(action) if action else None
     if kind == c.PDFACTION_URI:
@@ -181,13 +192,24 @@ def _destination(
     view = c.FPDFDest_GetView(dest, ctypes.c_ulong(), numbers)
     if view in _TOPS:
         height = bounded(numbers[_TOPS[view]]) or None  # PDFium gives 0 for "leave it as it is".
+    return "", (
+        index + 1,
+        0.0 if height is None else min(0.0, round(height - _top(document, pages, index), 1)),
+    )
+
+
+def _top(document: Handle, pages: Sequence[Any], index: int) -> float:
+    """Of a page before it is rotated. Revision 1 took its height as displayed."""
+    page = pages[index] if index < len(pages) else None
+    if edges := listed(inherited(page, "/CropBox") or inherited(page, "/MediaBox")):
+        return max(map(number_of, edges[1::2]), default=0)
     size = c.FS_SIZEF()
     c.FPDF_GetPageSizeByIndexF(document, index, size)
-    return "", (index + 1, 0.0 if height is None else min(0.0, round(height - size.height, 1)))
+    return float(size.height)
 
 
-def read_bookmarks(document: Handle, root: Any, as_format_1: bool) -> Iterator[Item]:
-    """`root` is the catalogue as qpdf has it, or None."""
+def read_bookmarks(document: Handle, root: Any, pages: Sequence[Any], as_format_1: bool) -> Iterator[Item]:
+    """`root` and `pages` are qpdf's, if it has any."""
     raw = document.raw
     seen = set()
     pending = [(c.FPDFBookmark_GetFirstChild(raw, None), entry(root, "/Outlines", "/First"), 1)]
@@ -197,7 +219,7 @@ def read_bookmarks(document: Handle, root: Any, as_format_1: bool) -> Iterator[I
             continue
         seen.add(address(bookmark))
         action, dest = c.FPDFBookmark_GetAction(bookmark), c.FPDFBookmark_GetDest(raw, bookmark)
-        value, target = _destination(raw, action, dest, as_format_1)
+        value, target = _destination(raw, action, dest, pages, as_format_1)
         title = read_utf16(c.FPDFBookmark_GetTitle, bookmark)
         item = Item(
             "bookmarks", title, value, target=target, details=(("level", str(level)),) if level > 1 else ()

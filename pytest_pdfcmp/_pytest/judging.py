@@ -149,7 +149,7 @@ class SnapshotJudge:
         return replace(judgement, comparison=comparison, subject=subject, is_replaceable=True)
 
     def _as_new(self, subject: str, path: Path, page: int | None = None) -> Judgement:
-        from pytest_pdfcmp._compare.document import problems_of
+        from pytest_pdfcmp._compare.results import problems_of
 
         actual = self._actual
         actual.refuse_absent_pages()

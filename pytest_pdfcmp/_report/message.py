@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.causes import cause_id
-from pytest_pdfcmp._model.changes import Change, Comparison, Problem, Property, Segment, Trigger
+from pytest_pdfcmp._model.changes import Change, Comparison, Problem, Property, Segment
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.escaping import counted, printable
 from pytest_pdfcmp._report.wording import describe_problem
@@ -42,6 +42,10 @@ def format_message(comparison: Comparison, subject: str, manner: Manner = PLAIN)
     """`subject` says what differs from what: "PDF differs from invoice.pdfsnap"."""
     writer = _Writer(manner)
     body = [*writer.causes(comparison), *followers(comparison), *writer.problems(comparison)]
+    if tolerance := comparison.passing_tolerance:
+        body.append(
+            f"Nothing moved by more than {tolerance:g} pt: position_tolerance={tolerance:g} would pass."
+        )
     if writer.has_cut:
         body.append(SHOW_ALL)
     first = writer.painted(printable(headline(comparison, subject)), "heading")
@@ -109,7 +113,7 @@ def followers(comparison: Comparison) -> Iterator[str]:
 def is_by_masks(comparison: Comparison) -> bool:
     """Whether masked text of another length accounts for every change, so that approving would not last."""
     causes = [change for change in comparison.changes if not change.follows]
-    return bool(causes) and all(change.trigger == Trigger.MASK for change in causes)
+    return bool(causes) and all(change.is_by_mask for change in causes)
 
 
 class _Writer:

@@ -17,6 +17,7 @@ _VERBS = {
     Property.UNREADABLE: "no longer scans",
     Property.TARGET: "leads elsewhere",
     Property.FAINTER: "is hidden",
+    Property.HEAVIER: "is uncovered",
     Property.CLIPPED: "is clipped",
     Property.OFF_PAGE: "runs off the page",
     Property.OVERLAP: "overlaps something else",
@@ -25,11 +26,15 @@ _WORD_MOVES = {
     Property.WRAPPING: "re-wrapped",
     Property.LETTER_SPACING: "changed in width or letter spacing",
     Property.LINE_SPACING: "changed in line spacing",
+    Property.WORD_SPACING: "changed in the spaces between them",
 }
 _WORD_LOOKS = {
     Property.FAINTER: "covered, clipped or lighter",
     Property.HEAVIER: "uncovered or heavier",
     Property.LOOK: "drawn in other shapes",
+    Property.CLIPPED: "clipped",
+    Property.OFF_PAGE: "off the page",
+    Property.OVERLAP: "printed over other words",
 }
 _STYLE_LABELS = {Property.SIZE: "size ", Property.COLOUR: "colour ", Property.SLANT: "slant "}
 _PAGE_SUMMARIES = {
@@ -73,6 +78,8 @@ def describe(change: Change) -> tuple[str, str]:
         return _about_page(change)
     if change.subject == Subject.WORDS:
         return _about_words(change)
+    if change.subject == Subject.COLUMN:
+        return _about_column(change)
     if change.subject == Subject.FACT:
         return "document changed", _about_fact(change)
     if change.kind == Kind.GRAPHICS:
@@ -102,21 +109,32 @@ def _about_page(change: Change) -> tuple[str, str]:
             "",
         )
     if change.property == Property.ADDED:
-        return "added by the reflow" if change.trigger else "inserted", opening
+        return "added by the reflow" if change.follows or change.is_by_mask else "inserted", opening
     if change.property == Property.REMOVED:
-        return "emptied by the reflow" if change.trigger else "removed", opening
+        return "emptied by the reflow" if change.follows or change.is_by_mask else "removed", opening
+    if change.property == Property.MARGINS:
+        return "margins changed", change.new
     return _PAGE_SUMMARIES[change.property], _arrow(change)
 
 
+def _about_column(change: Change) -> tuple[str, str]:
+    if change.property == Property.DETAIL:
+        return "cell left empty", f'"{change.part}" has nothing in the new column "{change.name}"'
+    return f"column {_VERBS[change.property]}", ""
+
+
 def _about_words(change: Change) -> tuple[str, str]:
-    if change.kind == Kind.TEXT:
-        return "text changed", ""
+    if change.kind == Kind.TEXT and change.property != Property.ORDER:
+        return "text changed", f"in {change.part}:" if change.part else ""
     if not change.name:
         return "text looks different", _where(change, with_region=True)
     rest = change.count - len(change.name.replace(" | ", " ").replace(" / ", " ").split())
     words = f'"{change.name}"' + (f" and {counted(rest, 'more word')}" if rest > 0 else "")
+    if change.kind == Kind.TEXT:
+        return "text reordered", f'{words} now after "{change.new}"' if change.new else f"{words} now first"
     if change.kind == Kind.STYLE:
-        return "style changed", f"{words} {_STYLE_LABELS.get(change.property, '')}{_arrow(change)}"
+        spared = f', but not "{change.part}"' if change.part else ""
+        return "style changed", f"{words} {_STYLE_LABELS.get(change.property, '')}{_arrow(change)}{spared}"
     if change.kind == Kind.GRAPHICS:
         return "text looks different", f"{words} {_WORD_LOOKS[change.property]}"
     return "layout changed", f"{words} {_word_move(change)}"
@@ -124,15 +142,18 @@ def _about_words(change: Change) -> tuple[str, str]:
 
 def _word_move(change: Change) -> str:
     if change.property in _WORD_MOVES:
-        return _WORD_MOVES[change.property]
+        values = _arrow(change) if change.old else change.new
+        return ", ".join(filter(None, [_WORD_MOVES[change.property], values]))
     if change.property == Property.ANGLE:
         return f"turned, {_arrow(change)}"
     way = _way(change.shift)
+    if change.property == Property.ALIGNMENT and change.shift and not way:
+        return "stayed, while what it was aligned with moved"
     if change.property == Property.ALIGNMENT:
         return f"re-aligned, by up to {way}" if way else "re-aligned"
-    if change.property == Property.SPACING or change.follows:
+    if change.follows:
         return f"moved by up to {way}"
-    return f"moved {way}" if way else "shifted within a word"
+    return f"moved {way}" if way else f"moved from page {change.old_page}"
 
 
 def _way(shift: Point | None) -> str:
@@ -163,7 +184,10 @@ def _about_graphics(change: Change) -> tuple[str, str]:
         values = _way(change.shift) or f"from page {change.old_page}"
     is_vague = what in (Property.LOOK, Property.CONTENT)
     times = f"{change.count} times" if change.count > 1 else ""
-    return summary, ", ".join(filter(None, [named, values, times, _where(change, with_region=is_vague)]))
+    times += f" but not {change.part}" if change.part else ""
+    return summary, ", ".join(
+        filter(None, [named, values, times.strip(), _where(change, with_region=is_vague)])
+    )
 
 
 def _where(change: Change, with_region: bool) -> str:

@@ -4,23 +4,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from pytest_pdfcmp._compare.items import describe_lone, describe_pair, with_values
+from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.sequences import between, find_hunks
-from pytest_pdfcmp._model.changes import Change, Property, Trigger
+from pytest_pdfcmp._compare.measure.targets import target_changes
+from pytest_pdfcmp._compare.measure.values import describe_lone, describe_pair, with_values
+from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.damage import DAMAGE_FACT, STRUCTURE_CHECKS
 
 
 def compare_document_items(
-    old: Sequence[Item], new: Sequence[Item], checks: frozenset[str], page_changes: Sequence[Change]
+    old: Sequence[Item], new: Sequence[Item], match: Match, page_changes: Sequence[Change]
 ) -> Iterator[Change]:
+    checks = match.options.checks
     for check in dict.fromkeys(item.check for item in (*old, *new) if item.check in checks):
         olds, news = ([item for item in side if item.check == check] for side in (old, new))
         if check == Kind.DOCUMENT:
             yield from _fact_changes(olds, news, page_changes)
         else:
-            yield from _list_changes(olds, news)
+            yield from _list_changes(olds, news, match)
     if Kind.DOCUMENT not in checks and not checks.isdisjoint(STRUCTURE_CHECKS):
         yield from _fact_changes(_damage(old), _damage(new), page_changes)
 
@@ -29,12 +32,13 @@ def _damage(items: Sequence[Item]) -> list[Item]:
     return [item for item in items if item.check == Kind.DOCUMENT and item.name == DAMAGE_FACT]
 
 
-def _list_changes(olds: Sequence[Item], news: Sequence[Item]) -> Iterator[Change]:
+def _list_changes(olds: Sequence[Item], news: Sequence[Item], match: Match) -> Iterator[Change]:
     hunks = find_hunks([item.name for item in olds], [item.name for item in news])
     for indexes in sorted([*hunks, *between(hunks, len(olds), len(news))], key=lambda hunk: hunk.new.start):
         for old, new in zip_longest((olds[i] for i in indexes.old), (news[j] for j in indexes.new)):
             if old and new:
                 yield from describe_pair(old, new, new.name)
+                yield from target_changes(old, new, new.name, match)
             else:
                 yield describe_lone(old or new, (old or new).name, is_new=not old)
 
@@ -49,7 +53,7 @@ def _fact_changes(
             continue
         change = with_values(Change(Kind.DOCUMENT, Subject.FACT, Property.CONTENT, name), old, new)
         if name == "tags" and _come_with_content(old, new, page_changes):
-            change = replace(change, trigger=Trigger.FLOW)
+            change = replace(change, follows=True)
         yield change
 
 

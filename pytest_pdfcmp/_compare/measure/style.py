@@ -2,22 +2,27 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
-from pytest_pdfcmp._compare.measure.diffs import about_words
+from pytest_pdfcmp._compare.match.document import Match
+from pytest_pdfcmp._compare.measure.diffs import about_words, first_words, wording_of
+from pytest_pdfcmp._document.structure import DocumentPage, Row, Word
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.content import Font, Style
+from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.marks import hex_colour, look_alike
-from pytest_pdfcmp._signature.tokens import Token, WordPair
 
 # In points. Producers round sizes to 0.01; the smallest step that people choose is 0.25.
 SIZE_TOLERANCE = 0.06
 # In degrees. A faked italic leans by 10 or more.
 SLANT_TOLERANCE = 2
+# A change of style to no more rows than this is a cause for each, since it is likely about those rows.
+MAX_NAMED_ROWS = 4
 
 # Rewriting a file embeds URW's copies of the standard fonts in their place.
 _STANDARD_CLONES = [
@@ -48,42 +53,116 @@ def _face(font: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _differences(old: Style, new: Style) -> tuple[Difference, ...]:
-    found = []
-    if _face(old.font) and _face(new.font) and _face(old.font) != _face(new.font):
-        found.append(Difference(Property.FONT, old.font, new.font))
-    if abs(old.size - new.size) > SIZE_TOLERANCE:
-        found.append(Difference(Property.SIZE, f"{old.size:g} pt", f"{new.size:g} pt"))
-    if "invisible" not in (old.paint, new.paint) and not look_alike(old.color, new.color):
-        found.append(Difference(Property.COLOUR, hex_colour(old.color), hex_colour(new.color)))
-    if old.paint != new.paint:
-        found.append(Difference(Property.PAINT, old.paint, new.paint))
-    if abs(old.slant - new.slant) > SLANT_TOLERANCE:
-        found.append(Difference(Property.SLANT, f"{old.slant} degrees", f"{new.slant} degrees"))
-    return tuple(found)
+def _differences(old: Style, new: Style, is_same_font: bool) -> tuple[Difference, ...]:
+    is_painted = "invisible" not in (old.paint, new.paint)
+    differs = {
+        Property.FONT: not is_same_font,
+        Property.SIZE: abs(old.size - new.size) > SIZE_TOLERANCE,
+        Property.COLOUR: is_painted and not look_alike(old.color, new.color),
+        Property.PAINT: old.paint != new.paint,
+        Property.SLANT: abs(old.slant - new.slant) > SLANT_TOLERANCE,
+    }
+    return tuple(Difference(what, _value(old, what), _value(new, what)) for what in differs if differs[what])
 
 
-def style_differences(old: Token, new: Token) -> tuple[Difference, ...]:
-    """Those of the first character that has any."""
-    if len(old.spans) == len(new.spans) == 1 or old.key != new.key:
-        return _differences(old.spans[0].style, new.spans[0].style)
-    olds, news = ([span.style for span in token.spans for _ in span.text] for token in (old, new))
-    return next(filter(None, map(_differences, olds, news)), ())
+class Styles:
+    """Measures the style of every pair of words."""
+
+    def __init__(self, match: Match) -> None:
+        self._match = match
+        self._is_checked = Kind.STYLE in match.options.checks
+        self._outlines = [_outlines_by_font(side.values()) for side in (match.old, match.new)]
+        self._same_fonts: dict[tuple[str, str], bool] = {}
+
+    def differences(self, old: Word, new: Word) -> tuple[Difference, ...]:
+        """Of any of their characters."""
+        if len(old.spans) == len(new.spans) == 1 or old.key != new.key:
+            return self._of_styles(old.spans[0].style, new.spans[0].style)
+        olds, news = ([span.style for span in word.spans for _ in span.text] for word in (old, new))
+        return tuple(dict.fromkeys(chain.from_iterable(map(self._of_styles, olds, news))))
+
+    def takes_other_room(self, old: Word, new: Word) -> bool:
+        """Whether a word's font or size changed, and a cause will say so."""
+        found = self.differences(old, new) if self._is_checked else ()
+        return any(difference.what in (Property.FONT, Property.SIZE) for difference in found)
+
+    def _of_styles(self, old: Style, new: Style) -> tuple[Difference, ...]:
+        if old == new:
+            return ()
+        if (old.font, new.font) not in self._same_fonts:
+            self._same_fonts[old.font, new.font] = self._is_same_font(old.font, new.font)
+        return _differences(old, new, self._same_fonts[old.font, new.font])
+
+    def _is_same_font(self, old: str, new: str) -> bool:
+        """A font is its outlines. Under one name, other outlines are for the pixels to find."""
+        if not _face(old) or not _face(new) or _face(old) == _face(new):
+            return True
+        before, after = self._outlines[0].get(old, {}), self._outlines[1].get(new, {})
+        shared = before.keys() & after.keys()
+        return bool(shared) and all(before[char] == after[char] for char in shared)
+
+    def changes(self, alike_colours: Collection[tuple[str, str]]) -> Iterator[Change]:
+        """`alike_colours` are the old and new ones that differ only as they are written."""
+        changed: dict[Difference, list[tuple[Word, Word]]] = defaultdict(list)
+        for pair in self._match.words.pairs:
+            for difference in self.differences(*pair):
+                if difference.what != Property.COLOUR or difference[1:] not in alike_colours:
+                    changed[difference].append(pair)
+        for difference, pairs in changed.items():
+            yield from self._describe(difference, pairs)
+
+    def _describe(self, difference: Difference, pairs: Sequence[tuple[Word, Word]]) -> Iterator[Change]:
+        """It is a rule if most words that had the old value have the new one, and else it is theirs."""
+        olds = {old for old, _ in pairs}
+        spared = [
+            new
+            for old, new in self._match.words.pairs
+            if old not in olds and _value(old.spans[0].style, difference.what) == difference.old
+        ]
+        is_rule = len(spared) < len(pairs)
+        wordings = _wordings_by_row(spared if is_rule else [new for _, new in pairs])
+        is_by_row = not is_rule and len(set(wordings.values())) <= MAX_NAMED_ROWS
+        groups = defaultdict(list)
+        for old, new in pairs:
+            groups[old.page, new.page, new.row if is_by_row else None].append((old, new))
+        for (_, _, row), group in groups.items():
+            yield replace(
+                about_words(Kind.STYLE, difference.what, group),
+                old=difference.old,
+                new=difference.new,
+                part=first_words(spared) if is_rule and spared else "",
+                digest=digest_of(*sorted({wordings[row]} if row else set(wordings.values()))),
+            )
 
 
-def takes_other_room(pair: WordPair) -> bool:
-    """Whether a word's font or size changed."""
-    return any(found.what in (Property.FONT, Property.SIZE) for found in style_differences(*pair))
+def _outlines_by_font(pages: Collection[DocumentPage]) -> dict[str, dict[str, int]]:
+    fonts: dict[str, dict[str, int]] = defaultdict(dict)
+    for page in pages:
+        for font, outlines in page.elements.outlines.items():
+            fonts[font].update(outlines)
+    return fonts
 
 
-def describe_restyling(pairs: Iterable[WordPair]) -> Iterator[Change]:
-    """One change for all the words that changed in the same way."""
-    groups: dict[Difference, list[WordPair]] = defaultdict(list)
-    for pair in pairs:
-        for difference in style_differences(*pair):
-            groups[difference].append(pair)
-    for difference, words in groups.items():
-        yield replace(about_words(Kind.STYLE, difference.what, words), old=difference.old, new=difference.new)
+def _value(style: Style, what: Property) -> str:
+    values = {
+        Property.FONT: style.font,
+        Property.SIZE: f"{style.size:g} pt",
+        Property.PAINT: style.paint,
+        Property.SLANT: f"{style.slant} degrees",
+    }
+    return values[what] if what in values else hex_colour(style.color)
+
+
+def _wordings_by_row(words: Sequence[Word]) -> dict[Row, str]:
+    """The words of each row, with their places in it and the start of the row."""
+    rows = defaultdict(list)
+    for word in words:
+        rows[word.row].append(word)
+    wordings = {}
+    for row, own in rows.items():
+        cells = sorted({row.blocks.index(word.block) for word in own})
+        wordings[row] = f"{wording_of(row.words[:3])} {cells} {wording_of(own)}"
+    return wordings
 
 
 def embedding_changes(old: Sequence[Font], new: Sequence[Font]) -> Iterator[Change]:

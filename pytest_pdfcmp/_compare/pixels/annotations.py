@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from pytest_pdfcmp._compare.items import RECTANGLE_TOLERANCE, ItemFindings, content_of, shift_between
-from pytest_pdfcmp._compare.pixels.differences import distance, planes_of
-from pytest_pdfcmp._compare.pixels.masked import is_partly_blank
-from pytest_pdfcmp._compare.pixels.views import Patch, Sheet, Views
+from pytest_pdfcmp._compare.measure.items import RECTANGLE_TOLERANCE
+from pytest_pdfcmp._compare.pixels.differences import Planes, distance, planes_of
+from pytest_pdfcmp._compare.pixels.views import Patch, Sheet, Views, shift_between
 from pytest_pdfcmp._document.boxes import BoxSet
-from pytest_pdfcmp._model.changes import Change, Property, Trigger
+from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, item_subject
 from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.drawing import ODD_GROUND, WHOLE, Layer, pixel_size
@@ -22,16 +21,22 @@ from pytest_pdfcmp._model.page import PLACEHOLDER, Span
 ALONE = Layer(text=False, annotations=True, marks=frozenset(), ground=ODD_GROUND)
 # In points: the usual border of a field, which a masked value does not excuse.
 BORDER_WIDTH = 1.5
+# In levels of 255. Fainter ink is not seen on a field's ground, which is only estimated.
+MIN_INK = 24
+# In em. No space, or side of a narrow letter, leaves this much of a value blank.
+MAX_INNER_BLANK, MAX_END_BLANK = 1.5, 0.45
+# Of the height of its capitals, the share that a value's ink spans.
+MIN_INKED_HEIGHT = 0.6
 
 
-def annotation_changes(views: Views, items: ItemFindings, areas: BoxSet) -> Iterator[Change]:
+def annotation_changes(views: Views, pairs: Sequence[tuple[Item, Item]], areas: BoxSet) -> Iterator[Change]:
     """Of those whose data are the same. The others have been reported."""
-    for old, new in items.pairs:
+    for old, new in pairs:
         if new.check not in (Kind.FIELDS, Kind.ANNOTATIONS) or not old.box or not new.box:
             continue
         shift = shift_between(old.box, new.box)
         is_alike = (
-            content_of(old) == content_of(new)
+            old._replace(box=None) == new._replace(box=None)
             and old.box.shifted(*shift).distance(new.box) <= RECTANGLE_TOLERANCE
         )
         if not is_alike or not (areas.touch(old.box) or areas.touch(new.box)):
@@ -42,9 +47,7 @@ def annotation_changes(views: Views, items: ItemFindings, areas: BoxSet) -> Iter
         faults = _faults(views.new, new.box, after, views.scale)
         known = _faults(views.old, old.box, before, views.scale) if faults else []
         if fresh := [fault for fault in faults if fault not in known]:
-            yield replace(
-                blank, property=fresh[0], trigger=Trigger.MASK if fresh[0] == Property.CLIPPED else None
-            )
+            yield replace(blank, property=fresh[0], is_by_mask=fresh[0] == Property.CLIPPED)
         elif before and after and not _same_style(before[0], after[0]):
             yield replace(blank, digest=digest_of(repr((before[0].style, after[0].style))))
         else:
@@ -63,7 +66,7 @@ def annotation_changes(views: Views, items: ItemFindings, areas: BoxSet) -> Iter
 
 def _varying(item: Item, sheet: Sheet) -> Sequence[Span]:
     """The words that a mask lets vary. A field may show its masked value in another form."""
-    spans = sheet.appearances.get(item.box, ()) if item.box else ()
+    spans = sheet.elements.appearances.get(item.box, ()) if item.box else ()
     masked = [span for span in spans if span.masked]
     return masked or (spans if item.check == Kind.FIELDS and PLACEHOLDER in item.value else ())
 
@@ -82,6 +85,18 @@ def _faults(sheet: Sheet, rectangle: Box, spans: Sequence[Span], scale: float) -
         if box.area:
             shown = planes_of(sheet.canvas.draw(box[:2], pixel_size(box, scale), scale, WHOLE))
             ground = np.median(shown, axis=(1, 2), keepdims=True).astype(np.uint8)
-            if is_partly_blank(distance(shown, ground), span, box):
+            if _is_partly_blank(distance(shown, ground), span, box):
                 faults.append(Property.FAINTER)
     return faults
+
+
+def _is_partly_blank(ink: Planes, span: Span, box: Box) -> bool:
+    """Whether a value's ink leaves out more of its box than spaces do."""
+    inked = ink.max(axis=0) > MIN_INK
+    columns, rows = np.flatnonzero(inked.any(axis=0)), np.flatnonzero(inked.any(axis=1))
+    if not len(columns) or span.angle:
+        return not len(columns)
+    em = span.style.size * inked.shape[1] / box.width
+    ends = max(columns[0], inked.shape[1] - 1 - columns[-1])
+    is_low = rows[-1] - rows[0] < MIN_INKED_HEIGHT * inked.shape[0]
+    return bool(ends > MAX_END_BLANK * em or np.diff(columns).max(initial=0) > MAX_INNER_BLANK * em or is_low)

@@ -57,11 +57,11 @@ def differing(old: Planes, new: Planes, rule: Rule = STRICT) -> Flags:
         old, new = old[:1], new[:1]  # Most of a page is grey, and one channel takes a third of the time.
 
     a, b = softened(old, rule.softening), softened(new, rule.softening)
-    (low_a, high_a), (low_b, high_b) = _range(a, a, rule.reach), _range(b, b, rule.reach)
+    (low_a, high_a), (low_b, high_b) = extremes(a, a, rule.reach), extremes(b, b, rule.reach)
     outside = np.maximum(_outside(a, low_b, high_b), _outside(b, low_a, high_a)).max(axis=0)
     suspects = outside > rule.floor
     if suspects.any():
-        (low_a, high_a), (low_b, high_b) = _range(low_a, high_a, 2), _range(low_b, high_b, 2)
+        (low_a, high_a), (low_b, high_b) = extremes(low_a, high_a, 2), extremes(low_b, high_b, 2)
         contrast = np.minimum((high_a - low_a).max(axis=0), (high_b - low_b).max(axis=0))
         suspects[suspects] = outside[suspects] > rule.floor + rule.share * contrast[suspects]
         flags[window] = suspects
@@ -80,11 +80,11 @@ def softened(planes: Planes, times: int) -> Planes:
 def widened(flags: Flags, reach: int) -> Flags:
     """The pixels within reach of a flagged one."""
     planes = flags[None].astype(np.uint8)
-    near: Flags = _range(planes, planes, reach)[1][0] > 0
+    near: Flags = extremes(planes, planes, reach)[1][0] > 0
     return near
 
 
-def _range(low: Planes, high: Planes, reach: int) -> tuple[Planes, Planes]:
+def extremes(low: Planes, high: Planes, reach: int) -> tuple[Planes, Planes]:
     """The least of `low` and the most of `high` within reach of each pixel."""
     if not reach:
         return low, high

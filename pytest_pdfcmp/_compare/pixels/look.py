@@ -1,130 +1,106 @@
-"""The close look at one pair of pages, and at what crossed from one page to another."""
+"""The close look at all that went from one page to another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from pytest_pdfcmp._compare.displacement import NEW, OLD, Displacement
-from pytest_pdfcmp._compare.findings import WordFindings
-from pytest_pdfcmp._compare.items import ItemFindings
-from pytest_pdfcmp._compare.layout import was_resized
-from pytest_pdfcmp._compare.measure.style import style_differences
+from pytest_pdfcmp._compare.looks import Look, Sight, SpanPair
 from pytest_pdfcmp._compare.pixels.annotations import annotation_changes
-from pytest_pdfcmp._compare.pixels.codes import CodeLook
 from pytest_pdfcmp._compare.pixels.differences import differing, distance, planes_of
-from pytest_pdfcmp._compare.pixels.graphics import MarkLook, twin_changes
-from pytest_pdfcmp._compare.pixels.masked import masked_changes
+from pytest_pdfcmp._compare.pixels.legibility import legibility_changes
+from pytest_pdfcmp._compare.pixels.marks import look_at_marks
 from pytest_pdfcmp._compare.pixels.views import Patch, Sheet, Views
-from pytest_pdfcmp._compare.pixels.words import SpanPair, comparable, stray_ink_changes, word_changes
-from pytest_pdfcmp._compare.verdicts import Crossing, PageVerdict, Stray, Unpaired, pattern_of
+from pytest_pdfcmp._compare.pixels.words import stray_ink_changes, word_changes
+from pytest_pdfcmp._compare.rules.page import was_resized
 from pytest_pdfcmp._document.boxes import BoxSet, box_clusters
 from pytest_pdfcmp._model.changes import Change, Property
-from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.drawing import CONTENT
-from pytest_pdfcmp._model.geometry import Box, box_of
-from pytest_pdfcmp._model.marks import COLOUR_TOLERANCE
-from pytest_pdfcmp._model.page import Span
+from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.content import Item
+from pytest_pdfcmp._model.drawing import CONTENT, GRAPHICS, Canvas, pixel_size
+from pytest_pdfcmp._model.geometry import Box, region_of
+from pytest_pdfcmp._model.marks import COLOUR_TOLERANCE, Colour, hex_colour
+from pytest_pdfcmp._model.page import PLACEHOLDER
 
 # More areas than this are merged where they lie within so many points, since each takes a drawing.
 MAX_AREAS, AREA_GAP = 12, 30
 SAME_INK_SHARE = 0.02
+# In levels of 255. A barcode's modules are small, so their colour is measured only roughly.
+MAX_CODE_COLOUR_CHANGE = 48
 
 
-def look_closely(
-    old: Sheet,
-    new: Sheet,
-    verdict: PageVerdict,
-    *,
-    words: WordFindings,
-    items: ItemFindings,
-    displacement: Displacement,
-    doubtful: Sequence[Box] | None,
-) -> PageVerdict:
-    """The verdict on the pages' data, with what their pixels add to it."""
-    views = Views(old, new)
-    boxes = old.page.box, new.page.box
-    page = Box.union(boxes) if was_resized(old.page.frame, new.page.frame) else boxes[0].within(boxes[1])
-    areas = views.unequal_areas([page] if doubtful is None else [box.within(page) for box in doubtful])
-    area_set = BoxSet([area.grown(0.5) for area in areas])
+def look_closely(look: Look, old: Canvas, new: Canvas, doubtful: Sequence[Box] | None = None) -> Sight:
+    """Outside `doubtful`, where that is given, the pages are known to draw alike."""
+    old.zoom = look.old.zoom
+    views = Views(Sheet(look.old, old), Sheet(look.new, new))
+    areas = _unequal_areas(views, look, doubtful)
+    unequal = BoxSet([area.grown(0.5) for area in areas])
     if len(areas) > MAX_AREAS:
         areas = [Box.union(areas[index] for index in cluster) for cluster in box_clusters(areas, AREA_GAP)]
-
-    codes = CodeLook(views, items, displacement, area_set)
-    changes = [change for change in verdict.changes if not _is_same_colour(change, views)] + codes.changes
-    strays: Sequence[Sequence[Stray]] = ((), ())
-    if areas or old.marks != new.marks:
-        marks = MarkLook(
-            views, displacement, areas, tolerance=words.tolerance, taken=codes.taken, blanks=codes.blanks
-        )
-        changes, strays = changes + marks.changes, marks.strays
-        verdict = replace(verdict, repaints=marks.repaints)
+    sight = Sight(alike_colours=_alike_colours(views, look.recoloured))
     if areas:
-        pairs, rewritten = _spans_to_look_at(old, new, words)
-        changes += masked_changes(views, words, area_set)
-        changes += word_changes(views, pairs, area_set)
-        changes += stray_ink_changes(views, pairs, rewritten, areas)
-        changes += annotation_changes(views, items, area_set)
-
-    gone, come = (
-        Unpaired(
-            strays[side],
-            [item for item in lone if item not in codes.settled],
-            frozenset(map(pattern_of, sheet.marks)),
-        )
-        for side, lone, sheet in ((OLD, items.gone, old), (NEW, items.come, new))
-    )
-    return replace(verdict, changes=changes, gone=gone, come=come)
+        sight.changes += legibility_changes(views, look, unequal)
+        sight.changes += word_changes(views, look.same_words, unequal)
+        sight.changes += annotation_changes(views, look.items, unequal)
+        sight.changes += _code_colours(views, look.items)
+    if areas and look.are_partners:
+        sight.changes += stray_ink_changes(views, look.same_words, areas)
+    look_at_marks(views, look, sight, areas, unequal)  # Last, since it repaints the old page.
+    return sight
 
 
-def _is_same_colour(change: Change, views: Views) -> bool:
+def _unequal_areas(views: Views, look: Look, doubtful: Sequence[Box] | None) -> list[Box]:
+    """Where two partners differ at all. Nothing else of them needs a closer look."""
+    boxes = look.old.page.box, look.new.page.box
+    if not look.are_partners or was_resized(look.old.page.frame, look.new.page.frame):
+        return [Box.union(boxes)]
+    page = boxes[0].within(boxes[1])
+    return views.unequal_areas([page] if doubtful is None else [box.within(page) for box in doubtful])
+
+
+def _alike_colours(views: Views, pairs: Sequence[SpanPair]) -> set[tuple[str, str]]:
     """Text in a translucent group has a colour on the page that is not its own."""
-    if (change.kind, change.property) != (Kind.STYLE, Property.COLOUR):
-        return False
-    windows = (
-        window for region in change.old_regions + change.regions for window in views.windows(box_of(region))
+    verdicts: dict[tuple[str, str], bool] = {}
+    for old, new in pairs:
+        colours = hex_colour(old.style.color), hex_colour(new.style.color)
+        if verdicts.get(colours, True):
+            shift = new.x - old.x, new.y - old.y
+            verdicts[colours] = all(
+                _is_drawn_alike(views, Patch(box, shift)) for box in views.windows(old.box)
+            )
+    return {colours for colours, is_alike in verdicts.items() if is_alike}
+
+
+def _is_drawn_alike(views: Views, patch: Patch) -> bool:
+    old, new = map(planes_of, views.draw(patch, CONTENT))
+    # A group's glyphs may fall on other pixels, so their extreme levels and their ink are compared.
+    ends = (np.stack([planes.min(axis=(1, 2)), planes.max(axis=(1, 2))]) for planes in (old, new))
+    inks = [np.abs(planes - np.median(old, axis=(1, 2), keepdims=True)).sum() for planes in (old, new)]
+    return bool(
+        distance(*ends).max() <= COLOUR_TOLERANCE
+        and abs(inks[0] - inks[1]) <= SAME_INK_SHARE * max(inks)
+        and not differing(old, new).any()
     )
-    for window in windows:
-        old, new = map(planes_of, views.draw(Patch(window), CONTENT))
-        # A group's glyphs may fall on other pixels, so their extreme levels and their ink are compared.
-        ends = (np.stack([planes.min(axis=(1, 2)), planes.max(axis=(1, 2))]) for planes in (old, new))
-        inks = [np.abs(planes - np.median(old, axis=(1, 2), keepdims=True)).sum() for planes in (old, new)]
-        if (
-            distance(*ends).max() > COLOUR_TOLERANCE
-            or abs(inks[0] - inks[1]) > SAME_INK_SHARE * max(inks)
-            or differing(old, new).any()
-        ):
-            return False
-    return True
 
 
-def _spans_to_look_at(old: Sheet, new: Sheet, words: WordFindings) -> tuple[list[SpanPair], list[Span]]:
-    """The pairs that should have the same ink, and the spans of either side whose ink is known to differ."""
-    if words.same_glyphs:
-        spans = old.page.spans
-        return [(span, span) for span in spans if not span.masked], [span for span in spans if span.masked]
-    pairs = []
-    rewritten = [span for side in words.rewritten for token in side for span in token.spans]
-    for before, after in words.pairs:
-        if len(before.spans) != len(after.spans) or style_differences(before, after):
-            rewritten += [*before.spans, *after.spans]
+def _code_colours(views: Views, pairs: Sequence[tuple[Item, Item]]) -> Iterator[Change]:
+    """Of the barcodes whose modules are not compared."""
+    for old, new in pairs:
+        if new.check != Kind.GRAPHICS or not old.box or not new.box:
             continue
-        for pair in zip(before.spans, after.spans, strict=True):
-            if comparable(*pair):
-                pairs.append(pair)
-            else:
-                rewritten += pair
-    return pairs, rewritten
+        if old.value == new.value and PLACEHOLDER not in new.value:
+            continue
+        tones = _tones(views.old, old.box, views.scale), _tones(views.new, new.box, views.scale)
+        for before, after in zip(*tones, strict=True):
+            if max(abs(a - b) for a, b in zip(before, after, strict=True)) > MAX_CODE_COLOUR_CHANGE:
+                change = Change(Kind.GRAPHICS, Subject.CODE, Property.COLOUR, new.name)
+                change = replace(change, old=hex_colour(before), new=hex_colour(after))
+                yield replace(change, regions=(region_of(new.box),), old_regions=(region_of(old.box),))
 
 
-def look_at_crossing(old: Sheet, new: Sheet, crossing: Crossing) -> list[Change]:
-    """What differs about words and marks, between where they were and where they went."""
-    views = Views(old, new)
-    places = [{(span.x, span.y): span for span in sheet.page.spans} for sheet in (old, new)]
-    pairs = []
-    for at in range(0, len(crossing.words), 4):
-        x, y, new_x, new_y = crossing.words[at : at + 4]
-        before, after = places[OLD].get((x, y)), places[NEW].get((new_x, new_y))
-        if before and after and before.style == after.style and comparable(before, after):
-            pairs.append((before, after))
-    return [*twin_changes(views, crossing.marks), *word_changes(views, pairs)]
+def _tones(sheet: Sheet, box: Box, scale: float) -> list[Colour]:
+    """A code's dark colour and its light one."""
+    pixels = sheet.canvas.draw(box[:2], pixel_size(box, scale), scale, GRAPHICS)[..., :3].reshape(-1, 3)
+    ordered = pixels[np.argsort(pixels.sum(axis=1), kind="stable")]
+    ends = ordered[[len(ordered) // 10, -1 - len(ordered) // 10]]
+    return [(int(red), int(green), int(blue), 255) for red, green, blue in ends]

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
-from pytest_pdfcmp._compare.items import shift_between
-from pytest_pdfcmp._compare.pixels.differences import Planes, Rule, differing, distance, softened
-from pytest_pdfcmp._compare.pixels.views import SCALE, Views
+from pytest_pdfcmp._compare.pixels.differences import Planes, Rule, differing, distance, extremes, softened
+from pytest_pdfcmp._compare.pixels.views import SCALE, Views, shift_between
 from pytest_pdfcmp._document.boxes import Flags, as_regions, flagged_boxes
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
@@ -25,6 +25,8 @@ MIN_JPEG_QUALITY = 35
 LOSSLESS_NOISE = 3
 # JPEG noise averages out over a few pixels, and a changed digit does not.
 JPEG_NOISE = 26
+# Noise comes from detail, so there is little where either picture is plain. Pale print stands out there.
+JPEG_BLOCK, PLAIN_JPEG_NOISE = 8, 9
 # JPEG stores colour coarsely, so colour is judged over small blocks, and tints over large ones.
 COLOUR_BLOCK, COLOUR_RULE = 4, Rule(floor=14, share=0.25, reach=0, softening=1)
 TINT_BLOCK, TINT_NOISE = 24, 6
@@ -48,7 +50,11 @@ def picture_changes(views: Views, old: Mark, new: Mark, blanks: Sequence[Box] = 
         digest=f"{old.bitmap.checksum:08x} {new.bitmap.checksum:08x}",
     )
     right, down = shift_between(old.box, new.box)
-    blanks = [*blanks, *views.old.regions, *(region.shifted(-right, -down) for region in views.new.regions)]
+    blanks = [
+        *blanks,
+        *views.old.elements.regions,
+        *(region.shifted(-right, -down) for region in views.new.elements.regions),
+    ]
     qualities = views.old.canvas.jpeg_quality(old), views.new.canvas.jpeg_quality(new)
     if new.dpi < min(SHARP_DPI, MIN_RESOLUTION_SHARE * old.dpi) - 0.5:
         yield replace(blank, property=Property.RESOLUTION, old=f"{old.dpi:.0f} dpi", new=f"{new.dpi:.0f} dpi")
@@ -70,11 +76,31 @@ def picture_changes(views: Views, old: Mark, new: Mark, blanks: Sequence[Box] = 
 
 
 def _changed_parts(views: Views, old: Mark, new: Mark, blanks: Sequence[Box]) -> list[Box]:
-    assert old.bitmap
-    assert new.bitmap
     before, after = views.old.canvas.own_pixels(old), views.new.canvas.own_pixels(new)
     if not before or not after:
         before, after = views.old.canvas.pixels_in_place(old), views.new.canvas.pixels_in_place(new)
+    parts = _changed_on("white", (before, after), old, new, blanks)
+    # What is white in a transparent picture shows only on a dark ground.
+    if not parts and all(
+        image.has_transparency_data and image.getchannel("A").getextrema()[0] != 255
+        for image in (before, after)
+    ):
+        return _changed_on("black", (before, after), old, new, blanks)
+    return parts
+
+
+def _on_ground(image: Image.Image, ground: str) -> Image.Image:
+    paper = Image.new("RGB", image.size, ground)
+    paper.paste(image, mask=image if image.mode == "RGBA" else None)
+    return paper
+
+
+def _changed_on(
+    ground: str, images: tuple[Image.Image, Image.Image], old: Mark, new: Mark, blanks: Sequence[Box]
+) -> list[Box]:
+    assert old.bitmap
+    assert new.bitmap
+    before, after = (_on_ground(image, ground) for image in images)
     is_resampled = before.size != after.size
     is_lossy = old.bitmap.is_lossy or new.bitmap.is_lossy
     # Detail finer than the close look is not seen, and is mostly noise.
@@ -113,7 +139,9 @@ def differing_pixels(old: Image.Image, new: Image.Image, *, is_lossy: bool, is_r
     if is_resampled:
         flags = differing(greys[0], greys[1], RESAMPLED)
     else:
-        flags = distance(softened(greys[0], 1), softened(greys[1], 1))[0] > JPEG_NOISE
+        smooth = softened(greys[0], 1), softened(greys[1], 1)
+        detail = np.minimum(*(_detail_around(side[0]) for side in smooth))
+        flags = distance(*smooth)[0] > np.minimum(JPEG_NOISE, PLAIN_JPEG_NOISE + detail)
     colours = differing(_planes(old.reduce(COLOUR_BLOCK)), _planes(new.reduce(COLOUR_BLOCK)), COLOUR_RULE)
     flags[::COLOUR_BLOCK, ::COLOUR_BLOCK] |= colours
     tint_rule = Rule(floor=TINT_NOISE, share=0.1 if is_resampled else 0.02, reach=0, softening=0)
@@ -127,13 +155,23 @@ def differing_pixels(old: Image.Image, new: Image.Image, *, is_lossy: bool, is_r
     return flags
 
 
+def _detail_around(grey: Planes) -> NDArray[np.int16]:
+    """For each pixel, the range of levels in its JPEG block and in those around it."""
+    rows, columns = grey.shape
+    padded = np.pad(grey, ((0, -rows % JPEG_BLOCK), (0, -columns % JPEG_BLOCK)), mode="edge")
+    blocks = padded.reshape(len(padded) // JPEG_BLOCK, JPEG_BLOCK, -1, JPEG_BLOCK)
+    low, high = extremes(blocks.min(axis=(1, 3))[None], blocks.max(axis=(1, 3))[None], 1)
+    detail: NDArray[np.int16] = (high - low)[0].astype(np.int16).repeat(JPEG_BLOCK, 0).repeat(JPEG_BLOCK, 1)
+    return detail[:rows, :columns]
+
+
 def _planes(image: Image.Image) -> Planes:
     return np.stack([np.asarray(band) for band in image.split()])
 
 
 def _differs_on_the_page(views: Views, old: Mark, new: Mark, blanks: Sequence[Box]) -> bool:
     """Whether another clip or transparency shows: both on the picture alone, and among the other marks."""
-    box = old.box.within(views.old.page.box)
+    box = old.box.within(views.old.elements.page.box)
     if not box.area:
         return False
     scale = min(2.0, math.sqrt(MAX_PAGE_PIXELS / box.area))

@@ -2,19 +2,16 @@
 
 import hashlib
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from pytest_pdfcmp._compare.displacement import IN_PLACE
 from pytest_pdfcmp._compare.pixels.differences import STRICT, Rule, differing, planes_of, unequal
 from pytest_pdfcmp._document.boxes import Flags, flagged_boxes
 from pytest_pdfcmp._model.drawing import WHOLE, Canvas, Layer, Pixels, pixel_size
+from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.geometry import Box, Point, Zoom
-from pytest_pdfcmp._model.marks import Mark
-from pytest_pdfcmp._model.page import Page, Span
 
 # In pixels to the point: 288 dpi.
 SCALE = 4.0
@@ -28,28 +25,22 @@ GAP, BORDER = 24, 8
 REGION_MARGIN = 0.5
 
 
-@dataclass(frozen=True)
-class Sheet:
+class Sheet(NamedTuple):
     """A page that can be drawn."""
 
-    page: Page
+    elements: PageElements
     canvas: Canvas
-    marks: Sequence[Mark] = ()
-    regions: Sequence[Box] = ()
-    """The ignored ones."""
-    code_members: Mapping[Box, frozenset[int]] = field(default_factory=dict)
-    """The numbers of the marks that draw each barcode."""
-    appearances: Mapping[Box, Sequence[Span]] = field(default_factory=dict)
-    """The words that each field and annotation draws."""
-    clipped: Sequence[tuple[Box, Box]] = ()
-    """The ink and the clip of text that reaches out of its clip. Only a page with masked text has it."""
+
+
+def shift_between(old: Box, new: Box) -> Point:
+    return new.left - old.left, new.top - old.top
 
 
 class Patch(NamedTuple):
     """A box on the old page, and how far its content has moved on the new one."""
 
     box: Box
-    shift: Point = IN_PLACE
+    shift: Point = (0.0, 0.0)
 
 
 class Spot(NamedTuple):
@@ -64,7 +55,7 @@ class Spot(NamedTuple):
 class Views:
     def __init__(self, old: Sheet, new: Sheet, finest: float = SCALE) -> None:
         self.old, self.new = old, new
-        whole = Box.union([old.page.box, new.page.box])
+        whole = Box.union([old.elements.page.box, new.elements.page.box])
         sides = max(whole.width, 1), max(whole.height, 1)
         share = min(
             1, math.sqrt(MAX_PAGE_PIXELS / math.prod(sides)) / SCALE, 10 * MAX_WINDOW_SIDE / max(sides)
@@ -78,7 +69,10 @@ class Views:
         new = self.new.canvas.draw(
             (box.left + right, box.top + down), size, self.scale, new_layer or old_layer
         )
-        regions = [*self.old.regions, *(region.shifted(-right, -down) for region in self.new.regions)]
+        regions = [
+            *self.old.elements.regions,
+            *(region.shifted(-right, -down) for region in self.new.elements.regions),
+        ]
         self.make_equal(old, new, box, (region.grown(REGION_MARGIN) for region in regions))
         return old, new
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from pytest_pdfcmp._compare.layout import was_stretched, was_turned
+from pytest_pdfcmp._compare.looks import SpanPair
 from pytest_pdfcmp._compare.pixels.differences import (
     STRICT,
     Planes,
@@ -32,8 +32,6 @@ from pytest_pdfcmp._model.options import POSITION_TOLERANCE
 from pytest_pdfcmp._model.page import Span
 from pytest_pdfcmp._signature.grids import Outline, fill_outlines
 
-SpanPair = tuple[Span, Span]
-
 # A font that one side does not embed is drawn there in PDFium's stand-in, whose letters are only alike.
 STAND_IN = Rule(floor=24, share=0.4, reach=2, softening=3)
 # Producers round the steps within a word, and along a turned line each glyph snaps to a whole pixel.
@@ -55,15 +53,10 @@ class _Line(NamedTuple):
     pairs: list[SpanPair]
 
 
-def comparable(old: Span, new: Span) -> bool:
-    """Whether two spans should have the same ink."""
-    return old.text == new.text and not (old.masked or was_turned(old, new) or was_stretched(old, new))
-
-
-def word_changes(views: Views, pairs: Sequence[SpanPair], areas: BoxSet | None = None) -> Iterator[Change]:
-    """`areas` are where the pages differ in place, if that is known. Other words are left out of view."""
+def word_changes(views: Views, pairs: Sequence[SpanPair], areas: BoxSet) -> Iterator[Change]:
+    """`areas` are where the pages differ in place. Other words are left out of view."""
     judge = _InkJudge(views, pairs)
-    wanted = [pair for pair in pairs if areas is None or any(areas.touch(span.box) for span in set(pair))]
+    wanted = [pair for pair in pairs if any(areas.touch(span.box) for span in set(pair))]
     suspects = list(judge.judge_all(wanted, PHASES[0]))
     for phase in PHASES[1:]:
         confirmed = {pair for _, pair in judge.judge_all([pair for _, pair in suspects], phase)}
@@ -127,7 +120,7 @@ def _batches(lines: Iterable[_Line], scale: float) -> Iterator[list[_Line]]:
 class _InkJudge:
     def __init__(self, views: Views, pairs: Sequence[SpanPair]) -> None:
         self._views = views
-        pages = views.old.page, views.new.page
+        pages = views.old.elements.page, views.new.elements.page
         self._spans = [page.spans for page in pages]
         self._boxes = [
             BoxSet([span.box.grown(FOREIGN_MARGIN * span.style.size) for span in s]) for s in self._spans
@@ -220,12 +213,18 @@ def covered(views: Views, drawn: Box, outlines: Iterable[Outline], shape: tuple[
     return np.asarray(image)
 
 
-def stray_ink_changes(
-    views: Views, pairs: Sequence[SpanPair], rewritten: Sequence[Span], areas: Sequence[Box]
-) -> Iterator[Change]:
+def stray_ink_changes(views: Views, pairs: Sequence[SpanPair], areas: Sequence[Box]) -> Iterator[Change]:
     """Ink that lies outside every word that was judged or is known to differ, as a tall bracket's does."""
+    judged = [{pair[side] for pair in pairs} for side in (0, 1)]
+    sides = zip((views.old, views.new), judged, strict=True)
+    rewritten = [span for sheet, own in sides for span in sheet.elements.page.spans if span not in own]
     outlines = [span.outline(STRAY_MARGIN * span.style.size) for span in rewritten]
-    fonts = {font.name for sheet in (views.old, views.new) for font in sheet.page.fonts if not font.embedded}
+    fonts = {
+        font.name
+        for sheet in (views.old, views.new)
+        for font in sheet.elements.page.fonts
+        if not font.embedded
+    }
     for old, new in pairs:
         is_firm = max(map(abs, _shift((old, new)))) <= SAME_SHIFT and fonts.isdisjoint(
             [old.style.font, new.style.font]

@@ -49,26 +49,6 @@ def place_of(box: Box, page: Page, subject: Subject) -> Place | None:
     return Place("below" if near.centre[1] < box.centre[1] else "above", _line_at(spans, nearest))
 
 
-def neighbours(box: Box, page: Page) -> tuple[str, str]:
-    """The lines right above and below a box."""
-    spans = _level_spans(page)
-    boxes = BoxSet([span.box for span in spans])
-    above, below = (
-        "" if at is None else _line_at(spans, at)
-        for at in (boxes.nearest_above(box), boxes.nearest_below(box))
-    )
-    return above, below
-
-
-def line_below(height: float, page: Page) -> tuple[str, float] | None:
-    """The first word under a height on the page, and how far under it."""
-    spans = [span for span in _level_spans(page) if span.y >= height]
-    if not spans:
-        return None
-    first = min(spans, key=lambda span: (round(span.y), span.x))
-    return _line_at(spans, spans.index(first))[:20], first.y - height
-
-
 def _level_spans(page: Page) -> list[Span]:
     return [span for span in page.spans if not span.angle]
 

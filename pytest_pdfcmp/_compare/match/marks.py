@@ -1,0 +1,248 @@
+"""Finds each mark's partner: where its words took it, stretched with them, or moved as part of a figure."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import NamedTuple
+
+from pytest_pdfcmp._compare.match.document import Match, Move
+from pytest_pdfcmp._compare.match.sequences import pair_by
+from pytest_pdfcmp._document.anchors import Anchor, Relation, anchors_of
+from pytest_pdfcmp._document.boxes import box_clusters
+from pytest_pdfcmp._document.lines import SAME_EDGE
+from pytest_pdfcmp._document.structure import DocumentPage
+from pytest_pdfcmp._model.checks import Subject
+from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._model.marks import Mark, on_white
+
+# In points. Marks this close are parts of one figure.
+FIGURE_GAP = 6
+# In points. On a page with more marks than this, those in one square of this side share their neighbours.
+MANY_MARKS, NEIGHBOURHOOD = 2000, 12
+
+
+@dataclass(eq=False, slots=True)
+class PlacedMark:
+    page: DocumentPage
+    mark: Mark
+    look: str = ""
+    """For one that has no partner, a digest of its pixels."""
+    _anchors: list[Anchor] | None = None
+
+    @property
+    def is_in_a_crowd(self) -> bool:
+        """Whether it is one of the points of a large chart."""
+        box = self.mark.box
+        return len(self.page.marks) > MANY_MARKS and max(box.width, box.height) < NEIGHBOURHOOD
+
+    @property
+    def anchors(self) -> list[Anchor]:
+        if self._anchors is None:
+            self._anchors = [] if self.is_in_a_crowd else anchors_of(self.mark, self.page)
+        return self._anchors
+
+    def lies(self, relation: Relation) -> bool:
+        return any(anchor.relation == relation for anchor in self.anchors)
+
+    @property
+    def is_white(self) -> bool:
+        colours = [colour for colour in (self.mark.paint.fill, self.mark.paint.stroke) if colour]
+        return bool(colours) and all(min(on_white(colour)) == 255 for colour in colours)
+
+
+class MarkPair(NamedTuple):
+    old: PlacedMark
+    new: PlacedMark
+
+
+@dataclass
+class MarkMatch:
+    by_page: dict[DocumentPage, list[PlacedMark]]
+    twins: list[MarkPair] = field(default_factory=list)
+    """Of one size, wherever they are."""
+    figures: list[list[MarkPair]] = field(default_factory=list)
+    """Those twins that no word took along, in the groups that moved as one."""
+    stretched: list[MarkPair] = field(default_factory=list)
+    settled: set[PlacedMark] = field(default_factory=set)
+    """Those that have a partner, or that a rule predicts."""
+    running: set[PlacedMark] = field(default_factory=set)
+    """Those that a page which text overflowed to has in the same place as its neighbour."""
+    moves: dict[PlacedMark, list[Move]] = field(default_factory=dict)
+    """Where each old one may have gone, the likeliest place first."""
+
+    def left_on(self, page: DocumentPage) -> list[PlacedMark]:
+        return [placed for placed in self.by_page[page] if placed not in self.settled]
+
+    def add_twins(self, pairs: Iterable[MarkPair]) -> None:
+        for pair in pairs:
+            self.twins.append(pair)
+            self.settled.update(pair)
+
+
+def outline_of(mark: Mark) -> Box:
+    """A rule's middle line, since its width is a matter of paint. Any other mark's box."""
+    box = mark.box
+    if mark.paint.subject != Subject.RULE:
+        return box
+    x, y = box.centre
+    return box._replace(left=x, right=x) if mark.is_upright_rule else box._replace(top=y, bottom=y)
+
+
+class _Finder:
+    """Finds a mark at a given place, and hands each out once."""
+
+    def __init__(self, marks: Iterable[PlacedMark], reach: float, *, by_paint: bool) -> None:
+        self._cell, self._by_paint = 2 * max(reach, SAME_EDGE), by_paint
+        self._cells: dict[Hashable, dict[PlacedMark, Box]] = defaultdict(dict)
+        self._sorts: set[Hashable] = set()
+        for placed in marks:
+            box, sort = outline_of(placed.mark), self._sort(placed.mark)
+            self._sorts.add(sort)
+            self._cells[placed.page, sort, box.left // self._cell, box.top // self._cell][placed] = box
+
+    def _sort(self, mark: Mark) -> Hashable:
+        return mark.paint if self._by_paint else mark.paint.subject == Subject.PICTURE
+
+    def has_sort_of(self, mark: Mark) -> bool:
+        return self._sort(mark) in self._sorts
+
+    def take(self, like: Mark, move: Move, reach: float) -> PlacedMark | None:
+        box, sort = outline_of(like).shifted(move.right, move.down), self._sort(like)
+        columns = {(box.left - reach) // self._cell, (box.left + reach) // self._cell}
+        rows = {(box.top - reach) // self._cell, (box.top + reach) // self._cell}
+        best, least, home = None, reach + 1e-3, None
+        for column, row in product(columns, rows):
+            cell = self._cells.get((move.page, sort, column, row))
+            for placed, other in cell.items() if cell else ():
+                if (distance := box.distance(other)) < least:
+                    best, least, home = placed, distance, cell
+                    if not distance:
+                        break
+        if home and best:
+            del home[best]
+        return best
+
+
+def match_marks(match: Match, left_out: Collection[tuple[DocumentPage, int]]) -> MarkMatch:
+    """The marks that stayed, or went along with the words near them. `left_out` has objects' numbers."""
+    found = MarkMatch({})
+    for page in match.pages:
+        found.by_page[page] = [
+            PlacedMark(page, mark) for mark in page.marks if (page, mark.number) not in left_out
+        ]
+    known: dict[Hashable, list[Move]] = {}
+    for page in match.old.values():
+        found.moves.update((placed, _possible_moves(placed, match, known)) for placed in found.by_page[page])
+    _pair_in_place(match, found, by_paint=True)
+    return found
+
+
+def match_repainted(match: Match, found: MarkMatch) -> None:
+    """Of those that are left, the ones that have another paint, or that an ignored region now hides."""
+    _pair_in_place(match, found, by_paint=False)
+    for page in match.pages:
+        found.settled.update(placed for placed in found.left_on(page) if _went_under_a_region(placed, match))
+
+
+def _pair_in_place(match: Match, found: MarkMatch, *, by_paint: bool) -> None:
+    news = [placed for page in match.new.values() for placed in found.left_on(page)]
+    finder, moves = _Finder(news, match.tolerance, by_paint=by_paint), found.moves
+    waiting = [old for old in moves if old not in found.settled and finder.has_sort_of(old.mark)]
+    # Every mark tries its likeliest place before any tries its second.
+    for rank in range(max(map(len, moves.values()), default=0)):
+        waiting = [old for old in waiting if old not in found.settled and moves[old][rank:]]
+        for old in waiting:
+            move = moves[old][rank]
+            reach = match.tolerance if move == match.in_place(old.page) else max(match.tolerance, SAME_EDGE)
+            new = finder.take(old.mark, move, reach)
+            if new and _means_the_same(old, new):
+                found.add_twins([MarkPair(old, new)])
+
+
+def _went_under_a_region(placed: PlacedMark, match: Match) -> bool:
+    box, other = placed.mark.box, match.page_partners.get(placed.page)
+    moves = match.moves_near(box, placed.page) if other and other.elements.regions else []
+    return any(
+        region.grown(0.5).encloses(box.shifted(move.right, move.down))
+        for move in moves
+        for region in move.page.elements.regions
+    )
+
+
+def _possible_moves(placed: PlacedMark, match: Match, known: dict[Hashable, list[Move]]) -> list[Move]:
+    page, box = placed.page, placed.mark.box
+    stay = list(filter(None, [match.in_place(page)]))
+    if page in match.calm_pages:
+        return stay
+    anchors = placed.anchors
+    own: list[Move] = []
+    for anchor in anchors:
+        if anchor.relation != Relation.BESIDE:
+            own += filter(None, map(match.move_of, (anchor.words[0], anchor.words[-1])))
+    if anchors and anchors[0].binds:
+        if all(map(match.is_undisturbed, anchors[0].words)):
+            return stay
+        if not anchors[0].is_hugged_by(box):
+            own += [move._replace(right=0.0) for move in own]
+        return list(dict.fromkeys(own))
+
+    key = (page, box.left // NEIGHBOURHOOD, box.top // NEIGHBOURHOOD) if placed.is_in_a_crowd else placed
+    if own or key not in known:
+        # A word that stayed, within the tolerance, adds nothing to it.
+        near = [_snapped(move, match.tolerance) for move in (*own, *match.moves_near(box, page))]
+        rights = dict.fromkeys([*(move.right for move in near), 0.0])
+        mixed = [move._replace(right=right) for move in (*near, *stay) for right in rights]
+        known[key] = list(dict.fromkeys([*near, *stay, *mixed]))
+    return known[key]
+
+
+def _snapped(move: Move, tolerance: float) -> Move:
+    right, down = (0.0 if abs(length) <= tolerance else length for length in move[1:])
+    return Move(move.page, right, down)
+
+
+def _means_the_same(old: PlacedMark, new: PlacedMark) -> bool:
+    """A wide tolerance would otherwise let an underline become a strike-through."""
+    if old.mark.paint.subject != Subject.RULE or old.mark.box == new.mark.box:
+        return True
+    is_close = old.mark.box.distance(new.mark.box) <= SAME_EDGE
+    return is_close or old.lies(Relation.THROUGH) == new.lies(Relation.THROUGH)
+
+
+def match_figures(match: Match, found: MarkMatch) -> None:
+    """Pair the clusters of marks that are left over, where one is the other in another place."""
+    olds, news = (list(_clusters(pages.values(), found)) for pages in (match.old, match.new))
+    for old, new in pair_by(_shape_of, olds, news)[0]:
+        before, after = (Box.union(outline_of(placed.mark) for placed in side) for side in (old, new))
+        move = Move(new[0].page, after.left - before.left, after.top - before.top)
+        finders = [_Finder(new, match.tolerance, by_paint=by_paint) for by_paint in (True, False)]
+        is_repainted = {placed.mark.paint for placed in old} != {placed.mark.paint for placed in new}
+        partners = [finders[is_repainted].take(placed.mark, move, match.tolerance) for placed in old]
+        pairs = [MarkPair(placed, partner) for placed, partner in zip(old, partners, strict=True) if partner]
+        # Where only a few parts differ, they are named, and not the whole.
+        if 2 * len(pairs) > len(old):
+            found.add_twins(pairs)
+            found.figures.append(pairs)
+
+
+def _clusters(pages: Iterable[DocumentPage], found: MarkMatch) -> Iterator[list[PlacedMark]]:
+    for page in pages:
+        # White fills come and go unseen, and would tie distant marks together.
+        free = [placed for placed in found.left_on(page) if not (placed.anchors and placed.anchors[0].binds)]
+        blanks = list(filter(_is_blank, free))
+        left = [placed for placed in free if not _is_blank(placed)]
+        for cluster in box_clusters([placed.mark.box for placed in left], FIGURE_GAP):
+            marks = [left[index] for index in cluster]
+            box = Box.union(placed.mark.box for placed in marks)
+            yield marks + [placed for placed in blanks if box.encloses(placed.mark.box)]
+
+
+def _is_blank(placed: PlacedMark) -> bool:
+    return placed.is_white and placed.mark.paint.subject == Subject.FILL
+
+
+def _shape_of(cluster: Sequence[PlacedMark]) -> Hashable:
+    """Coarse, since the marks are then compared one by one."""
+    box = Box.union(outline_of(placed.mark) for placed in cluster)
+    return len(cluster), round(box.width / 2 + 0.137), round(box.height / 2 + 0.137)

@@ -1,0 +1,231 @@
+"""Changes to marks: another paint for those with a partner, and a full description of those without."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from pytest_pdfcmp._compare.match.blocks import Piece
+from pytest_pdfcmp._compare.match.document import Match
+from pytest_pdfcmp._compare.match.marks import FIGURE_GAP, MarkMatch, MarkPair, PlacedMark, outline_of
+from pytest_pdfcmp._compare.measure.diffs import wording_of
+from pytest_pdfcmp._compare.measure.style import Difference
+from pytest_pdfcmp._document.boxes import as_regions, box_clusters
+from pytest_pdfcmp._document.structure import DocumentPage
+from pytest_pdfcmp._model.changes import Change, Property
+from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.escaping import dimensions
+from pytest_pdfcmp._model.files import digest_of
+from pytest_pdfcmp._model.geometry import Box, Region
+from pytest_pdfcmp._model.marks import Mark, Paint, hex_colour, look_alike
+
+# Widths differ when they do so by this many points and this share. Producers round them.
+MIN_WIDTH_CHANGE, MIN_WIDTH_SHARE = 0.09, 0.15
+# In points, for each dash and gap.
+DASH_TOLERANCE = 0.15
+# A cluster with this many paints is called a drawing, and not listed paint by paint.
+MIN_DRAWING_PAINTS = 3
+# Pairs of marks are tried one by one for a change of size only among this many.
+MAX_RESIZED = 200
+
+
+def paint_differences(old: Paint, new: Paint) -> Iterator[Difference]:
+    """Those that a person would name. A fill that became a stroke is left to the pixels."""
+    if (
+        old == new
+        or old.subject != new.subject
+        or (not old.fill, not old.stroke) != (not new.fill, not new.stroke)
+    ):
+        return
+    for before, after in dict.fromkeys([(old.fill, new.fill), (old.stroke, new.stroke)]):
+        if before and after and not look_alike(before, after):
+            yield Difference(Property.COLOUR, hex_colour(before), hex_colour(after))
+    least = max(MIN_WIDTH_CHANGE, MIN_WIDTH_SHARE * min(old.width, new.width))
+    if old.width and new.width and abs(old.width - new.width) > least:
+        yield Difference(Property.WIDTH, f"{old.width:g} pt", f"{new.width:g} pt")
+    steps = zip(old.dash, new.dash, strict=False)
+    if len(old.dash) != len(new.dash) or any(abs(a - b) > DASH_TOLERANCE for a, b in steps):
+        dashes = (" ".join(f"{length:g}" for length in paint.dash) or "solid" for paint in (old, new))
+        yield Difference(Property.DASH, *dashes)
+
+
+def repaintings(marks: MarkMatch, unseen: Collection[tuple[Paint, Paint]]) -> Iterator[Change]:
+    """The cause is a rule if most marks that had the old paint have the new one, and else it is theirs."""
+    pairs = [*marks.twins, *marks.stretched]
+    changed: dict[tuple[Subject, Difference], list[MarkPair]] = defaultdict(list)
+    kept: dict[Paint, list[PlacedMark]] = defaultdict(list)
+    for pair in pairs:
+        paints = pair.old.mark.paint, pair.new.mark.paint
+        differences = list(paint_differences(*paints))
+        if not differences:
+            kept[paints[0]].append(pair.new)
+        for difference in differences if paints not in unseen else ():
+            changed[paints[1].subject, difference].append(pair)
+    for (subject, difference), found in changed.items():
+        spared = [placed for paint in {pair.old.mark.paint for pair in found} for placed in kept[paint]]
+        fewer = spared if len(spared) < len(found) else [pair.new for pair in found]
+        digest = digest_of(*sorted(set(map(_identity, fewer))))
+        by_pages = defaultdict(list)
+        for old, new in found:
+            by_pages[old.page.number, new.page.number].append((old.mark.box, new.mark.box))
+        for pages, boxes in by_pages.items():
+            olds, news = (list(dict.fromkeys(side)) for side in zip(*boxes, strict=True))
+            change = Change(Kind.GRAPHICS, subject, difference.what, old=difference.old, new=difference.new)
+            change = replace(change, regions=as_regions(news), old_regions=as_regions(olds))
+            part = f"{len(spared)} more" if fewer is spared and spared else ""
+            yield replace(change, count=len(news), digest=digest, part=part).on_pages(*pages)
+
+
+def _identity(placed: PlacedMark) -> str:
+    """A mark by the words that it belongs to, or else by its size."""
+    if placed.anchors and not placed.mark.bitmap:
+        anchor = placed.anchors[0]
+        return f"{anchor.relation} {wording_of(anchor.words[:8])}"
+    return _size(placed.mark)
+
+
+def figure_pieces(marks: MarkMatch) -> Iterator[Piece]:
+    for pairs in marks.figures:
+        olds, news = ([pair[side] for pair in pairs] for side in (0, 1))
+        old, new = (Box.union(outline_of(placed.mark) for placed in side) for side in (olds, news))
+        pages = olds[0].page, news[0].page
+        subject = replace(_about(olds, news, Property.POSITION), digest=_describe(news))
+        yield Piece.of_boxes(pages, old, new, subject.on_pages(pages[0].number, pages[1].number))
+
+
+def lone_mark_changes(
+    match: Match, marks: MarkMatch, lacking: Mapping[DocumentPage, Sequence[PlacedMark]]
+) -> Iterator[Change]:
+    """Says what happened to marks that have no partner: they were added, removed, resized or replaced.
+
+    `lacking` has those that the neighbour of a new page has in its margins, and the page has not.
+    """
+    for page, absent in lacking.items():
+        if absent:
+            change = replace(_about([], absent, Property.REMOVED), old=_values(absent))
+            yield match.on_page(change, page)
+    lone = [
+        placed
+        for page in match.pages
+        if not match.is_inserted_or_removed(page)
+        for placed in marks.left_on(page)
+    ]
+    expected: dict[PlacedMark, Box] = {}
+    by_page: dict[DocumentPage, list[PlacedMark]] = defaultdict(list)
+    for placed in lone:
+        page, box = placed.page, placed.mark.box
+        if not page.is_new:
+            near = [] if placed.is_in_a_crowd else match.moves_near(box, page)
+            if move := next(filter(None, [*near, match.in_place(page)]), None):
+                page, box = move.page, box.shifted(move.right, move.down)
+        expected[placed] = box
+        by_page[page].append(placed)
+    for page, on_page in by_page.items():
+        for change, olds in _changes_on_one_page(on_page, expected):
+            located = match.on_page(change, page)
+            yield located.on_pages(olds[0].page.number, located.page) if olds else located
+
+
+def _changes_on_one_page(
+    marks: Sequence[PlacedMark], expected: dict[PlacedMark, Box]
+) -> Iterator[tuple[Change, Sequence[PlacedMark]]]:
+    resized: dict[tuple[str, str, Paint], list[MarkPair]] = defaultdict(list)
+    for pair in _pair_resized(marks, expected):
+        resized[_size(pair.old.mark), _size(pair.new.mark), pair.new.mark.paint].append(pair)
+    if len(resized) <= MIN_DRAWING_PAINTS:
+        for (old_size, size, _), pairs in resized.items():
+            olds, news = zip(*pairs, strict=True)
+            change = _about(olds, news, Property.LOOK if old_size == size else Property.SIZE)
+            yield replace(change, old=old_size, new=size) if old_size != size else change, olds
+        paired = {placed for pairs in resized.values() for pair in pairs for placed in pair}
+        marks = [placed for placed in marks if placed not in paired]
+
+    groups: dict[Hashable, list[PlacedMark]] = defaultdict(list)
+    for cluster in box_clusters([expected[placed] for placed in marks], FIGURE_GAP):
+        members = [marks[index] for index in cluster]
+        is_figure = (
+            (len(members) > 1 and any(placed.mark.paint.subject == Subject.SHAPE for placed in members))
+            or len({placed.mark.paint for placed in members}) >= MIN_DRAWING_PAINTS
+            or len({placed.page.is_new for placed in members}) > 1
+        )
+        for placed in members:
+            groups[cluster[0] if is_figure else (placed.page, placed.mark.paint)].append(placed)
+    for members in groups.values():
+        removed, added = (
+            [placed for placed in members if placed.page.is_new == side] for side in (False, True)
+        )
+        what = Property.CONTENT if removed and added else Property.ADDED if added else Property.REMOVED
+        yield replace(_about(removed, added, what), old=_values(removed), new=_values(added)), removed
+
+
+def _pair_resized(marks: Sequence[PlacedMark], expected: dict[PlacedMark, Box]) -> Iterator[MarkPair]:
+    """Marks of one paint that overlap or keep an edge, or else are the only ones of that paint."""
+    removed, free = (
+        [placed for placed in marks if placed.page.is_new == side][:MAX_RESIZED] for side in (False, True)
+    )
+    counts = Counter(placed.mark.paint for placed in marks)
+    for old in removed:
+        box = expected[old]
+        alike = []
+        for new in free:
+            other = new.mark.box
+            is_anchored = (
+                box.overlaps(other) or max(abs(box.left - other.left), abs(box.right - other.right)) <= 1
+            )
+            if new.mark.paint == old.mark.paint and (counts[old.mark.paint] == 2 or is_anchored):
+                alike.append(new)
+        partner = min(alike, key=lambda new: new.mark.box.distance(box), default=None)
+        if partner and partner.mark.box.grown(max(partner.mark.box.width, partner.mark.box.height)).overlaps(
+            box
+        ):
+            free.remove(partner)
+            yield MarkPair(old, partner)
+
+
+def _size(mark: Mark) -> str:
+    return dimensions(mark.box.width, mark.box.height)
+
+
+def _values(marks: Sequence[PlacedMark]) -> str:
+    """The colours of some marks, and their size if they are one thing."""
+    paints = dict.fromkeys(placed.mark.paint for placed in marks)
+    colours = dict.fromkeys(hex_colour(c) for paint in paints for c in (paint.fill, paint.stroke) if c)
+    is_one = len(marks) == 1 or (marks and _subject(marks) == Subject.DRAWING)
+    whole = Box.union(placed.mark.box for placed in marks) if is_one else None
+    return ", ".join([*list(colours)[:4], *([dimensions(whole.width, whole.height)] if whole else [])])
+
+
+def _subject(marks: Sequence[PlacedMark]) -> Subject:
+    paints = {placed.mark.paint for placed in marks}
+    kinds = {paint.subject for paint in paints}
+    return kinds.pop() if len(kinds) == 1 and len(paints) < MIN_DRAWING_PAINTS else Subject.DRAWING
+
+
+def _about(olds: Sequence[PlacedMark], news: Sequence[PlacedMark], what: Property) -> Change:
+    subject = _subject([*olds, *news])
+    return Change(
+        Kind.GRAPHICS,
+        subject,
+        what,
+        count=1 if subject == Subject.DRAWING else max(len(olds), len(news)),
+        regions=_regions(news, subject),
+        old_regions=_regions(olds, subject),
+        digest=digest_of(_describe(olds), _describe(news)),
+    )
+
+
+def _describe(marks: Sequence[PlacedMark]) -> str:
+    """All that there is to some marks: paint, size, outline, places among each other, and their words."""
+    if not marks:
+        return ""
+    left, top, _, _ = Box.union(placed.mark.box for placed in marks)
+    parts = []
+    for placed in marks:
+        mark = placed.mark
+        box = mark.box.shifted(-left, -top).rounded(0)
+        parts.append(repr((mark.paint, box, mark.segments, mark.bitmap, placed.look, _identity(placed))))
+    return digest_of(*sorted(parts))
+
+
+def _regions(marks: Sequence[PlacedMark], subject: Subject) -> tuple[Region, ...]:
+    boxes = [placed.mark.box for placed in marks]
+    return as_regions([Box.union(boxes)] if boxes and subject == Subject.DRAWING else boxes)

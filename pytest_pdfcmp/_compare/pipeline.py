@@ -1,0 +1,139 @@
+"""The comparison, in the order of its stages: match, look, measure, predict.
+
+Nothing is excused; it is predicted. Whatever the listed causes do not predict is a cause of its own.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from pytest_pdfcmp._compare.causes import with_causes
+from pytest_pdfcmp._compare.looks import Eye
+from pytest_pdfcmp._compare.match.blocks import is_resized_mask, text_pieces
+from pytest_pdfcmp._compare.match.document import Match, PagePair
+from pytest_pdfcmp._compare.match.items import match_items
+from pytest_pdfcmp._compare.match.marks import match_figures, match_marks, match_repainted
+from pytest_pdfcmp._compare.measure.codes import Codes
+from pytest_pdfcmp._compare.measure.document_items import compare_document_items
+from pytest_pdfcmp._compare.measure.items import item_changes, item_pieces
+from pytest_pdfcmp._compare.measure.marks import figure_pieces, lone_mark_changes, repaintings
+from pytest_pdfcmp._compare.measure.pages import hold_against_neighbours, page_changes
+from pytest_pdfcmp._compare.measure.style import Styles
+from pytest_pdfcmp._compare.measure.text import TextChanges, fails_by_its_words, similarity
+from pytest_pdfcmp._compare.planning import Plan
+from pytest_pdfcmp._compare.results import Entries, comparison_of, located
+from pytest_pdfcmp._compare.rules.furniture import predict_furniture
+from pytest_pdfcmp._compare.rules.layout import Layout
+from pytest_pdfcmp._compare.rules.page import frame_changes, page_zoom, zoomed
+from pytest_pdfcmp._compare.rules.tolerance import tolerances_to_try
+from pytest_pdfcmp._model.changes import Change, Comparison
+from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.content import Item
+from pytest_pdfcmp._model.elements import PageElements
+from pytest_pdfcmp._model.options import Options
+
+
+class Side(NamedTuple):
+    """One of the two documents."""
+
+    elements: Mapping[int, PageElements]
+    """Of the pages that have not been found to match by themselves."""
+    entries: Entries
+    """Of those pages too, and of any that changed places."""
+    items: Sequence[Item]
+    """Bookmarks, attachments, metadata and facts."""
+    page_count: int
+
+
+def compare_documents(
+    old: Side,
+    new: Side,
+    pairs: Sequence[PagePair],
+    passed: Mapping[tuple[int, int], float],
+    options: Options,
+    eye: Eye,
+) -> Comparison:
+    """`passed` has the text similarity of the pairs that matched. The changes are not yet put into words."""
+
+    def run(options: Options) -> tuple[Match, list[Change]]:
+        match = _match(pairs, old.elements, new.elements, options)
+        changes = [located(change, match, old.entries, new.entries) for change in _changes(match, eye)]
+        changes = _resolved(
+            changes, match, list(compare_document_items(old.items, new.items, match, changes))
+        )
+        return match, changes
+
+    match, changes = run(options)
+    comparison = comparison_of(changes, match, (old.entries, new.entries), passed, new.page_count)
+    for tolerance in tolerances_to_try(changes, match):
+        if not run(replace(options, position_tolerance=tolerance))[1]:
+            return replace(comparison, passing_tolerance=tolerance)
+    return comparison
+
+
+def similarity_if_same(old: PageElements, new: PageElements, options: Options, eye: Eye) -> float | None:
+    """The same pass over one pair of pages, so that a long document need not be held whole."""
+    match = _match([PagePair(old.number, new.number)], {old.number: old}, {new.number: new}, options)
+    if fails_by_its_words(match) or _resolved(_changes(match, eye), match, []):
+        return None
+    return similarity(*match.paired_pages[0], match) if Kind.TEXT in options.checks else 1.0
+
+
+def _match(
+    pairs: Sequence[PagePair],
+    old: Mapping[int, PageElements],
+    new: Mapping[int, PageElements],
+    options: Options,
+) -> Match:
+    """A page that was printed at another scale is matched as it would be at that scale."""
+    old = dict(old)
+    for pair in pairs:
+        before, after = old.get(pair.old or 0), new.get(pair.new or 0)
+        # With the same glyphs in the same places, it does not matter which rules made words of them.
+        if before and after and before.page.glyph_digest == after.page.glyph_digest:
+            old[before.number] = replace(before, page=replace(before.page, spans=after.page.spans))
+    match = Match(pairs, old, new, options)
+    scaled = {}
+    for old_page, page in match.paired_pages:
+        if zoom := page_zoom(match.pairs_between(old_page, page)):
+            scaled[old_page.number] = zoomed(old_page.elements, zoom)
+    return Match(pairs, {**old, **scaled}, new, options) if scaled else match
+
+
+def _changes(match: Match, eye: Eye) -> list[Change]:
+    styles = Styles(match)
+    items = match_items(match)
+    codes = Codes(match, items)
+    marks = match_marks(match, codes.left_out)
+    predict_furniture(match, marks, styles, repainted=False)
+    match_repainted(match, marks)
+    predict_furniture(match, marks, styles, repainted=True)
+    lacking = hold_against_neighbours(match, marks)
+    match_figures(match, marks)
+
+    seen = Plan(match, styles, marks, items, codes).carry_out(eye)
+
+    pieces = [*text_pieces(match, styles), *figure_pieces(marks), *item_pieces(match, items)]
+    changes = [
+        *page_changes(match),
+        *TextChanges(match, marks),
+        *styles.changes(seen.alike_colours),
+        *(Layout(pieces, match, marks, styles).changes() if pieces else ()),
+        *repaintings(marks, seen.unseen_paints),
+        *lone_mark_changes(match, marks, lacking),
+        *seen.changes,
+        *item_changes(match, items),
+    ]
+    changes += codes.unreadable(changes)
+    failed = {change.page for change in changes}
+    frames = [
+        change
+        for old, new in match.paired_pages
+        for change in frame_changes(old.elements, new.elements, looks_different=new.number in failed)
+    ]
+    return frames + changes
+
+
+def _resolved(changes: Sequence[Change], match: Match, of_the_document: Sequence[Change]) -> list[Change]:
+    has_resized_mask = any(map(is_resized_mask, match.words.pairs))
+    return with_causes([*changes, *of_the_document], match.options.checks, has_resized_mask=has_resized_mask)

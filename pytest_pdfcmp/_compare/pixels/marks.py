@@ -1,0 +1,341 @@
+"""Looks at marks. Their data name a change; pixels decide whether there is one."""
+
+import hashlib
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pytest_pdfcmp._compare.looks import Look, Sight
+from pytest_pdfcmp._compare.measure.marks import paint_differences
+from pytest_pdfcmp._compare.pixels.differences import STRICT, Rule, distance, planes_of
+from pytest_pdfcmp._compare.pixels.pictures import picture_changes
+from pytest_pdfcmp._compare.pixels.views import Patch, Sheet, Spot, Views, shift_between
+from pytest_pdfcmp._document.boxes import BoxSet, as_regions, box_clusters
+from pytest_pdfcmp._model.changes import Change, Property
+from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.drawing import CONTENT, GRAPHICS, Layer, only, pixel_size
+from pytest_pdfcmp._model.files import digest_of
+from pytest_pdfcmp._model.geometry import Box, Point
+from pytest_pdfcmp._model.marks import COLOUR_TOLERANCE, Mark
+
+MarkPair = tuple[Mark, Mark]
+
+# In points. A mark that moved less is judged in place, where the rule for pixels allows for it.
+UNMOVED = 0.13
+# So many marks of a kind are drawn to see whether their new paint shows.
+SAMPLES = 8
+# In points. Marks further apart are drawn separately.
+CLUSTER_GAP = 40
+# Marks of up to this many points are also drawn at this many pixels to the point.
+SMALL_MARK, MAGNIFIED = 8, 16.0
+MAGNIFIED_RULE = STRICT._replace(floor=40, reach=2)
+# So many marks on a page are drawn one by one. More are drawn together.
+MAX_SINGLE_DRAWINGS = 300
+# In points: the corners of a mark that stretched. A gradient in it stretched too.
+CORNER, CORNER_RULE = 8, STRICT._replace(floor=32, reach=3)
+# How much more or less of a mark may show before something is said to cover it.
+MAX_COVER_CHANGE = 0.15
+
+
+def look_at_marks(
+    views: Views, look: Look, sight: Sight, areas: Sequence[Box], unequal_areas: BoxSet
+) -> None:
+    def differs(*marks: Mark) -> bool:
+        return any(unequal_areas.touch(mark.box.grown(1)) for mark in marks)
+
+    repainted: dict[tuple[object, object], list[MarkPair]] = defaultdict(list)
+    for old, new in (*look.twins, *look.stretched):
+        if any(paint_differences(old.paint, new.paint)):
+            repainted[old.paint, new.paint].append((old, new))
+    for pairs in repainted.values():
+        if not _new_paint_shows(views, pairs):
+            sight.unseen_paints.add((pairs[0][0].paint, pairs[0][1].paint))
+    if not areas:
+        return
+    rebuilt = _sort_out_lone_marks(views, look, sight, unequal_areas)
+    vectors = []
+    for old, new in look.twins:
+        if old.bitmap == new.bitmap:
+            vectors.append((old, new))
+        elif differs(old, new):
+            sight.changes += picture_changes(views, old, new, look.blanks)
+    sight.changes += _covered_marks(views, look)
+
+    # With the paint that its cause predicts, a mark should look as its partner does.
+    for pairs in repainted.values():
+        for old, new in pairs:
+            views.old.canvas.repaint(old, new.paint)
+    sight.changes += _twin_changes(views, look, vectors, rebuilt, areas, unequal_areas)
+    sight.changes += _corner_changes(views, [pair for pair in look.stretched if differs(*pair)])
+
+
+def _new_paint_shows(views: Views, pairs: Sequence[MarkPair]) -> bool:
+    whats = {difference.what for difference in paint_differences(pairs[0][0].paint, pairs[0][1].paint)}
+    for old, new in pairs[:: max(1, len(pairs) // SAMPLES)]:
+        if not (_shown_share(views.old, [old], views.scale) or _shown_share(views.new, [new], views.scale)):
+            continue
+        if Property.WIDTH in whats:
+            return True  # PDFium draws all hairlines alike, though a printer does not.
+        for window in views.windows(old.box):
+            drawn = views.draw(Patch(window, shift_between(old.box, new.box)), GRAPHICS)
+            if distance(*map(planes_of, drawn)).max() > COLOUR_TOLERANCE:
+                return True
+    return False
+
+
+def _shown_share(sheet: Sheet, marks: Sequence[Mark], scale: float, layer: Layer = GRAPHICS) -> float:
+    """The share of their box in which the page would look different without some marks."""
+    box = Box.union(mark.box for mark in marks).grown(1).within(sheet.elements.page.box)
+    scale = min(scale, 1000 / max(min(box.width, box.height), box.area**0.5, 1))
+    others = frozenset(mark.number for mark in sheet.elements.marks) - (only(marks).marks or frozenset())
+    drawn = (
+        sheet.canvas.draw(box[:2], pixel_size(box, scale), scale, chosen)
+        for chosen in (layer, layer._replace(marks=others))
+    )
+    return float((distance(*map(planes_of, drawn)).max(axis=0) > COLOUR_TOLERANCE).mean())
+
+
+def _sort_out_lone_marks(views: Views, look: Look, sight: Sight, unequal_areas: BoxSet) -> list[list[Mark]]:
+    """Keeps those that make a difference. Returns those that only draw the same in other pieces."""
+    lone, sheets = look.lone_marks, (views.old, views.new)
+    shown = [{at for at, mark in enumerate(side) if unequal_areas.touch(mark.box.grown(1))} for side in lone]
+    rebuilt: list[list[Mark]] = [[], []]
+    is_white = [[_is_white(mark) for mark in side] for side in lone]
+    for side, sheet in enumerate(sheets):
+        whites = [at for at in sorted(shown[side]) if is_white[side][at]]
+        for group in [[at] for at in whites] if len(whites) <= MAX_SINGLE_DRAWINGS else [whites]:
+            if not _shown_share(sheet, [lone[side][at] for at in group], views.scale, CONTENT):
+                shown[side].difference_update(group)
+    if look.are_partners and any(shown):
+        marks = [[lone[side][at] for at in sorted(shown[side])] for side in (0, 1)]
+        apart = _touched(views, look, marks, only(marks[0]), only(marks[1]))
+        rebuilt = [[mark for mark in marks[side] if not apart.touch(mark.box.grown(1))] for side in (0, 1)]
+        marks = [[mark for mark in marks[side] if apart.touch(mark.box.grown(1))] for side in (0, 1)]
+        on_page = _touched(views, look, marks, GRAPHICS, GRAPHICS)
+        for side, sheet in enumerate(sheets):
+            for at in list(shown[side]):
+                mark = lone[side][at]
+                box = mark.box.grown(1)
+                hides_text = is_white[side][at] and not _shown_share(sheet, [mark], views.scale)
+                if not apart.touch(box) or not (on_page.touch(box) or hides_text):
+                    shown[side].remove(at)
+    for side, sheet in enumerate(sheets):
+        sight.lone_marks[side].update(_digests(sheet, {at: lone[side][at] for at in sorted(shown[side])}))
+    return rebuilt
+
+
+def _is_white(mark: Mark) -> bool:
+    colours = [colour for colour in (mark.paint.fill, mark.paint.stroke) if colour]
+    return bool(colours) and all(min(colour[:3]) == 255 or not colour[3] for colour in colours)
+
+
+def _touched(views: Views, look: Look, marks: Sequence[Sequence[Mark]], old: Layer, new: Layer) -> BoxSet:
+    """Where two layers differ in place, around some marks."""
+    boxes = [mark.box for side in marks for mark in side]
+    spots = []
+    for cluster in box_clusters(boxes, CLUSTER_GAP):
+        spots += views.spots(
+            Patch(Box.union(boxes[index] for index in cluster)), old, new, blanks=look.blanks
+        )
+    known = BoxSet([spot.box for spot in spots])
+    fine = [mark.box for side in marks for mark in side if _is_fine(mark) and not known.touch(mark.box)]
+    spots += _magnified_spots(views, fine, (0, 0), old, new, look.blanks)
+    return BoxSet([spot.box for spot in spots])
+
+
+def _is_fine(mark: Mark) -> bool:
+    """A dot or a tick, or a line with fine detail, such as a wavy one."""
+    short, long = sorted((mark.box.width, mark.box.height))
+    return not mark.bitmap and (long <= SMALL_MARK or (short <= SMALL_MARK and mark.segments > long))
+
+
+def _magnified_spots(
+    views: Views, boxes: Sequence[Box], shift: Point, old: Layer, new: Layer, blanks: Sequence[Box]
+) -> Iterator[Spot]:
+    """A bullet is only a few pixels wide, so small marks that were built anew are drawn larger."""
+    magnified = Views(views.old, views.new, MAGNIFIED)
+    for cluster in box_clusters(boxes, 1)[:MAX_SINGLE_DRAWINGS]:
+        box = Box.union(boxes[index] for index in cluster)
+        if min(box.width, box.height) <= SMALL_MARK:
+            yield from magnified.spots(Patch(box, shift), old, new, rule=MAGNIFIED_RULE, blanks=blanks)
+
+
+def _digests(sheet: Sheet, marks: dict[int, Mark]) -> dict[int, str]:
+    """Of the pixels of each shape. A box and a paint say all there is to a fill, a rule or a picture."""
+    shapes = [at for at, mark in marks.items() if mark.paint.subject == Subject.SHAPE]
+    digests = dict.fromkeys(marks, "")
+    for group in [[at] for at in shapes] if len(shapes) <= MAX_SINGLE_DRAWINGS else [shapes]:
+        box = Box.union(marks[at].box for at in group).within(sheet.elements.page.box)
+        scale = min(2.0, 1000 / max(box.width, box.height, 1))
+        pixels = sheet.canvas.draw(box[:2], pixel_size(box, scale), scale, only(marks[at] for at in group))
+        digests.update(dict.fromkeys(group, hashlib.sha256((pixels >> 6).tobytes()).hexdigest()[:16]))
+    return digests
+
+
+def _way(pair: MarkPair) -> tuple[float, float, int]:
+    """How far a mark went, and by how many tenths of a point its size differs."""
+    old, new = pair[0].box, pair[1].box
+    right, down = (b - a for a, b in zip(old.centre, new.centre, strict=True))
+    growth = max(abs(old.width - new.width), abs(old.height - new.height)) / 2
+    if pair[0].paint.width != pair[1].paint.width:
+        growth = 0
+    if max(abs(right), abs(down), growth) <= UNMOVED:
+        return 0, 0, 0
+    return round(right, 1), round(down, 1), math.ceil(10 * growth) if growth > UNMOVED / 2 else 0
+
+
+def _twin_changes(
+    views: Views,
+    look: Look,
+    pairs: Sequence[MarkPair],
+    rebuilt: Sequence[Sequence[Mark]],
+    areas: Sequence[Box],
+    unequal_areas: BoxSet,
+) -> Iterator[Change]:
+    """Marks that went the same way are drawn together, each side where they are."""
+    groups: dict[tuple[float, float, int], list[MarkPair]] = defaultdict(list)
+    for pair in pairs:
+        groups[_way(pair)].append(pair)
+    groups.setdefault((0, 0, 0), [])
+    pieces = [_piece_counts(sheet.elements.marks) for sheet in (views.old, views.new)]
+    for (right, down, growth), group in groups.items():
+        group = _drawable_apart(group, pieces)
+        olds, news = [old for old, _ in group], [new for _, new in group]
+        if look.are_partners and (right, down, growth) == (0, 0, 0):
+            olds, news, boxes = [*olds, *rebuilt[0]], [*news, *rebuilt[1]], list(areas)
+        else:
+            clusters = box_clusters([mark.box for mark in olds], CLUSTER_GAP)
+            boxes = [Box.union(olds[index].box for index in cluster) for cluster in clusters]
+            boxes = [
+                box
+                for box in boxes
+                if unequal_areas.touch(box) or unequal_areas.touch(box.shifted(right, down))
+            ]
+        if not olds and not news:
+            continue
+        layers, shift = (only(olds), only(news)), _exact_shift(group) if right or down else (0, 0)
+        rule = STRICT._replace(reach=STRICT.reach + math.ceil(growth / 10 * views.scale))
+        spots = [
+            spot
+            for box in boxes
+            for spot in views.spots(Patch(box, shift), *layers, rule=rule, blanks=look.blanks)
+        ]
+        spots = [
+            spot for spot in spots if _is_confirmed(views, spot, shift, group, layers, rule, look.blanks)
+        ]
+        known = BoxSet([spot.box for spot in spots])
+        fine = [
+            old.box
+            for old, new in group
+            if old.segments != new.segments
+            and _is_fine(old)
+            and unequal_areas.touch(old.box)
+            and not known.touch(old.box)
+        ]
+        spots += _magnified_spots(views, fine, shift, *layers, look.blanks)
+        yield from _look_changes(spots, shift, olds)
+
+
+def _exact_shift(group: Sequence[MarkPair]) -> Point:
+    (x, y), (new_x, new_y) = group[0][0].box.centre, group[0][1].box.centre
+    return new_x - x, new_y - y
+
+
+def _piece_counts(marks: Sequence[Mark]) -> dict[int, int]:
+    counts: dict[int, int] = defaultdict(int)
+    for mark in marks:
+        counts[mark.number] += 1
+    return counts
+
+
+def _drawable_apart(group: list[MarkPair], pieces: Sequence[dict[int, int]]) -> list[MarkPair]:
+    """Some lines of a grid cannot be drawn without the rest. Their paint and their place say all there is."""
+    return [
+        pair
+        for pair in group
+        if all(pieces[side][number] == 1 for side in (0, 1) for number in pair[side].numbers)
+    ]
+
+
+def _is_confirmed(
+    views: Views,
+    spot: Spot,
+    shift: Point,
+    group: Sequence[MarkPair],
+    layers: tuple[Layer, Layer],
+    rule: Rule,
+    blanks: Sequence[Box],
+) -> bool:
+    """It must show on the page. The sliver between two close lines also differs if both move by a hair."""
+    patch = Patch(spot.box.grown(1), shift)
+    if not views.spots(patch, GRAPHICS, rule=rule, blanks=blanks):
+        return False
+    nearest = next((pair for pair in group if pair[0].box.overlaps(spot.box)), None)
+    exact = _exact_shift([nearest]) if nearest else shift
+    return exact == shift or bool(views.spots(patch._replace(shift=exact), *layers, rule=rule, blanks=blanks))
+
+
+def _corner_changes(views: Views, pairs: Sequence[MarkPair]) -> Iterator[Change]:
+    """A panel that stretched keeps its corners and its pattern, at the ends where no line or page cut it."""
+    for old, new in pairs[:MAX_SINGLE_DRAWINGS]:
+        if old.paint.subject == Subject.RULE:
+            continue
+        side = min(CORNER, *(length / 2 for box in (old.box, new.box) for length in (box.width, box.height)))
+        spots = []
+        for (x, y), (new_x, new_y) in zip(old.box.corners, new.box.corners, strict=True):
+            patch = Patch(Box(x, y, x, y).grown(side).within(old.box), (new_x - x, new_y - y))
+            spots.append(views.spots(patch, only([old]), only([new]), rule=CORNER_RULE))
+        if all(spots):
+            yield from _look_changes(spots[0], shift_between(old.box, new.box), [old])
+
+
+def _covered_marks(views: Views, look: Look) -> Iterator[Change]:
+    """Marks that went different ways, or are painted in another order, may now hide one another."""
+    pairs = [*look.twins, *look.stretched]
+    ways = [_way(pair) for pair in pairs]
+    usual = max(set(ways), key=ways.count, default=None) if len(set(ways)) > 1 else None
+    if usual is None:
+        return
+    boxes = [BoxSet([pair[side].box for pair in pairs]) for side in (0, 1)]
+    numbers = np.array([[pair[side].number for pair in pairs] for side in (0, 1)])
+    suspects: dict[int, None] = {}
+    for index in [at for at, way in enumerate(ways) if way != usual][: 10 * MAX_SINGLE_DRAWINGS]:
+        overlaps = [boxes[side].shared_areas(pairs[index][side].box) for side in (0, 1)]
+        covers = [overlaps[side] * np.sign(numbers[side] - numbers[side][index]) for side in (0, 1)]
+        smaller = np.minimum(boxes[1].areas, pairs[index][1].box.area)
+        for other in np.flatnonzero(abs(covers[0] - covers[1]) > MAX_COVER_CHANGE * smaller).tolist():
+            if ways[other] != ways[index]:
+                suspects[min(index, other, key=lambda at: pairs[at][1].box.area)] = None
+    for index in list(suspects)[:MAX_SINGLE_DRAWINGS]:
+        old, new = pairs[index]
+        if index < len(look.twins) and old.paint.subject != Subject.RULE and old.paint == new.paint:
+            before, after = (
+                _shown_share(views.old, [old], views.scale),
+                _shown_share(views.new, [new], views.scale),
+            )
+            if abs(before - after) > MAX_COVER_CHANGE * max(before, after):
+                how = Property.FAINTER if after < before else Property.HEAVIER
+                change = Change(Kind.GRAPHICS, new.paint.subject, how, digest=f"{new.paint} {after:.1f}")
+                yield replace(change, regions=as_regions([new.box]), old_regions=as_regions([old.box]))
+
+
+def _look_changes(spots: Sequence[Spot], shift: Point, marks: Sequence[Mark]) -> Iterator[Change]:
+    """One change for the spots in pictures, and one for the rest."""
+    pictures = [mark.box.grown(1) for mark in marks if mark.bitmap]
+    subjects: dict[Subject, list[Spot]] = defaultdict(list)
+    for spot in spots:
+        is_in_picture = any(box.encloses(spot.box) for box in pictures)
+        subjects[Subject.PICTURE if is_in_picture else Subject.DRAWING].append(spot)
+    for subject, found in subjects.items():
+        boxes = [spot.box for spot in found]
+        yield Change(
+            Kind.GRAPHICS,
+            subject,
+            Property.LOOK,
+            regions=as_regions([box.shifted(*shift) for box in boxes]),
+            old_regions=as_regions(boxes),
+            digest=digest_of(*sorted({spot.digest for spot in found})),
+        )

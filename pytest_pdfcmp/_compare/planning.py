@@ -1,0 +1,120 @@
+"""Sorts all that was matched by the two pages on which it must be drawn."""
+
+from collections.abc import Iterator
+
+from pytest_pdfcmp._compare.looks import Eye, Look, Sight
+from pytest_pdfcmp._compare.match.blocks import was_stretched, was_turned
+from pytest_pdfcmp._compare.match.document import Match
+from pytest_pdfcmp._compare.match.items import ItemMatch
+from pytest_pdfcmp._compare.match.marks import MarkMatch, PlacedMark
+from pytest_pdfcmp._compare.measure.codes import Codes
+from pytest_pdfcmp._compare.measure.style import Styles
+from pytest_pdfcmp._document.anchors import Relation
+from pytest_pdfcmp._document.structure import DocumentPage, Word
+from pytest_pdfcmp._model.changes import Property
+from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.marks import hex_colour
+
+
+class Plan:
+    def __init__(
+        self, match: Match, styles: Styles, marks: MarkMatch, items: ItemMatch, codes: Codes
+    ) -> None:
+        self._match, self._styles, self._marks = match, styles, marks
+        self.looks: dict[tuple[DocumentPage, DocumentPage], Look] = {}
+        self._lone_marks: dict[int, tuple[list[PlacedMark], list[PlacedMark]]] = {}
+        for pages in match.paired_pages:
+            self._look(*pages)
+        for old, new in match.words.pairs:
+            self._add_words(old, new)
+        for page in match.pages:
+            if not match.is_inserted_or_removed(page):
+                self._add_what_is_lone(page, marks)
+        for old_mark, new_mark in marks.twins:
+            look = self._look(old_mark.page, new_mark.page)
+            # Where an underline skips a descender depends on how the two were rounded to pixels.
+            has_slid = old_mark.mark.box != new_mark.mark.box and old_mark.page not in match.calm_pages
+            is_underline = has_slid and old_mark.lies(Relation.UNDERLINES)
+            (look.stretched if is_underline else look.twins).append((old_mark.mark, new_mark.mark))
+        for old_mark, new_mark in marks.stretched:
+            self._look(old_mark.page, new_mark.page).stretched.append((old_mark.mark, new_mark.mark))
+        for old_item, new_item in items.pairs:
+            look = self._look(old_item.page, new_item.page)
+            look.items.append((old_item.item, new_item.item))
+            if old_item.item != new_item.item and new_item.item.check != Kind.LINKS:
+                is_moved = old_item.box.distance(new_item.box) > match.tolerance
+                look.redrawn += [old_item.box, new_item.box] * (
+                    is_moved or old_item.content != new_item.content
+                )
+        for lone in items.lone:
+            if lone.item.check != Kind.LINKS and lone.page in match.page_partners:
+                self._home(lone.page).redrawn.append(lone.box)
+        for (old_page, _), look in self.looks.items():
+            look.blanks = codes.blanks[old_page]
+
+    def carry_out(self, eye: Eye) -> Sight:
+        """All that was seen. A lone mark that makes no difference to its page is settled."""
+        whole, shown_paints, shown_colours = Sight(), set(), set()
+        looks = list(self.looks.values()) if Kind.GRAPHICS in self._match.options.checks else []
+        for look, sight in zip(looks, eye(looks), strict=True):
+            whole.changes += [change.on_pages(look.old.number, look.new.number) for change in sight.changes]
+            whole.unseen_paints |= sight.unseen_paints
+            whole.alike_colours |= sight.alike_colours
+            shown_paints |= {
+                (old.paint, new.paint) for old, new in look.twins + look.stretched
+            } - sight.unseen_paints
+            colours = {
+                (hex_colour(old.style.color), hex_colour(new.style.color)) for old, new in look.recoloured
+            }
+            shown_colours |= colours - sight.alike_colours
+            for lone, shown in zip(self._lone_marks.get(id(look), ()), sight.lone_marks, strict=False):
+                for index, placed in enumerate(lone):
+                    if index in shown:
+                        placed.look = shown[index]
+                    else:
+                        self._marks.settled.add(placed)
+        whole.unseen_paints -= shown_paints
+        whole.alike_colours -= shown_colours
+        return whole
+
+    def _look(self, old: DocumentPage, new: DocumentPage) -> Look:
+        if (old, new) not in self.looks:
+            are_partners = self._match.page_partners.get(old) is new
+            has_edits = Kind.TEXT in self._match.options.checks and not self._match.options.text_tolerant
+            has_edits = has_edits and not self._match.words.edited.isdisjoint([*old.words, *new.words])
+            self.looks[old, new] = Look(old.elements, new.elements, are_partners, has_edits=has_edits)
+        return self.looks[old, new]
+
+    def _home(self, page: DocumentPage) -> Look:
+        """The look at a page and its partner, or else the page that stands in for one."""
+        other = self._match.page_partners[self._match.overflows.get(page, page)]
+        return self._look(other, page) if page.is_new else self._look(page, other)
+
+    def _add_words(self, old: Word, new: Word) -> None:
+        look = self._look(old.page, new.page)
+        differences = self._styles.differences(old, new)
+        if len(old.spans) != len(new.spans) or old.key != new.key:
+            look.other_words.append((old.spans, new.spans))
+            return
+        for before, after in zip(old.spans, new.spans, strict=True):
+            has_same_shapes = before.text == after.text and not (
+                before.masked or was_turned(before, after) or was_stretched(before, after)
+            )
+            if has_same_shapes and not differences:
+                look.same_words.append((before, after))
+            else:
+                look.other_words.append(([before], [after]))
+            if any(difference.what == Property.COLOUR for difference in differences):
+                look.recoloured.append((before, after))
+
+    def _add_what_is_lone(self, page: DocumentPage, marks: MarkMatch) -> None:
+        words = list(self._lone_words(page)) if page.is_new else []
+        lone = marks.left_on(page)
+        if words or lone:
+            look = self._home(page)
+            look.other_words += [((), word.spans) for word in words]
+            look.lone_marks[page.is_new].extend(placed.mark for placed in lone)
+            self._lone_marks.setdefault(id(look), ([], []))[page.is_new].extend(lone)
+
+    def _lone_words(self, page: DocumentPage) -> Iterator[Word]:
+        return (word for word in page.words if word not in self._match.words.partners)

@@ -1,0 +1,88 @@
+"""What stands above a place on a page, and where that is on the other side."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from pytest_pdfcmp._compare.match.document import Match
+from pytest_pdfcmp._compare.match.marks import MarkMatch, PlacedMark
+from pytest_pdfcmp._document.anchors import Relation
+from pytest_pdfcmp._document.boxes import BoxSet
+from pytest_pdfcmp._document.lines import SAME_EDGE, words_by_line
+from pytest_pdfcmp._document.structure import DocumentPage, Role, Word
+from pytest_pdfcmp._model.checks import Subject
+from pytest_pdfcmp._model.geometry import Box
+
+FLOWING = (Role.BODY, Role.REPEATED_HEADING)
+
+
+class Above(NamedTuple):
+    gap: float
+    word: Word | None
+    """The last of the line, if it is text."""
+    elsewhere: tuple[int, float] | None
+    """Its page and its bottom on the other side. None for something that came or went."""
+
+
+class _Body(NamedTuple):
+    """The lines and figures of a page."""
+
+    boxes: BoxSet
+    owners: Sequence[Sequence[Word] | PlacedMark]
+    lone_edges: Sequence[float]
+    """The tops and bottoms of the marks that came, went or changed."""
+
+
+class Bodies:
+    def __init__(self, match: Match, marks: MarkMatch) -> None:
+        self._partners, self._marks = match.words.partners, marks
+        self._mark_partners = {pair[side]: pair[1 - side] for pair in marks.twins for side in (0, 1)}
+        self._of = cache(self._read)
+
+    def above(self, page: DocumentPage, box: Box, *, in_line: bool) -> Above | None:
+        """The lowest thing that ends above a box: of all, or of those that are right above it."""
+        boxes, owners, _ = self._of(page)
+        among = boxes.bottom <= box.top + SAME_EDGE
+        if in_line:
+            among &= (boxes.left < box.right) & (box.left < boxes.right)
+        if not among.any():
+            return None
+        index = int(np.where(among, boxes.bottom, -np.inf).argmax())
+        gap, owner = box.top - float(boxes.bottom[index]), owners[index]
+        if isinstance(owner, PlacedMark):
+            twin = self._mark_partners.get(owner)
+            return Above(gap, None, (twin.page.number, twin.mark.box.bottom) if twin else None)
+        # A repeated heading is a copy, so its partner may stand anywhere.
+        kept = [word for word in owner if word in self._partners and word.row.role == Role.BODY]
+        partner = self._partners[kept[0]] if kept else None
+        return Above(gap, owner[-1], (partner.page.number, partner.box.bottom) if partner else None)
+
+    def top_of(self, page: DocumentPage) -> float | None:
+        boxes = self._of(page).boxes
+        return float(boxes.top.min()) if len(boxes) else None
+
+    def has_lone_mark(self, page: DocumentPage, top: float, bottom: float) -> bool:
+        return any(top < edge < bottom for edge in self._of(page).lone_edges)
+
+    def height_of_lone_marks(self, page: DocumentPage) -> float:
+        edges = self._of(page).lone_edges
+        return max(edges) - min(edges) if edges else 0
+
+    def _read(self, page: DocumentPage) -> _Body:
+        blocks = [block for row in page.rows_of(*FLOWING) if row.is_level for block in row.blocks]
+        lines = [line for block in blocks for line in words_by_line(block.words)]
+        boxes, lone_edges = [Box.union(word.box for word in line) for line in lines], []
+        owners: list[Sequence[Word] | PlacedMark] = list(lines)
+        top = max((row.box.bottom for row in page.rows_of(Role.HEADER)), default=0)
+        for placed in self._marks.by_page[page]:
+            box = placed.mark.box
+            if placed.is_white or box.top < top or placed in self._marks.running:
+                continue
+            if placed not in self._marks.settled:
+                lone_edges += [box.top, box.bottom]
+            if placed.mark.paint.subject != Subject.RULE and not placed.lies(Relation.BEHIND):
+                boxes.append(box)
+                owners.append(placed)
+        return _Body(BoxSet(boxes), owners, lone_edges)

@@ -1,0 +1,186 @@
+"""Predicts how far each piece went up or down, from what stands above it."""
+
+from collections.abc import Sequence
+from itertools import product
+
+from pytest_pdfcmp._compare.match.blocks import Piece
+from pytest_pdfcmp._compare.match.document import Match
+from pytest_pdfcmp._compare.match.marks import MarkMatch
+from pytest_pdfcmp._compare.rules.above import FLOWING, Above, Bodies
+from pytest_pdfcmp._compare.rules.page import frame_drops
+from pytest_pdfcmp._compare.rules.ties import Neighbours, Ties
+from pytest_pdfcmp._compare.rules.typesetting import RESTYLED_SPACING
+from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
+from pytest_pdfcmp._document.structure import DocumentPage, Role
+
+# In em: the most space that a template leaves between two things that were not neighbours before.
+MAX_NEW_GAP = 4.0
+
+
+class Downward:
+    """`is_disturbed` says whether anything takes other room. If not, nothing has a reason to move."""
+
+    def __init__(
+        self,
+        pieces: Sequence[Piece],
+        neighbours: Neighbours,
+        match: Match,
+        marks: MarkMatch,
+        *,
+        is_disturbed: bool,
+    ) -> None:
+        self._match, self._is_disturbed, self._bodies = match, is_disturbed, Bodies(match, marks)
+        self._restyled = {piece.pairs[0][1].block for piece in pieces if piece.is_restyled}
+        self._changed_blocks = {
+            piece.pairs[0][1].block for piece in pieces if piece.pairs and not piece.is_rigid
+        }
+        self.in_place = {piece for piece in pieces if self._has_drop(piece, [0], match.tolerance)}
+        self.unpredicted: dict[Piece, float | None] = {}
+        """How far each went by itself. None if that took it to another page."""
+        self._predict(sorted(pieces, key=lambda p: (p.new_page.number, p.new.top, p.new.left)), neighbours)
+
+    def _has_drop(self, piece: Piece, drops: Sequence[float], slack: float) -> bool:
+        match = self._match
+        pages = (match.overflows.get(page, page) for page in (piece.old_page, piece.new_page))
+        old_page, new_page = (piece.old_page, piece.new_page) if piece.roles <= set(FLOWING) else pages
+        if match.page_partners.get(old_page) is not new_page:
+            return False
+        return any(abs(shift - drop) <= slack for shift, drop in product(piece.down, drops))
+
+    def _predict(self, pieces: Sequence[Piece], neighbours: Neighbours) -> None:
+        ties = Ties(lambda piece: piece.down)
+        for left, right in neighbours.side_by_side:
+            for edge in Edge:
+                ties.tie(left, edge, right, edge)
+                ties.tie(right, edge, left, edge)
+        stacked = [pair for pair in neighbours.stacked if pair[0].roles & pair[1].roles]
+        for above, below in stacked:
+            ties.tie(above, Edge.END, below, Edge.START)
+        ties.predicted = dict.fromkeys((p for p in self.in_place if p.is_rigid), (0.0, 0.0, 0.0))
+        fixed = [piece for piece in pieces if piece not in ties.predicted and self._is_fixed(piece)]
+        ties.spread(fixed)
+        # Only what holds on to the foot or the middle of the page can push the things above it.
+        upward = Ties(lambda piece: piece.down)
+        for above, below in stacked:
+            upward.tie(below, Edge.START, above, Edge.END)
+        upward.predicted = dict(ties.predicted)
+        ties.spread(upward.spread(fixed))
+
+        for piece in pieces if self._is_disturbed else ():
+            if piece not in ties.predicted and self._keeps_its_place_in_the_flow(piece):
+                ties.spread([piece])
+        for piece in pieces:
+            if piece in ties.predicted:
+                continue
+            if self.unpredicted and self._keeps_its_place_in_the_flow(piece):
+                ties.spread([piece])
+            else:
+                drop = self._own_drop(piece)
+                self.unpredicted.update(dict.fromkeys([piece, *ties.spread([piece])], drop))
+
+    def _is_fixed(self, piece: Piece) -> bool:
+        """Whether it holds on to the page, which may have another size."""
+        drops = frame_drops(piece.old_page, piece.new_page)
+        if piece in self.in_place or (drops and self._has_drop(piece, drops, SAME_EDGE)):
+            return True
+        if piece.roles <= {Role.HEADER, Role.FOOTER} and piece.is_restyled:
+            return self._has_drop(piece, [0, *drops], RESTYLED_SPACING * piece.em + SAME_EDGE)
+        return False
+
+    def _keeps_its_place_in_the_flow(self, piece: Piece) -> bool:
+        roles = piece.roles
+        if roles == {Role.FOOTNOTE}:
+            ends = [_room_below_footnotes(page) for page in (piece.old_page, piece.new_page)]
+            return abs(ends[0] - ends[1]) <= piece.em
+        if roles <= {Role.HEADER, Role.FOOTER}:
+            return False
+        if (
+            Role.REPEATED_HEADING in roles
+            and self._match.page_partners.get(piece.old_page) is not piece.new_page
+        ):
+            return True  # It is a copy, and has no place of its own on the other side.
+        old, new = self._aboves(piece, in_line=True)
+        follows_another = not (old and new and self._is_the_same_thing(piece, old, new))
+        if new and self._keeps_its_gap(piece, old, new, follows_another=follows_another):
+            return True
+        # A cell goes with its row, and a heading with the foot of a table that is set to one side.
+        old, new = self._aboves(piece, in_line=False)
+        if not new:
+            return not self._has_passed(piece, old, new) and self._starts_its_page(piece, was_first=not old)
+        return self._keeps_its_gap(piece, old, new, follows_another=follows_another)
+
+    def _keeps_its_gap(self, piece: Piece, old: Above | None, new: Above, *, follows_another: bool) -> bool:
+        """Below another thing than before, the gap is not known, and need only be a usual one."""
+        if self._has_passed(piece, old, new):
+            return False
+        usual = MAX_NEW_GAP * piece.em
+        if not old:
+            earlier = self._match.old.get(piece.old_page.number - 1)
+            return new.gap <= usual + (self._bodies.height_of_lone_marks(earlier) if earlier else 0)
+        is_restyled = piece.is_restyled or (new.word is not None and new.word.block in self._restyled)
+        if is_restyled and abs(new.gap - old.gap) <= RESTYLED_SPACING * (min(old.gap, usual) + piece.em):
+            return True
+        if self._is_the_same_thing(piece, old, new):
+            # Between two rigid blocks this is for the ties to say, which let no errors add up.
+            is_tied = piece.is_rigid and new.word is not None and new.word.block not in self._changed_blocks
+            return not is_tied and abs(new.gap - old.gap) <= SAME_EDGE
+        if not follows_another:
+            return abs(new.gap - old.gap) <= SAME_EDGE
+        # A figure that is lost may leave its room behind.
+        lost = 0 if old.elsewhere or old.word else usual + self._bodies.height_of_lone_marks(piece.old_page)
+        return new.gap <= max(old.gap + piece.em + lost, usual)
+
+    def _has_passed(self, piece: Piece, old: Above | None, new: Above | None) -> bool:
+        """Whether what is above it on one side is not on the other. Only text in a new order may be so."""
+        out_of_order = self._match.words.out_of_order
+        words = [above.word for above in (old, new) if above] + [pair[1] for pair in piece.pairs[:1]]
+        if not out_of_order.isdisjoint(words):
+            return False
+        for above, page, box in ((old, piece.new_page, piece.new), (new, piece.old_page, piece.old)):
+            if above and above.elsewhere and above.elsewhere > (page.number, box.top + piece.em):
+                return True
+        return False
+
+    def _is_the_same_thing(self, piece: Piece, old: Above, new: Above) -> bool:
+        """With nothing that came or went in between."""
+        if not old.elsewhere or not new.elsewhere or new.elsewhere[0] != piece.old_page.number:
+            return False
+        if self._bodies.has_lone_mark(piece.old_page, piece.old.top - old.gap, piece.old.top):
+            return False
+        if self._bodies.has_lone_mark(piece.new_page, piece.new.top - new.gap, piece.new.top):
+            return False
+        if old.word and new.word:
+            partners = self._match.words.partners
+            return any(
+                partners[word].row is old.word.row for word in new.word.block.words if word in partners
+            )
+        return abs(new.elsewhere[1] - (piece.old.top - old.gap)) <= SAME_EDGE
+
+    def _starts_its_page(self, piece: Piece, *, was_first: bool) -> bool:
+        match = self._match
+        if was_first and match.page_partners.get(piece.old_page) is piece.new_page:
+            return piece.is_restyled and abs(piece.new.top - piece.old.top) <= piece.em
+        pages = [
+            piece.old_page,
+            match.page_partners.get(piece.new_page),
+            match.new.get(piece.new_page.number - 1),
+        ]
+        tops = [self._bodies.top_of(page) or 0 for page in pages if page]
+        return piece.new.top <= max(tops) + MAX_NEW_GAP * piece.em
+
+    def _own_drop(self, piece: Piece) -> float | None:
+        old, new = self._aboves(piece, in_line=False)
+        if self._is_disturbed and old and new and self._is_the_same_thing(piece, old, new):
+            return new.gap - old.gap if abs(new.gap - old.gap) > SAME_EDGE else piece.down[Edge.START]
+        is_same_page = self._match.page_partners.get(piece.old_page) is piece.new_page
+        return piece.down[Edge.START] if is_same_page else None
+
+    def _aboves(self, piece: Piece, *, in_line: bool) -> tuple[Above | None, Above | None]:
+        return (
+            self._bodies.above(piece.old_page, piece.old, in_line=in_line),
+            self._bodies.above(piece.new_page, piece.new, in_line=in_line),
+        )
+
+
+def _room_below_footnotes(page: DocumentPage) -> float:
+    return page.box.bottom - max(row.box.bottom for row in page.rows_of(Role.FOOTNOTE))

@@ -1,0 +1,195 @@
+"""Holds every piece against the rules of layout, and describes what they do not predict."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from pytest_pdfcmp._compare.match.blocks import Piece
+from pytest_pdfcmp._compare.match.document import Match
+from pytest_pdfcmp._compare.match.marks import MarkMatch
+from pytest_pdfcmp._compare.measure.diffs import about_words, last_words, wording_of
+from pytest_pdfcmp._compare.measure.style import Styles
+from pytest_pdfcmp._compare.rules.downward import Downward
+from pytest_pdfcmp._compare.rules.page import Margins, new_margins, was_resized
+from pytest_pdfcmp._compare.rules.sideways import Sideways
+from pytest_pdfcmp._compare.rules.ties import neighbours_of
+from pytest_pdfcmp._compare.rules.typesetting import typesetting_faults
+from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
+from pytest_pdfcmp._document.structure import DocumentPage, Role
+from pytest_pdfcmp._model.changes import Change, Property
+from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.files import digest_of
+from pytest_pdfcmp._model.geometry import Point
+
+# In em. A block that goes this far up or down as it goes sideways may have changed columns.
+MIN_COLUMN_HOP = 3
+
+
+class Layout:
+    def __init__(self, pieces: Sequence[Piece], match: Match, marks: MarkMatch, styles: Styles) -> None:
+        self._pieces, self._match, self._styles = pieces, match, styles
+        neighbours = neighbours_of(pieces)
+        self._margins = Margins()
+        self._sideways = Sideways(pieces, neighbours, match, self._margins)
+        if self._sideways.unpredicted and (margins := new_margins(pieces, self._sideways.unpredicted)):
+            self._margins, self._sideways = margins, Sideways(pieces, neighbours, match, margins)
+        is_disturbed = bool(self._margins.change) or _is_disturbed(pieces, match, marks)
+        self._downward = Downward(pieces, neighbours, match, marks, is_disturbed=is_disturbed)
+        self._hops = set(filter(self._changed_columns, self._sideways.unpredicted)) if is_disturbed else set()
+
+    def changes(self) -> Iterator[Change]:
+        if self._margins.change:
+            for old, new in self._match.paired_pages:
+                yield self._margins.change.on_pages(old.number, new.number)
+        yield from self._reorderings()
+        described: set[Piece] = set()
+        yield from self._typesetting_changes(described)
+        yield from self._moves(described)
+        for piece in self._sideways.left_behind:
+            change = self._about([piece], Property.ALIGNMENT)
+            yield replace(change, shift=(0.0, 0.0))
+        yield from self._followers(described)
+
+    def _changed_columns(self, piece: Piece) -> bool:
+        """Text that flows on in the next column starts where that column's text does."""
+        right, down = piece.across[Edge.START], piece.down[Edge.START]
+        turns = self._match.page_partners.get(piece.old_page) is not piece.new_page
+        if not turns and (abs(down) <= MIN_COLUMN_HOP * piece.em or right * down > 0):
+            return False
+        page = self._match.page_partners.get(piece.new_page, piece.old_page)
+        paragraphs = [row for row in page.rows if not row.blocks[1:] and row.box.height > 2 * row.size]
+        starts = [row.box.left for row in paragraphs]
+        indent = min((piece.old.left - start for start in starts if start <= piece.old.left + 1), default=0)
+        return any(abs(start + indent - piece.new.left) <= SAME_EDGE for start in starts)
+
+    def _reorderings(self) -> Iterator[Change]:
+        body = [piece for piece in self._pieces if piece.pairs and piece.roles == {Role.BODY}]
+        out_of_order = self._match.words.out_of_order
+        in_order = [piece for piece in body if piece.pairs[0][1] not in out_of_order]
+        before = ""
+        for is_out_of_order, group in groupby(body, lambda piece: piece.pairs[0][1] in out_of_order):
+            stretch = list(group)
+            # Text that is only read in another order has passed nothing on the page.
+            if is_out_of_order and any(_has_passed(stretch[0], other) for other in in_order):
+                for _, on_page in groupby(stretch, lambda piece: (piece.old_page, piece.new_page)):
+                    change = self._about(list(on_page), Property.ORDER)
+                    yield replace(change, kind=Kind.TEXT, new=before)
+            before = last_words(stretch[-1].pairs[0][1].row)
+
+    def _typesetting_changes(self, described: set[Piece]) -> Iterator[Change]:
+        groups = defaultdict(list)
+        for piece in self._pieces:
+            for fault in typesetting_faults(piece, self._sideways.room_of(piece), self._match, self._styles):
+                # Paragraphs that were set anew are one change, whatever their widths.
+                key = fault.what if fault.what == Property.WRAPPING else fault
+                groups[piece.old_page, piece.new_page, key].append((piece, fault))
+                described.add(piece)
+        for found in groups.values():
+            pieces, faults = zip(*found, strict=True)
+            change = replace(self._about(pieces, faults[0].what), old=faults[0].old, new=faults[0].new)
+            lines = [f"{line.left:.0f} {line.right:.0f}" for piece in pieces for line in piece.lines[1]]
+            yield replace(change, digest=digest_of(change.digest, *lines))
+
+    def _moves(self, described: set[Piece]) -> Iterator[Change]:
+        """One change for all the blocks that went the same way, or that left the same column."""
+        slid, dropped = set(self._sideways.unpredicted), self._downward.unpredicted
+        groups: dict[Hashable, list[tuple[Piece, Point | None]]] = defaultdict(list)
+        for piece in self._pieces:
+            if (piece not in slid and piece not in dropped) or piece in self._hops:
+                continue
+            right, down = self._own_slide(piece) if piece in slid else 0.0, dropped.get(piece, 0.0)
+            shift = None if down is None else (round(right, 1), round(down, 1))
+            columns = self._sideways.columns[piece]
+            way: Hashable = columns[0] if columns and not down and shift else shift
+            groups[piece.old_page, piece.new_page, piece if piece.subject else way].append((piece, shift))
+            described.add(piece)
+        merged: dict[Hashable, list[tuple[Piece, Point | None]]] = defaultdict(list)
+        for key, moves in groups.items():
+            first, shift = moves[0]
+            rights = [shift[0] for _, shift in moves if shift]
+            is_one_way = not rights or max(rights) - min(rights) <= SAME_EDGE
+            is_plain = is_one_way and not first.subject
+            merged[(first.old_page, first.new_page, shift) if is_plain else key] += moves
+        yield from map(self._move, merged.values())
+
+    def _own_slide(self, piece: Piece) -> float:
+        """Of the edge that it was aligned by, less what its column is predicted to have done."""
+        columns = self._sideways.columns[piece]
+        edge = columns[0].edge if columns else min(piece.edges, key=lambda edge: abs(piece.across[edge]))
+        return piece.across[edge]
+
+    def _move(self, moves: Sequence[tuple[Piece, Point | None]]) -> Change:
+        pieces = [piece for piece, _ in moves]
+        shifts = [shift for _, shift in moves if shift]
+        furthest = max(shifts, key=lambda shift: abs(shift[0]), default=None)
+        rights = [right for right, _ in shifts]
+        is_realigned = bool(rights) and max(rights) - min(rights) > SAME_EDGE
+        change = self._about(pieces, Property.ALIGNMENT if is_realigned else Property.POSITION)
+        digest = digest_of(change.digest, repr(shifts)) if is_realigned else change.digest
+        return replace(change, shift=furthest, digest=digest)
+
+    def _about(self, pieces: Sequence[Piece], what: Property) -> Change:
+        first = pieces[0]
+        if first.subject:
+            return replace(first.subject, property=what)
+        change = about_words(Kind.LAYOUT, what, [pair for piece in pieces for pair in piece.pairs])
+        return replace(change, digest=digest_of(*sorted({_name(piece) for piece in pieces})))
+
+    def _followers(self, described: set[Piece]) -> Iterator[Change]:
+        """For each page, that what else is on it only moved, or came from another."""
+        partners = self._match.page_partners
+        moved: dict[DocumentPage, list[Piece]] = defaultdict(list)
+        reflowed: dict[DocumentPage, None] = {}
+        for piece in self._pieces:
+            if partners.get(piece.old_page) is not piece.new_page:
+                if piece.roles <= {Role.BODY, Role.FOOTNOTE}:
+                    pages = piece.new_page, partners.get(piece.old_page)
+                    reflowed.update((page, None) for page in pages if page in partners and page)
+            elif piece not in described and not (
+                piece in self._sideways.in_place and piece in self._downward.in_place
+            ):
+                moved[piece.new_page].append(piece)
+        for page in reflowed:
+            change = Change(Kind.LAYOUT, Subject.PAGE, Property.FLOW, follows=True)
+            yield change.on_pages(partners[page].number, page.number)
+        for pieces in moved.values():
+            pairs = [pair for piece in pieces for pair in piece.pairs]
+            change = (
+                about_words(Kind.LAYOUT, Property.POSITION, pairs)
+                if pairs
+                else self._about(pieces, Property.POSITION)
+            )
+            shift = (
+                _furthest(piece.across[0] for piece in pieces),
+                _furthest(piece.down[0] for piece in pieces),
+            )
+            yield replace(change, property=Property.POSITION, shift=shift, follows=True)
+
+
+def _is_disturbed(pieces: Sequence[Piece], match: Match, marks: MarkMatch) -> bool:
+    """Whether anything takes other room than it did."""
+    frames = ((old.elements.page.frame, new.elements.page.frame) for old, new in match.paired_pages)
+    return (
+        bool(match.words.edited or match.words.out_of_order)
+        or not all(piece.is_rigid for piece in pieces)
+        or any(was_resized(*pair) for pair in frames)
+        or any(map(marks.left_on, match.pages))
+    )
+
+
+def _has_passed(piece: Piece, other: Piece) -> bool:
+    sides = (piece.old, other.old), (piece.new, other.new)
+    if not all(own.left < box.right and box.left < own.right for own, box in sides):
+        return False
+    was_above = (piece.old_page.number, piece.old.top) < (other.old_page.number, other.old.top)
+    return was_above != ((piece.new_page.number, piece.new.top) < (other.new_page.number, other.new.top))
+
+
+def _name(piece: Piece) -> str:
+    return wording_of([new for _, new in piece.pairs])
+
+
+def _furthest(lengths: Iterable[float]) -> float:
+    furthest: float = max(lengths, key=abs)
+    return round(furthest, 1)

@@ -1,0 +1,167 @@
+"""The rules of the page: its size, rotation, crop, scale and margins say where the edges go."""
+
+import statistics
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from pytest_pdfcmp._compare.match.blocks import Piece, WordPair
+from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
+from pytest_pdfcmp._document.structure import DocumentPage, Role
+from pytest_pdfcmp._model.changes import Change, Property
+from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.elements import PageElements
+from pytest_pdfcmp._model.escaping import dimensions, points
+from pytest_pdfcmp._model.geometry import Zoom
+from pytest_pdfcmp._model.page import Frame, Span
+
+# In points. Rounding A4 to whole points changes it by 0.28.
+PAGE_SIZE_TOLERANCE = 0.75
+# A margin or a scale is told from so many pieces or words, of which this share must agree.
+MIN_WITNESSES, MIN_AGREEING_SHARE = 3, 0.6
+# Sizes are rounded, so their ratio is only this exact.
+FACTOR_TOLERANCE = 0.01
+
+
+class EdgeShifts(NamedTuple):
+    """How far the left and the right edge of the text went."""
+
+    left: float = 0
+    right: float = 0
+
+
+class Margins(NamedTuple):
+    """How far each margin grew, and the change that says so."""
+
+    left: float = 0
+    right: float = 0
+    change: Change | None = None
+
+    def of(self, piece: Piece) -> EdgeShifts:
+        old, new = piece.old_page.elements.page.frame, piece.new_page.elements.page.frame
+        growth = new.width - old.width if was_resized(old, new) else 0
+        crop = old.crop.left - new.crop.left if _was_cropped(old, new) else 0
+        return EdgeShifts(self.left + crop, growth - self.right)
+
+
+def margin_shifts(edges: EdgeShifts) -> list[float]:
+    """For what is set left, centred and right. Nothing where the page is as it was."""
+    return [edges.left, (edges.left + edges.right) / 2, edges.right] if any(edges) else []
+
+
+def frame_drops(old_page: DocumentPage, new_page: DocumentPage) -> list[float]:
+    """For what holds on to the middle or the foot of the page, or lies where it lay under another crop."""
+    old, new = old_page.elements.page.frame, new_page.elements.page.frame
+    drops = [new.crop.bottom - old.crop.bottom] if _was_cropped(old, new) else []
+    return (
+        [*drops, new.height - old.height, (new.height - old.height) / 2] if was_resized(old, new) else drops
+    )
+
+
+def was_resized(old: Frame, new: Frame) -> bool:
+    return max(abs(old.width - new.width), abs(old.height - new.height)) > PAGE_SIZE_TOLERANCE
+
+
+def _was_cropped(old: Frame, new: Frame) -> bool:
+    return max(abs(old.crop.left - new.crop.left), abs(old.crop.top - new.crop.top)) > PAGE_SIZE_TOLERANCE
+
+
+def frame_changes(old: PageElements, new: PageElements, *, looks_different: bool) -> Iterator[Change]:
+    """A page can be stored turned or shifted and still look the same, so that counts only if it does not."""
+
+    def change(what: Property, before: str, after: str) -> Change:
+        return Change(Kind.LAYOUT, Subject.PAGE, what, old=before, new=after).on_pages(old.number, new.number)
+
+    before, after = old.page.frame, new.page.frame
+    is_turned = before.rotation != after.rotation and (looks_different or was_resized(before, after))
+    if old.turn != new.turn:
+        yield change(Property.ROTATION, f"{-old.turn % 360} degrees", f"{-new.turn % 360} degrees")
+    elif is_turned:
+        yield change(Property.ROTATION, f"{before.rotation} degrees", f"{after.rotation} degrees")
+    is_recropped = before.crop.distance(after.crop) > PAGE_SIZE_TOLERANCE
+    if was_resized(before, after) and (is_recropped or not is_turned):
+        yield change(Property.SIZE, dimensions(*before[:2]), dimensions(*after[:2]))
+    if _was_cropped(before, after) and (looks_different or was_resized(before, after)):
+        crops = (f"[{' '.join(f'{edge:g}' for edge in frame.crop)}]" for frame in (before, after))
+        yield change(Property.CROP, *crops)
+    if old.zoom != Zoom():
+        yield change(Property.SCALE, "100%", f"{old.zoom.factor:.0%}")
+
+
+def new_margins(pieces: Sequence[Piece], unpredicted: Sequence[Piece]) -> Margins | None:
+    """The margins that explain why the left edge of the text has moved, and much with it."""
+    body = [piece for piece in pieces if piece.roles == {Role.BODY}]
+    if not body:
+        return None
+    left_shift = min(piece.new.left for piece in body) - min(piece.old.left for piece in body)
+    witnesses = [piece for piece in unpredicted if abs(piece.across[Edge.START] - left_shift) <= SAME_EDGE]
+    if len(witnesses) < MIN_WITNESSES:
+        return None
+    right = max(piece.old.right for piece in pieces)
+    at_the_right = [p for p in pieces if Edge.END in p.edges and p.old.right >= right - p.em]
+    growth = Margins().of(pieces[0]).right
+    right_shift = _agreed_shift([piece.across[Edge.END] for piece in at_the_right])
+    if right_shift is None:  # Ragged text does not show its right margin, and most pages have two alike.
+        right_shift = growth - left_shift
+    if abs(left_shift - right_shift) <= SAME_EDGE:
+        return None  # Everything moved together.
+    margins = left_shift, growth - right_shift
+    words = [
+        f"{side} {points(round(length * 2) / 2)} {'wider' if length > 0 else 'narrower'}"
+        for side, length in zip(("left", "right"), margins, strict=True)
+        if abs(length) > SAME_EDGE
+    ]
+    return Margins(*margins, Change(Kind.LAYOUT, Subject.PAGE, Property.MARGINS, new=", ".join(words)))
+
+
+def _agreed_shift(shifts: Sequence[float]) -> float | None:
+    middle = statistics.median_low(shifts or [0])
+    agreeing = sum(abs(shift - middle) <= SAME_EDGE for shift in shifts)
+    return middle if agreeing >= max(2, MIN_AGREEING_SHARE * len(shifts)) else None
+
+
+def page_zoom(pairs: Sequence[WordPair]) -> Zoom | None:
+    """What takes an old page to one printed at another scale. A larger font does not spread the words."""
+    spans = [(old.spans[0], new.spans[0]) for old, new in pairs]
+    if len(spans) < MIN_WITNESSES or len({round(old.y) for old, _ in spans}) < 2:
+        return None
+    ratio = statistics.median(new.style.size / old.style.size for old, new in spans)
+    if abs(ratio - 1) <= FACTOR_TOLERANCE:
+        return None
+    ordered = sorted((old.y, new.y) for old, new in spans)
+    halves = zip(ordered, ordered[len(spans) // 2 :], strict=False)
+    factor = statistics.median([(d - b) / (c - a) for (a, b), (c, d) in halves if c - a > 1] or [1])
+    right = statistics.median(new.x - factor * old.x for old, new in spans)
+    down = statistics.median(new.y - factor * old.y for old, new in spans)
+    zoom, fitting = Zoom(factor, right, down), 0
+    for old, new in spans:
+        x, y = zoom.point(old.x, old.y)
+        fitting += max(abs(x - new.x), abs(y - new.y)) <= SAME_EDGE
+    is_scaled = abs(factor - ratio) <= FACTOR_TOLERANCE and fitting >= 0.9 * len(spans)
+    return zoom if is_scaled else None
+
+
+def zoomed(elements: PageElements, zoom: Zoom) -> PageElements:
+    """The page as it would be at that scale."""
+    factor = zoom.factor
+
+    def moved(span: Span) -> Span:
+        x, y = zoom.point(span.x, span.y)
+        style = span.style._replace(size=round(span.style.size * factor, 2))
+        return span._replace(x=x, y=y, width=span.width * factor, reach=span.reach * factor, style=style)
+
+    marks = []
+    for mark in elements.marks:
+        dash = tuple(round(length * factor, 1) for length in mark.paint.dash)
+        paint = mark.paint._replace(width=round(mark.paint.width * factor, 2), dash=dash)
+        marks.append(mark._replace(box=zoom.box(mark.box), paint=paint, dpi=mark.dpi / factor))
+    page = elements.page
+    items = tuple(item._replace(box=item.box and zoom.box(item.box)) for item in page.items)
+    return replace(
+        elements,
+        page=replace(page, spans=tuple(map(moved, page.spans)), items=items, glyph_digest=""),
+        marks=marks,
+        code_members={zoom.box(box): members for box, members in elements.code_members.items()},
+        appearances={zoom.box(box): tuple(map(moved, spans)) for box, spans in elements.appearances.items()},
+        zoom=zoom,
+    )
