@@ -22,6 +22,12 @@ class Paint(NamedTuple):
     width: float = 0
     dash: tuple[float, ...] = ()
 
+    @property
+    def is_white(self) -> bool:
+        """Whether it leaves blank paper blank."""
+        colours = [colour for colour in (self.fill, self.stroke) if colour]
+        return bool(colours) and all(min(colour[:3]) == 255 or not colour[3] for colour in colours)
+
 
 class Bitmap(NamedTuple):
     """How a picture is stored."""

@@ -18,6 +18,8 @@ from pytest_pdfcmp._pdf.styles import font_name, is_embedded
 MAX_RULE_THICKNESS = 3
 # A path with more segments is a drawing, not a table's grid.
 MAX_GRID_SEGMENTS = 2000
+# In points. A smaller path has no room for a cell, and a chart may have thousands of them.
+MIN_GRID_SIDE = 8
 # A rectangle, allowing for repeated corners.
 MAX_RECTANGLE_SEGMENTS = 8
 # In points: one pixel, which is the thinnest that PDFium draws a stroke.
@@ -132,7 +134,8 @@ def _collect_path(path: Handle, box: Box, to_display: Any, found: PageObjects) -
         found.rules.append(box)
         return
     found.shapes.append(box)
-    if segments > MAX_GRID_SEGMENTS or (is_simple and not stroked.value):
+    is_a_dot = max(box.width, box.height) < MIN_GRID_SIDE
+    if segments > MAX_GRID_SEGMENTS or is_a_dot or (is_simple and not stroked.value):
         return
     for points in straight_runs(path, segments, to_page):
         parts = [points[i : i + 2] for i in range(len(points) - 1)] if stroked.value else [points]

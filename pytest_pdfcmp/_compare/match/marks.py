@@ -14,27 +14,22 @@ from pytest_pdfcmp._document.lines import SAME_EDGE
 from pytest_pdfcmp._document.structure import DocumentPage
 from pytest_pdfcmp._model.checks import Subject
 from pytest_pdfcmp._model.geometry import Box
-from pytest_pdfcmp._model.marks import Mark, on_white
+from pytest_pdfcmp._model.marks import Mark
 
 # In points. Marks this close are parts of one figure.
 FIGURE_GAP = 6
-# In points. On a page with more marks than this, those in one square of this side share their neighbours.
-MANY_MARKS, NEIGHBOURHOOD = 2000, 12
+# More than so many marks of up to so many points are a crowd, such as the points of a chart.
+MANY_MARKS, SMALL_MARK = 100, 12
 
 
 @dataclass(eq=False, slots=True)
 class PlacedMark:
     page: DocumentPage
     mark: Mark
+    is_in_a_crowd: bool = False
     look: str = ""
     """For one that has no partner, a digest of its pixels."""
     _anchors: list[Anchor] | None = None
-
-    @property
-    def is_in_a_crowd(self) -> bool:
-        """Whether it is one of the points of a large chart."""
-        box = self.mark.box
-        return len(self.page.marks) > MANY_MARKS and max(box.width, box.height) < NEIGHBOURHOOD
 
     @property
     def anchors(self) -> list[Anchor]:
@@ -47,8 +42,7 @@ class PlacedMark:
 
     @property
     def is_white(self) -> bool:
-        colours = [colour for colour in (self.mark.paint.fill, self.mark.paint.stroke) if colour]
-        return bool(colours) and all(min(on_white(colour)) == 255 for colour in colours)
+        return self.mark.paint.is_white
 
 
 class MarkPair(NamedTuple):
@@ -107,35 +101,64 @@ class _Finder:
     def has_sort_of(self, mark: Mark) -> bool:
         return self._sort(mark) in self._sorts
 
-    def take(self, like: Mark, move: Move, reach: float) -> PlacedMark | None:
+    def find(self, like: Mark, move: Move, reach: float) -> PlacedMark | None:
         box, sort = outline_of(like).shifted(move.right, move.down), self._sort(like)
         columns = {(box.left - reach) // self._cell, (box.left + reach) // self._cell}
         rows = {(box.top - reach) // self._cell, (box.top + reach) // self._cell}
-        best, least, home = None, reach + 1e-3, None
+        best, least = None, reach + 1e-3
         for column, row in product(columns, rows):
             cell = self._cells.get((move.page, sort, column, row))
             for placed, other in cell.items() if cell else ():
                 if (distance := box.distance(other)) < least:
-                    best, least, home = placed, distance, cell
+                    best, least = placed, distance
                     if not distance:
                         break
-        if home and best:
-            del home[best]
         return best
+
+    def take(self, like: Mark, move: Move, reach: float) -> PlacedMark | None:
+        if found := self.find(like, move, reach):
+            box = outline_of(found.mark)
+            del self._cells[found.page, self._sort(like), box.left // self._cell, box.top // self._cell][
+                found
+            ]
+        return found
 
 
 def match_marks(match: Match, left_out: Collection[tuple[DocumentPage, int]]) -> MarkMatch:
     """The marks that stayed, or went along with the words near them. `left_out` has objects' numbers."""
     found = MarkMatch({})
     for page in match.pages:
-        found.by_page[page] = [
-            PlacedMark(page, mark) for mark in page.marks if (page, mark.number) not in left_out
-        ]
-    known: dict[Hashable, list[Move]] = {}
+        marks = [PlacedMark(page, mark) for mark in page.marks if (page, mark.number) not in left_out]
+        small = [placed for placed in marks if _is_small(placed.mark)]
+        for placed in small if len(small) > MANY_MARKS else ():
+            placed.is_in_a_crowd = True
+        found.by_page[page] = marks
     for page in match.old.values():
-        found.moves.update((placed, _possible_moves(placed, match, known)) for placed in found.by_page[page])
+        crowd = [placed for placed in found.by_page[page] if placed.is_in_a_crowd]
+        found.moves.update(dict.fromkeys(crowd, _moves_of_a_crowd(crowd, match, found)))
+        for placed in found.by_page[page]:
+            if not placed.is_in_a_crowd:
+                found.moves[placed] = _possible_moves(placed, match)
     _pair_in_place(match, found, by_paint=True)
     return found
+
+
+def _is_small(mark: Mark) -> bool:
+    return mark.paint.subject != Subject.RULE and max(mark.box.width, mark.box.height) < SMALL_MARK
+
+
+def _moves_of_a_crowd(crowd: Sequence[PlacedMark], match: Match, found: MarkMatch) -> list[Move]:
+    """One point finds a twin anywhere by chance, so the places are tried in the order of a vote."""
+    sample = crowd[:: len(crowd) // MANY_MARKS or 1]
+    moves = dict.fromkeys(move for placed in sample for move in _possible_moves(placed, match))
+    if len(moves) < 2:
+        return list(moves)
+    news = [placed for page in {move.page for move in moves} for placed in found.by_page[page]]
+    finder = _Finder(news, SAME_EDGE, by_paint=False)
+    votes = {
+        move: sum(bool(finder.find(placed.mark, move, SAME_EDGE / 8)) for placed in sample) for move in moves
+    }
+    return sorted(moves, key=lambda move: -votes[move])
 
 
 def match_repainted(match: Match, found: MarkMatch) -> None:
@@ -170,7 +193,7 @@ def _went_under_a_region(placed: PlacedMark, match: Match) -> bool:
     )
 
 
-def _possible_moves(placed: PlacedMark, match: Match, known: dict[Hashable, list[Move]]) -> list[Move]:
+def _possible_moves(placed: PlacedMark, match: Match) -> list[Move]:
     page, box = placed.page, placed.mark.box
     stay = list(filter(None, [match.in_place(page)]))
     if page in match.calm_pages:
@@ -187,14 +210,11 @@ def _possible_moves(placed: PlacedMark, match: Match, known: dict[Hashable, list
             own += [move._replace(right=0.0) for move in own]
         return list(dict.fromkeys(own))
 
-    key = (page, box.left // NEIGHBOURHOOD, box.top // NEIGHBOURHOOD) if placed.is_in_a_crowd else placed
-    if own or key not in known:
-        # A word that stayed, within the tolerance, adds nothing to it.
-        near = [_snapped(move, match.tolerance) for move in (*own, *match.moves_near(box, page))]
-        rights = dict.fromkeys([*(move.right for move in near), 0.0])
-        mixed = [move._replace(right=right) for move in (*near, *stay) for right in rights]
-        known[key] = list(dict.fromkeys([*near, *stay, *mixed]))
-    return known[key]
+    # A word that stayed, within the tolerance, adds nothing to it.
+    near = [_snapped(move, match.tolerance) for move in (*own, *match.moves_near(box, page))]
+    rights = dict.fromkeys([*(move.right for move in near), 0.0])
+    mixed = [move._replace(right=right) for move in (*near, *stay) for right in rights]
+    return list(dict.fromkeys([*near, *stay, *mixed]))
 
 
 def _snapped(move: Move, tolerance: float) -> Move:

@@ -103,7 +103,7 @@ def _sort_out_lone_marks(views: Views, look: Look, sight: Sight, unequal_areas: 
     lone, sheets = look.lone_marks, (views.old, views.new)
     shown = [{at for at, mark in enumerate(side) if unequal_areas.touch(mark.box.grown(1))} for side in lone]
     rebuilt: list[list[Mark]] = [[], []]
-    is_white = [[_is_white(mark) for mark in side] for side in lone]
+    is_white = [[mark.paint.is_white for mark in side] for side in lone]
     for side, sheet in enumerate(sheets):
         whites = [at for at in sorted(shown[side]) if is_white[side][at]]
         for group in [[at] for at in whites] if len(whites) <= MAX_SINGLE_DRAWINGS else [whites]:
@@ -125,11 +125,6 @@ def _sort_out_lone_marks(views: Views, look: Look, sight: Sight, unequal_areas: 
     for side, sheet in enumerate(sheets):
         sight.lone_marks[side].update(_digests(sheet, {at: lone[side][at] for at in sorted(shown[side])}))
     return rebuilt
-
-
-def _is_white(mark: Mark) -> bool:
-    colours = [colour for colour in (mark.paint.fill, mark.paint.stroke) if colour]
-    return bool(colours) and all(min(colour[:3]) == 255 or not colour[3] for colour in colours)
 
 
 def _touched(views: Views, look: Look, marks: Sequence[Sequence[Mark]], old: Layer, new: Layer) -> BoxSet:

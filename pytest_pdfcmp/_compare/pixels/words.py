@@ -44,6 +44,8 @@ SAME_SHIFT = 0.13
 OWN_MARGIN, FOREIGN_MARGIN, END_MARGIN, STRAY_MARGIN = 0.1, 0.2, 0.08, 0.35
 # In levels of 255. Ink cannot be compared with ink on ground that differs by more.
 SAME_GROUND = 6
+# In levels of 255: what rounding does to the share of a pixel that a glyph covers.
+SAME_COVERAGE = 4
 # Switching a page's text off and on takes a call for each text object, so lines are drawn in batches.
 BATCH_PIXELS = 6_000_000
 
@@ -142,10 +144,16 @@ class _InkJudge:
         old_ground, new_ground = map(planes_of, grounds)
         inks = distance(planes_of(with_text[0]), old_ground), distance(planes_of(with_text[1]), new_ground)
         foreign = covered(self._views, line.patch.box, self._foreign_outlines(line), old_ground.shape[1:])
-        for ink in inks:
+        for ink in inks if foreign.any() else ():
             ink[:, foreign] = 0
         if np.array_equal(*inks):
             return
+        if len({span.style.color for pair in line.pairs for span in pair}) == 1:
+            # Most lines on another ground only passed from one stripe to the next.
+            span = line.pairs[0][0]
+            shares = _coverage(inks[0], old_ground, span), _coverage(inks[1], new_ground, span)
+            if distance(*shares).max() <= SAME_COVERAGE:
+                return
         other_ground = distance(old_ground, new_ground).max(axis=0) > SAME_GROUND
         for pair in line.pairs:
             old = pair[0]
@@ -202,7 +210,9 @@ def _coverage(ink: Planes, ground: Planes, span: Span) -> Planes:
     """How much of each pixel a word covers. Unlike its ink, that is the same on any ground."""
     colour = np.array(span.style.color[:3], np.uint8).reshape(3, 1, 1)
     full_ink = np.maximum(distance(colour, ground).max(axis=0, keepdims=True), 4 * SAME_GROUND)
-    shares: Planes = np.minimum(ink.max(axis=0, keepdims=True) * (255 / full_ink), 255).astype(np.uint8)
+    shares: Planes = np.minimum(
+        ink.max(axis=0, keepdims=True).astype(np.uint16) * 255 // full_ink, 255
+    ).astype(np.uint8)
     return shares
 
 
