@@ -117,8 +117,8 @@ class SnapshotJudge:
         )
         if snapshot.format > 1 or not patterns or not pages:
             return []
+        from pytest_pdfcmp._compare.tiles.format_1 import was_wider_in_format_1
         from pytest_pdfcmp._signature.encoding import decode_page
-        from pytest_pdfcmp._signature.masks import was_wider_in_format_1
 
         if not any(
             was_wider_in_format_1(decode_page(entry).spans, patterns)

@@ -7,8 +7,7 @@ from itertools import pairwise
 
 from pytest_pdfcmp._model.content import Glyph, PageContent
 from pytest_pdfcmp._model.geometry import Box, turn
-from pytest_pdfcmp._model.page import Joint, Span
-from pytest_pdfcmp._signature.patterns import find_matches, has_dot
+from pytest_pdfcmp._signature.patterns import find_matches
 from pytest_pdfcmp._text.characters import UNSPACED
 from pytest_pdfcmp._text.records import TextRow, Word, text_of
 
@@ -106,15 +105,3 @@ def _owners(lines: Sequence[Line], pieces: list[str]) -> list[list[Glyph]]:
         if owners:
             owners[-1] += [glyph for dropped in chars[len(piece) :] for glyph in dropped]
     return owners
-
-
-def was_wider_in_format_1(spans: Sequence[Span], patterns: Patterns) -> bool:
-    """Format 1 made one placeholder of neighbouring matches, and let `.` run on into the next line."""
-    runs_on = any(map(has_dot, patterns))
-    return any(
-        span.masked
-        and following.joint != Joint.CELL
-        and bool(following.text)
-        and (following.masked or (runs_on and following.joint in (Joint.LINE, Joint.WRAP)))
-        for span, following in pairwise(spans)
-    )

@@ -20,7 +20,6 @@ from pytest_pdfcmp._compare.pixels.differences import (
     widened,
 )
 from pytest_pdfcmp._compare.pixels.views import BORDER, Patch, Views
-from pytest_pdfcmp._compare.tiles.grids import word_ink_excess
 from pytest_pdfcmp._document.boxes import BoxSet, Flags, as_regions
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
@@ -46,6 +45,8 @@ OWN_MARGIN, FOREIGN_MARGIN, END_MARGIN, STRAY_MARGIN = 0.1, 0.2, 0.08, 0.35
 SAME_GROUND = 6
 # In levels of 255: what rounding does to the share of a pixel that a glyph covers.
 SAME_COVERAGE = 4
+# A word's ink may change by so many hundredths of a square em, and this share. A digit has about 13.
+INK_FLOOR, INK_SHARE = 4, 0.1
 # Switching a page's text off and on takes a call for each text object, so lines are drawn in batches.
 BATCH_PIXELS = 6_000_000
 
@@ -201,7 +202,7 @@ class _InkJudge:
         # A word printed twice, a hair apart, has no pixel far from its old ones, but it has more ink.
         unit = 255 * (old.style.size * self._views.scale) ** 2 / 100
         amounts = [round(int(ink.max(axis=0)[own].sum()) / unit) for ink in (before, after)]
-        if rule != STAND_IN and word_ink_excess(amounts[0], amounts[1], disturbed=False) > 1:
+        if rule != STAND_IN and abs(amounts[0] - amounts[1]) > INK_FLOOR + INK_SHARE * max(amounts):
             return Property.HEAVIER if amounts[1] > amounts[0] else Property.FAINTER
         return None
 

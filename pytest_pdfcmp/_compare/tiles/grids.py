@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
+from pytest_pdfcmp._compare.tiles.format_1 import slipped_pictures
 from pytest_pdfcmp._document.boxes import Flags
-from pytest_pdfcmp._model.content import PIXEL_OFFSET, Picture
+from pytest_pdfcmp._model.content import Picture
 from pytest_pdfcmp._model.geometry import Box, Zoom
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE
 from pytest_pdfcmp._model.page import Grid, Signature
-from pytest_pdfcmp._signature.grids import GRAPHICS_TILE, Levels, Outline, darkness_of, fill_outlines
+from pytest_pdfcmp._signature.grids import Levels, Outline, darkness_of, fill_outlines
 
 # A tile may move by a floor, in levels of 255, plus a share of the range in the 3 x 3 tiles around it,
 # which is how far an edge that shifts by a fraction of a point moves it.
@@ -38,8 +38,6 @@ LOSSY_IMAGE = Allowance(12, 0.12, 4.5, 0.04)
 SCAN = Allowance(12, 0.12, 4.2, 0.02)
 # PDFium places a picture on whole pixels, so the least shift can move it by one.
 SLIPPED_IMAGE = Allowance(12, 0.3, 6, 0.3)
-# In pixels. A picture's stored edges are rounded, and PDFium works in single precision.
-EDGE_ERROR = 0.002
 # In points a pixel: about 120 dpi.
 FINE_GRAIN, MAX_GRAIN_FACTOR = 0.6, 3
 
@@ -68,7 +66,8 @@ def graphics_excess(old: Signature, new: Signature) -> Levels:
     floor += np.minimum(TEXTURE_SHARE * contrast, MAX_TEXTURE_ROOM)
     grey_floor = floor @ _LUMA
     share, grey_share = np.full((2, *grey_floor.shape), VECTOR_SHARE, np.float32)
-    for box, allowed in (*_picture_allowances(old.pictures, new.pictures), *_format_1_allowances(old, new)):
+    slipped = [(b.box, _for_grain(SLIPPED_IMAGE, a, b)) for a, b in slipped_pictures(old, new)]
+    for box, allowed in (*_picture_allowances(old.pictures, new.pictures), *slipped):
         under = tiles_under(box, new.graphics.tile)
         floor[under] = np.maximum(floor[under], allowed.floor)
         grey_floor[under] = allowed.grey_floor
@@ -88,20 +87,6 @@ def _picture_allowances(old: Sequence[Picture], new: Sequence[Picture]) -> Itera
     yield from (
         (b.box, _for_grain(SCAN, a, b)) for a, b in twins if a.is_scan and b.is_scan and b not in untouched
     )
-
-
-def _format_1_allowances(old: Signature, new: Signature) -> Iterator[tuple[Box, Allowance]]:
-    """That format, the only one with no summary, kept no PDF and so let a picture slip by a pixel."""
-    if old.summary:
-        return
-    to_pixels = Zoom(GRAPHICS_TILE / new.graphics.tile, PIXEL_OFFSET, PIXEL_OFFSET)
-    for a, b in product(old.pictures, new.pictures):
-        if 0 < a.box.distance(b.box) < POSITION_TOLERANCE:
-            edges = zip(to_pixels.box(a.box), to_pixels.box(b.box), strict=True)
-            if any(
-                math.floor(min(pair) - EDGE_ERROR) != math.floor(max(pair) + EDGE_ERROR) for pair in edges
-            ):
-                yield b.box, _for_grain(SLIPPED_IMAGE, a, b)
 
 
 def _for_grain(allowed: Allowance, *pictures: Picture) -> Allowance:
