@@ -1,7 +1,6 @@
 """What the one pass predicts, what it must still look at, and which changes it tells apart."""
 
 import random
-from itertools import pairwise
 from pathlib import Path
 
 import pikepdf
@@ -135,7 +134,9 @@ def cut_out(colour, text, unseen=None):
 @pytest.mark.parametrize("colour", ["black", "white"])
 def test_a_transparent_picture_is_compared_with_its_alpha(colour):
     approved = cut_out(colour, "Since 1986")
-    assert causes(compare(approved, cut_out(colour, "Since 1988"))) == [("picture", "look")]
+    (change,) = compare(approved, cut_out(colour, "Since 1988")).changes
+    assert (change.subject, change.property) == ("picture", "look")
+    assert change.regions[0].width < 20  # Around the digit.
     assert compare(approved, cut_out(colour, "Since 1986", unseen="red")).matches
 
 
@@ -270,11 +271,11 @@ def test_a_shape_that_moved_by_itself_is_still_looked_at():
     assert ("drawing", "look") in causes(compare(approved, sheet(arrow(0.9, x=140))))
 
 
-@pytest.mark.parametrize("edges", [(0, 1), (0, 0.5, 1)], ids=["in one piece", "in two"])
-def test_a_round_bullet_that_became_square_is_seen_magnified(edges):
+@pytest.mark.parametrize("pieces", [[(0, 1)], [(0, 0.62), (0.38, 1)]], ids=["in one piece", "in two"])
+def test_a_round_bullet_that_became_square_is_seen_magnified(pieces):
     side = 1.6
     disc = sheet(lambda canvas: canvas.circle(40 + side / 2, 300 + side / 2, side / 2, stroke=0, fill=1))
-    outlines = [[(a, 0), (b, 0), (b, 0.5), (b, 1), (a, 1), (a, 0.5)] for a, b in pairwise(edges)]
+    outlines = [[(a, 0), (b, 0), (b, 0.5), (b, 1), (a, 1), (a, 0.5)] for a, b in pieces]
     assert not compare(disc, sheet(*(polygon(*corners, side=side) for corners in outlines))).matches
 
 
@@ -299,6 +300,12 @@ def recoloured(index):
 
 def indented(*indents):
     return page(*(words(text, x=40 + indents[at], y=500 - 60 * at) for at, text in enumerate(FEES)))
+
+
+def broken_after(count):
+    """The first line is the widest, wherever the second breaks."""
+    rest = prose(1, 6).split()
+    return page(words(prose(0, 8), " ".join(rest[:count]), " ".join(rest[count:]), step=13))
 
 
 def outlined(width):
@@ -384,8 +391,8 @@ LOOKALIKES = {
     ),
     "new wrapping": (
         ("words", "wrapping"),
-        lambda indent: (flowed(PARAGRAPHS[:1], A5), flowed(PARAGRAPHS[:1], A5, rightIndent=indent)),
-        (60, 120),
+        lambda count: (broken_after(3), broken_after(count)),
+        (2, 4),
     ),
     "covered words": (
         ("words", "fainter"),

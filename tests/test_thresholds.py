@@ -6,6 +6,7 @@ from business import code_image
 from cases.parts import DATE, annotate, box, line, sheet, styled
 from documents import drawn, prose, rewritten, showing, text_page, together, writing
 from helpers import causes, check, message, message_of, snapshot_of
+from pikepdf import Name
 from PIL import Image, ImageChops, ImageDraw, ImageOps
 from reportlab.lib.pagesizes import A5
 
@@ -40,6 +41,31 @@ def clipped(rounded_box, layer):
         layer(canvas)
 
     return draw
+
+
+def in_a_form(layer):
+    def draw(canvas):
+        canvas.beginForm("inner")
+        layer(canvas)
+        canvas.endForm()
+        canvas.doForm("inner")
+
+    return draw
+
+
+def field(value, cover=b""):
+    """A text field that draws its value, and then `cover`."""
+
+    def edit(pdf):
+        font = pikepdf.Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name.Helvetica)
+        drawing = b"BT /F 12 Tf 4 6 Td (%b) Tj ET %b" % (value.encode(), cover)
+        look = pdf.make_stream(
+            drawing, Subtype=Name.Form, BBox=[0, 0, 100, 20], Resources={"/Font": {"/F": font}}
+        )
+        annotate(pdf, Subtype=Name.Widget, FT=Name.Tx, T="ref", V=value, F=4, AP={"/N": look})
+        pdf.Root.AcroForm = pikepdf.Dictionary(Fields=pdf.pages[0].Annots)
+
+    return rewritten(sheet(), edit)
 
 
 def chart(peak):
@@ -115,18 +141,25 @@ def leader(date, dots):
     return together(words(f"{date} {'.' * dots}"), words("12", x=300))
 
 
-def cells(gap):
-    return together(box(width=100), box(140 + gap, width=100 - gap))
+def inked(colour, layer):
+    return lambda canvas: (canvas.setFillColor(colour), layer(canvas))
+
+
+def striped(y, colour, *layers):
+    return together(box(30, y - 5, 200, 18, colour), words("Total 1,204.50", y=y), *layers)
+
+
+def underlined(date, length):
+    return together(words(date), line(0.5, y=398.5, length=length))
 
 
 # What is drawn before and after, and a cause that must be given.
 SEEN = {
     "faint tint": (together(), box(color="#fbfbfb"), ("fill", "added")),
-    "point of a curve": (chart(0), chart(0.8), ("drawing", "look")),
+    "point of a curve": (chart(0), chart(0.6), ("drawing", "look")),
     "thin rule widened": (line(0.25), line(0.4), ("rule", "width")),
     "thick rule widened": (line(2), line(2.5), ("rule", "width")),
     "longer dashes": (line(dash=(3, 3)), line(dash=(3.3, 3)), ("rule", "dash")),
-    "seam in a stripe": (cells(0), cells(0.6), None),
     "new colour of marks, one hidden": (tiles("#336699"), tiles("#993366"), ("fill", "colour")),
     "corners of a panel that grew": (panel(3, 2), panel(4, 7), ("drawing", "look")),
     "fill partly covered": (
@@ -159,6 +192,27 @@ SEEN = {
         dated("28 September 2026", box(145, 390, 60, 30, "#dddddd")),
         ("masked text", "overlap"),
     ),
+    "word printed twice": (words("Total"), together(words("Total"), words("Total", x=40.35)), None),
+    "comma covered on another stripe": (
+        striped(400, "#eeeeee"),
+        striped(400, "#dddddd", box(73.5, 397, 3, 3, "#dddddd")),
+        ("words", "fainter"),
+    ),
+    "word veiled on another stripe": (
+        striped(400, "#eeeeee"),
+        striped(400, "#dddddd", box(30, 395, 200, 18, "#dddddd", alpha=0.3)),
+        ("words", "fainter"),
+    ),
+    "digit covered beside a masked date": (
+        words("Order 55171 1 May 2026"),
+        together(words("Order 55171 2 May 2026"), box(95.5, 398, 6, 12, WHITE)),
+        ("words", "fainter"),
+    ),
+    "pale masked date covered": (
+        inked("#dddddd", dated("1 May 2026")),
+        inked("#dddddd", dated("8 May 2026", box(75, 398, 8, 12, WHITE))),
+        ("masked text", "fainter"),
+    ),
     "area of a link": (link(100), link(101.5), ("link", "size")),
     "height that a link leads to": (jump(412), jump(416), ("link", "target")),
     "size of a masked code": (code("1 May 2026"), code("2 May 2026", side=70), ("code", "size")),
@@ -183,7 +237,7 @@ SEEN = {
     ),
     "hue of a spot on a JPEG": (
         picture(plain(), 95),
-        picture(spotted(plain(), (240, 180, 200), 10), 95),
+        picture(spotted(plain(), (240, 180, 200), 8), 95),
         ("picture", "look"),
     ),
     "tint of a JPEG": (picture(plain(200), 95), picture(plain(208), 95), None),
@@ -194,7 +248,7 @@ SEEN = {
     ),
     "clip of a picture stored anew": (
         picture(plain(200)),
-        clipped((40, 200, 128, 128, 20), picture(plain(201))),
+        clipped((40, 200, 128, 128, 20), in_a_form(picture(plain(201)))),
         ("picture", "look"),
     ),
 }
@@ -209,12 +263,15 @@ def test_a_small_change_is_seen(name):
 
 
 SEEN_BY_SIGNATURES = {
-    "faint hairline": (together(), line(0.25, "#cccccc")),
+    "faint hairline": (together(), line(0.25, "#eeeeee")),
     "shade of a fill": (box(color="#dddddd"), box(color="#d8d8d8")),
     "thicker rule": (line(1), line(1.4)),
     "spot on a picture": (picture(plain()), picture(spotted(plain(), (185,) * 3, 24))),
     "spot on a JPEG": (picture(plain(), 95), picture(spotted(plain(), (180,) * 3, 24), 95)),
-    "covered digit": (words("1,204.50"), together(words("1,204.50"), box(55.5, 398, 6, 12, WHITE))),
+    "part of a large letter covered": (
+        words("DELIVERED", size=40),
+        together(words("DELIVERED", size=40), box(42, 408, 7, 8, WHITE)),
+    ),
 }
 
 
@@ -222,6 +279,76 @@ SEEN_BY_SIGNATURES = {
 def test_a_small_change_is_seen_by_signatures_alone(name):
     old, new = map(sheet, SEEN_BY_SIGNATURES[name])
     assert not check(snapshot_of(old), new).matches
+
+
+def test_signatures_alone_name_the_word_that_lost_a_digit():
+    old, new = sheet(words("1,204.50")), sheet(words("1,204.50"), box(55.5, 398, 12, 12, WHITE))
+    assert ("words", "fainter") in causes(check(snapshot_of(old), new))
+
+
+@pytest.mark.parametrize(
+    "cover", [b"3 2 8 16", b"18 2 23 16", b"3 10 90 8"], ids=["at its start", "in its middle", "from above"]
+)
+def test_a_masked_value_of_a_field_may_not_be_covered(cover):
+    approved, mask = field("204188"), {"ignore_text": r"\d{6,}"}
+    assert compare(approved, field("88023456"), **mask).matches
+    assert ("field", "fainter") in causes(
+        compare(approved, field("88023456", b"1 g %b re f" % cover), **mask)
+    )
+
+
+def test_a_masked_value_does_not_excuse_the_border_of_its_field():
+    old, new = field("204188"), field("880234", b"99 6 1 8 re f")
+    assert not compare(old, new, ignore_text=r"\d{6}").matches
+
+
+@pytest.mark.parametrize(("gap", "count"), [(0.05, 1), (0.6, 2)])
+def test_cells_that_abut_are_one_stripe(gap, count):
+    (change,) = compare(sheet(), sheet(box(width=100), box(140 + gap, width=100))).changes
+    assert change.count == count
+
+
+@pytest.mark.parametrize(("dots", "side", "subject"), [(20, 1, "rule"), (5, 1, "fill"), (20, 4, "fill")])
+def test_only_many_small_dots_are_a_dotted_rule(dots, side, subject):
+    dotted = sheet(*(box(40 + 2 * side * at, 300, side, side) for at in range(dots)))
+    assert causes(compare(sheet(), dotted)) == [(subject, "added")]
+
+
+def test_a_code_that_became_a_small_mark_is_removed_and_not_unreadable():
+    assert ("code", "removed") in causes(compare(sheet(code("INV-20418")), sheet(box(60, 220, 45, 45))))
+
+
+def test_a_number_in_the_body_that_counts_like_a_page_number_is_text():
+    def pages(*seeds):
+        return drawn(
+            *(
+                together(words(prose(seed, 6), *LINES, y=300), words(f"Berth {at}", y=420))
+                for at, seed in enumerate(seeds, 1)
+            ),
+            size=A5,
+        )
+
+    assert ("words", "content") in causes(compare(pages(10, 11), pages(12, 10, 11)))
+
+
+def test_an_underline_grows_with_its_masked_words_and_no_further():
+    approved = sheet(underlined("1 May 2026", 57.5))
+    assert compare(approved, sheet(underlined("28 September 2026", 96.6)), ignore_text=DATE).matches
+    assert not compare(approved, sheet(underlined("28 September 2026", 115)), ignore_text=DATE).matches
+
+
+def test_a_cell_that_left_the_edge_of_its_column_is_a_cause_beside_a_new_row():
+    def table(items, slip):
+        rows = [words(item, y=400 - 18 * at) for at, item in enumerate(items)]
+        berths = [
+            words(f"Berth {item}", x=200 + slip * (item == "Chain"), y=400 - 18 * at)
+            for at, item in enumerate(items)
+        ]
+        return sheet(*rows, *berths)
+
+    longer = [ITEMS[0], "Shackle", *ITEMS[1:]]
+    assert causes(compare(table(ITEMS, 0), table(longer, 0))) == [("words", "content")]
+    assert ("words", "position") in causes(compare(table(ITEMS, 0), table(longer, 2)))
 
 
 def test_a_page_may_be_rounded_to_whole_points_but_no_more():
@@ -262,12 +389,14 @@ def test_an_unrelated_page_elsewhere_has_not_moved_there():
     assert {page.status for page in compare(old, new).pages} == {"removed", "same", "inserted"}
 
 
-def test_a_page_far_from_its_old_place_is_found():
-    def pages(numbers):
-        return drawn(*(words(prose(number, 6)) for number in numbers), size=A5)
+def test_edited_pages_are_found_some_way_from_their_old_places():
+    def pages(numbers, footer):
+        lines = [[prose(f"{number} {at}", 6) for at in range(4)] for number in numbers]
+        return drawn(*(words(*own, footer) for own in lines), size=A5)
 
-    statuses = [page.status for page in compare(pages(range(8)), pages([5, 6, 7, 0, 1, 2, 3, 4])).pages]
-    assert (statuses.count("same"), statuses.count("moved")) == (5, 3)
+    comparison = compare(pages(range(7), "Draft"), pages(range(3, 10), "Final"))
+    assert {(4, 1), (5, 2), (6, 3), (7, 4)} <= {(page.old_page, page.page) for page in comparison.pages}
+    assert "moved" not in {page.status for page in comparison.pages}
 
 
 def test_marks_far_apart_move_as_separate_figures():
@@ -295,6 +424,6 @@ def test_a_change_of_style_to_a_few_rows_is_a_cause_for_each():
 def test_a_long_value_is_shown_as_a_diff():
     def noted(amount):
         note = f"{prose(1, 12)} {amount} {prose(2, 12)}"
-        return rewritten(sheet(), lambda pdf: annotate(pdf, Subtype=pikepdf.Name.Text, Contents=note))
+        return rewritten(sheet(), lambda pdf: annotate(pdf, Subtype=Name.Text, Contents=note))
 
     assert "[-48.00-]{+84.00+}" in message(noted("48.00"), noted("84.00"))
