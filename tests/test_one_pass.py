@@ -1,6 +1,7 @@
 """What the one pass predicts, what it must still look at, and which changes it tells apart."""
 
 import random
+from itertools import islice
 from pathlib import Path
 
 import pikepdf
@@ -132,12 +133,13 @@ def cut_out(colour, text, unseen=None):
 
 
 @pytest.mark.parametrize("colour", ["black", "white"])
-def test_a_transparent_picture_is_compared_with_its_alpha(colour):
+@pytest.mark.parametrize("unseen", [None, "red"], ids=["same colours", "stored anew"])
+def test_a_transparent_picture_is_compared_with_its_alpha(colour, unseen):
     approved = cut_out(colour, "Since 1986")
-    (change,) = compare(approved, cut_out(colour, "Since 1988")).changes
+    (change,) = compare(approved, cut_out(colour, "Since 1988", unseen)).changes
     assert (change.subject, change.property) == ("picture", "look")
     assert change.regions[0].width < 20  # Around the digit.
-    assert compare(approved, cut_out(colour, "Since 1986", unseen="red")).matches
+    assert compare(approved, cut_out(colour, "Since 1986", unseen)).matches
 
 
 def linked(lines, target):
@@ -271,11 +273,11 @@ def test_a_shape_that_moved_by_itself_is_still_looked_at():
     assert ("drawing", "look") in causes(compare(approved, sheet(arrow(0.9, x=140))))
 
 
-@pytest.mark.parametrize("pieces", [[(0, 1)], [(0, 0.62), (0.38, 1)]], ids=["in one piece", "in two"])
+@pytest.mark.parametrize("pieces", [[(0, 1)], [(0, 0.6), (0.4, 1)]], ids=["in one piece", "in two"])
 def test_a_round_bullet_that_became_square_is_seen_magnified(pieces):
     side = 1.6
     disc = sheet(lambda canvas: canvas.circle(40 + side / 2, 300 + side / 2, side / 2, stroke=0, fill=1))
-    outlines = [[(a, 0), (b, 0), (b, 0.5), (b, 1), (a, 1), (a, 0.5)] for a, b in pieces]
+    outlines = [[(0, low), (0.5, low), (1, low), (1, high), (0.5, high), (0, high)] for low, high in pieces]
     assert not compare(disc, sheet(*(polygon(*corners, side=side) for corners in outlines))).matches
 
 
@@ -302,10 +304,10 @@ def indented(*indents):
     return page(*(words(text, x=40 + indents[at], y=500 - 60 * at) for at, text in enumerate(FEES)))
 
 
-def broken_after(count):
-    """The first line is the widest, wherever the second breaks."""
-    rest = prose(1, 6).split()
-    return page(words(prose(0, 8), " ".join(rest[:count]), " ".join(rest[count:]), step=13))
+def wrapped(*counts):
+    """A paragraph with so many words on each line. All words are as wide."""
+    rest = iter(first + second for first in "bdfg" for second in "aeiouylmnrst")
+    return page(words(*(" ".join(islice(rest, count)) for count in counts), font="Courier", step=13))
 
 
 def outlined(width):
@@ -391,8 +393,8 @@ LOOKALIKES = {
     ),
     "new wrapping": (
         ("words", "wrapping"),
-        lambda count: (broken_after(3), broken_after(count)),
-        (2, 4),
+        lambda counts: (wrapped(12, 12, 12, 6), wrapped(*counts)),
+        ((12, 11, 12, 7), (12, 12, 11, 7)),
     ),
     "covered words": (
         ("words", "fainter"),

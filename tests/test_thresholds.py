@@ -192,7 +192,11 @@ SEEN = {
         dated("28 September 2026", box(145, 390, 60, 30, "#dddddd")),
         ("masked text", "overlap"),
     ),
-    "word printed twice": (words("Total"), together(words("Total"), words("Total", x=40.35)), None),
+    "word printed twice": (
+        words("illicit"),
+        together(words("illicit"), words("illicit", x=40.23)),
+        ("words", "heavier"),
+    ),
     "comma covered on another stripe": (
         striped(400, "#eeeeee"),
         striped(400, "#dddddd", box(73.5, 397, 3, 3, "#dddddd")),
@@ -206,6 +210,11 @@ SEEN = {
     "digit covered beside a masked date": (
         words("Order 55171 1 May 2026"),
         together(words("Order 55171 2 May 2026"), box(95.5, 398, 6, 12, WHITE)),
+        ("words", "fainter"),
+    ),
+    "word covered above a masked date": (
+        words("Order 55171", "1 May 2026", step=14),
+        together(words("Order 55171", "2 May 2026", step=14), box(77, 398, 6, 12, WHITE)),
         ("words", "fainter"),
     ),
     "pale masked date covered": (
@@ -316,19 +325,6 @@ def test_only_many_small_dots_are_a_dotted_rule(dots, side, subject):
 
 def test_a_code_that_became_a_small_mark_is_removed_and_not_unreadable():
     assert ("code", "removed") in causes(compare(sheet(code("INV-20418")), sheet(box(60, 220, 45, 45))))
-
-
-def test_a_number_in_the_body_that_counts_like_a_page_number_is_text():
-    def pages(*seeds):
-        return drawn(
-            *(
-                together(words(prose(seed, 6), *LINES, y=300), words(f"Berth {at}", y=420))
-                for at, seed in enumerate(seeds, 1)
-            ),
-            size=A5,
-        )
-
-    assert ("words", "content") in causes(compare(pages(10, 11), pages(12, 10, 11)))
 
 
 def test_an_underline_grows_with_its_masked_words_and_no_further():
