@@ -61,10 +61,10 @@ def words_by_line(words: Sequence[Word]) -> list[list[Word]]:
 def aligned_edges(lines: Sequence[Line]) -> set[Edge]:
     """Those that the lines share. One line could be aligned by any."""
     edges = set()
-    # A first line may be indented.
-    if _are_level([line.left for line in (lines[1:] if lines[2:] else lines)]):
+    rest = lines[1:] if lines[2:] else lines  # A first line may be indented, or start with a bullet.
+    if _are_level([line.left for line in rest]):
         edges.add(Edge.START)
-    if _are_level([(line.left + line.right) / 2 for line in lines]):
+    if _are_level([(line.left + line.right) / 2 for line in (lines if edges else rest)]):
         edges.add(Edge.MIDDLE)
     if _are_level([line.right for line in lines]):
         edges.add(Edge.END)

@@ -42,7 +42,8 @@ class Piece:
     """Whether all of it went the same way."""
     takes_other_room: bool = False
     """Whether an edit, a mask or a font changed its length, or that of its paragraph."""
-    is_restyled: bool = False
+    give: float = 0
+    """The share by which another font or size may change the spaces in and around it."""
     is_rewrapped: bool = False
     subject: Change | None = None
     """For a figure or an item: what to call it when it moved."""
@@ -63,6 +64,14 @@ class Piece:
     @property
     def roles(self) -> set[Role]:
         return {word.row.role for word in self.pairs[0]} if self.pairs else {Role.BODY}
+
+    @property
+    def starts_its_block(self) -> bool:
+        """Whether it has the first line of its paragraph, on both sides."""
+        return all(
+            abs(lines[0].baseline - lines_of(word.block.words[:1])[0].baseline) < word.size / 2
+            for word, lines in zip(self.pairs[0], self.lines, strict=True)
+        )
 
     def length(self, side: int) -> float:
         """That of its text on one line."""
@@ -95,9 +104,9 @@ def _piece(pairs: list[WordPair], match: Match, styles: Styles) -> Piece:
     pairs.sort(key=lambda pair: pair[1].index)
     sides = [_with_unpaired_words([pair[side] for pair in pairs], match) for side in (0, 1)]
     whole = [_with_shared_lines(sides[side], sides[1 - side], match) for side in (0, 1)]
-    is_restyled = any(styles.takes_other_room(*pair) for pair in pairs)
+    give = max((styles.give(*pair) for pair in pairs if styles.takes_other_room(*pair)), default=0)
     is_edited = not match.words.edited.isdisjoint([*sides[0], *sides[1]])
-    is_resized = is_restyled or is_edited or any(map(is_resized_mask, pairs))
+    is_resized = give > 0 or is_edited or any(map(is_resized_mask, pairs))
     is_rewrapped = whole != sides or any(_starts_a_line(old) != _starts_a_line(new) for old, new in pairs[1:])
     is_rejoined = not match.words.rejoined.isdisjoint(sides[1])
     old_lines, new_lines = lines_of(whole[0]), lines_of(whole[1])
@@ -116,7 +125,7 @@ def _piece(pairs: list[WordPair], match: Match, styles: Styles) -> Piece:
         )
     piece = Piece(pairs[0][0].page, pairs[0][1].page, old, new, (right,) * 3, (down,) * 3, pairs=pairs)
     piece.lines, piece.is_rigid, piece.is_rewrapped = (old_lines, new_lines), is_rigid, is_rewrapped
-    piece.takes_other_room, piece.is_restyled = is_resized, is_restyled
+    piece.takes_other_room, piece.give = is_resized, give
     if not is_rigid:
         piece.across = _shifts(old.left, old.right, new.left, new.right)
         piece.down = _shifts(old.top, old.bottom, new.top, new.bottom)
@@ -125,6 +134,13 @@ def _piece(pairs: list[WordPair], match: Match, styles: Styles) -> Piece:
         if not is_rigid:
             baselines = (lines[end].baseline for lines in piece.lines for end in (0, -1))
             piece.down = _shifts(*baselines)
+        if (
+            Edge.START in piece.edges
+            and bool(old_lines[1:]) != bool(new_lines[1:])
+            and piece.starts_its_block
+        ):
+            # The first line may be indented, which one line alone does not show.
+            piece.across = (new_lines[0].left - old_lines[0].left, *piece.across[1:])
     return piece
 
 

@@ -1,6 +1,7 @@
 """Changes of font, size, colour and paint."""
 
 import re
+import statistics
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -21,6 +22,8 @@ from pytest_pdfcmp._model.marks import hex_colour, look_alike
 SIZE_TOLERANCE = 0.06
 # In degrees. A faked italic leans by 10 or more.
 SLANT_TOLERANCE = 2
+# The share of a line's height, or of a space, by which common text fonts differ.
+FONT_GIVE = 0.2
 # A change of style to no more rows than this is a cause for each, since it is likely about those rows.
 MAX_NAMED_ROWS = 4
 
@@ -85,6 +88,17 @@ class Styles:
         """Whether a word's font or size changed, and a cause will say so."""
         found = self.differences(old, new) if self._is_checked else ()
         return any(difference.what in (Property.FONT, Property.SIZE) for difference in found)
+
+    def give(self, old: Word, new: Word) -> float:
+        """The share by which its new font or size may change the spaces around a word."""
+        found = {difference.what for difference in self.differences(old, new)} if self._is_checked else set()
+        give = FONT_GIVE if Property.FONT in found else 0
+        if Property.SIZE in found:
+            sizes = [
+                SIZE_TOLERANCE + statistics.fmean(span.style.size for span in w.spans) for w in (old, new)
+            ]
+            give += max(sizes) / min(sizes) - 1
+        return give
 
     def _of_styles(self, old: Style, new: Style) -> tuple[Difference, ...]:
         if old == new:

@@ -1,5 +1,6 @@
 """Predicts how far each piece went up or down, from what stands above it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
 
@@ -9,9 +10,8 @@ from pytest_pdfcmp._compare.match.marks import MarkMatch
 from pytest_pdfcmp._compare.rules.above import FLOWING, Above, Bodies
 from pytest_pdfcmp._compare.rules.page import frame_drops
 from pytest_pdfcmp._compare.rules.ties import Neighbours, Ties
-from pytest_pdfcmp._compare.rules.typesetting import RESTYLED_SPACING
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
-from pytest_pdfcmp._document.structure import DocumentPage, Role
+from pytest_pdfcmp._document.structure import DocumentPage, Role, Row
 
 # In em: the most space that a template leaves between two things that were not neighbours before.
 MAX_NEW_GAP = 4.0
@@ -30,7 +30,11 @@ class Downward:
         is_disturbed: bool,
     ) -> None:
         self._match, self._is_disturbed, self._bodies = match, is_disturbed, Bodies(match, marks)
-        self._restyled = {piece.pairs[0][1].block for piece in pieces if piece.is_restyled}
+        self._gives = {piece.pairs[0][1].block: piece.give for piece in pieces if piece.give}
+        self._cells: dict[Row, list[Piece]] = defaultdict(list)
+        for piece in pieces:
+            if piece.pairs:
+                self._cells[piece.pairs[0][0].row].append(piece)
         self._changed_blocks = {
             piece.pairs[0][1].block for piece in pieces if piece.pairs and not piece.is_rigid
         }
@@ -83,8 +87,8 @@ class Downward:
         drops = frame_drops(piece.old_page, piece.new_page)
         if piece in self.in_place or (drops and self._has_drop(piece, drops, SAME_EDGE)):
             return True
-        if piece.roles <= {Role.HEADER, Role.FOOTER} and piece.is_restyled:
-            return self._has_drop(piece, [0, *drops], RESTYLED_SPACING * piece.em + SAME_EDGE)
+        if piece.roles <= {Role.HEADER, Role.FOOTER} and piece.give:
+            return self._has_drop(piece, [0, *drops], piece.give * (piece.old.height + piece.em) + SAME_EDGE)
         return False
 
     def _keeps_its_place_in_the_flow(self, piece: Piece) -> bool:
@@ -100,7 +104,12 @@ class Downward:
         ):
             return True  # It is a copy, and has no place of its own on the other side.
         old, new = self._aboves(piece, in_line=True)
-        follows_another = not (old and new and self._is_the_same_thing(piece, old, new))
+        if self._has_left_its_row(piece):
+            # It is no cell then, but a line of a block that stands beside another.
+            if not old or not new or self._has_passed(piece, old, new):
+                return False
+            return abs(new.gap - old.gap) <= self._slack(piece, old, new)
+        follows_another = not self._is_the_same_thing(piece, old, new) if old and new else old is not new
         if new and self._keeps_its_gap(piece, old, new, follows_another=follows_another):
             return True
         # A cell goes with its row, and a heading with the foot of a table that is set to one side.
@@ -108,6 +117,26 @@ class Downward:
         if not new:
             return not self._has_passed(piece, old, new) and self._starts_its_page(piece, was_first=not old)
         return self._keeps_its_gap(piece, old, new, follows_another=follows_another)
+
+    def _has_left_its_row(self, piece: Piece) -> bool:
+        block = piece.pairs[0][0].block if piece.pairs else None
+        mates = (
+            [cell for cell in self._cells[block.row] if cell.pairs[0][0].block is not block] if block else []
+        )
+        mates = [cell for cell in mates if cell.new_page is piece.new_page]
+        return bool(mates) and not any(
+            abs(cell.down[edge] - piece.down[edge]) <= SAME_EDGE + max(cell.give, piece.give) * piece.em
+            for cell, edge in product(mates, Edge)
+        )
+
+    def _slack(self, piece: Piece, old: Above, new: Above) -> float:
+        give = max(piece.give, self._gives.get(new.word.block, 0) if new.word else 0)
+        # Both lines are rounded anew.
+        return (
+            2 * SAME_EDGE + give * (min(old.gap, MAX_NEW_GAP * piece.em) + piece.em / 2)
+            if give
+            else SAME_EDGE
+        )
 
     def _keeps_its_gap(self, piece: Piece, old: Above | None, new: Above, *, follows_another: bool) -> bool:
         """Below another thing than before, the gap is not known, and need only be a usual one."""
@@ -117,8 +146,8 @@ class Downward:
         if not old:
             earlier = self._match.old.get(piece.old_page.number - 1)
             return new.gap <= usual + (self._bodies.height_of_lone_marks(earlier) if earlier else 0)
-        is_restyled = piece.is_restyled or (new.word is not None and new.word.block in self._restyled)
-        if is_restyled and abs(new.gap - old.gap) <= RESTYLED_SPACING * (min(old.gap, usual) + piece.em):
+        slack = self._slack(piece, old, new)
+        if slack > SAME_EDGE and abs(new.gap - old.gap) <= slack:
             return True
         if self._is_the_same_thing(piece, old, new):
             # Between two rigid blocks this is for the ties to say, which let no errors add up.
@@ -143,23 +172,26 @@ class Downward:
 
     def _is_the_same_thing(self, piece: Piece, old: Above, new: Above) -> bool:
         """With nothing that came or went in between."""
-        if not old.elsewhere or not new.elsewhere or new.elsewhere[0] != piece.old_page.number:
-            return False
         if self._bodies.has_lone_mark(piece.old_page, piece.old.top - old.gap, piece.old.top):
             return False
         if self._bodies.has_lone_mark(piece.new_page, piece.new.top - new.gap, piece.new.top):
             return False
+        is_kept = old.elsewhere and new.elsewhere and new.elsewhere[0] == piece.old_page.number
         if old.word and new.word:
+            # The last line of a paragraph may hold only words that came or went.
+            are_last = all(word is word.block.words[-1] for word in (old.word, new.word))
             partners = self._match.words.partners
-            return any(
+            return bool(is_kept or (are_last and new.word.row.role == Role.BODY)) and any(
                 partners[word].row is old.word.row for word in new.word.block.words if word in partners
             )
+        if not is_kept or not new.elsewhere:
+            return False
         return abs(new.elsewhere[1] - (piece.old.top - old.gap)) <= SAME_EDGE
 
     def _starts_its_page(self, piece: Piece, *, was_first: bool) -> bool:
         match = self._match
         if was_first and match.page_partners.get(piece.old_page) is piece.new_page:
-            return piece.is_restyled and abs(piece.new.top - piece.old.top) <= piece.em
+            return piece.give > 0 and abs(piece.new.top - piece.old.top) <= piece.em
         pages = [
             piece.old_page,
             match.page_partners.get(piece.new_page),

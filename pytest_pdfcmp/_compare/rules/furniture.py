@@ -7,6 +7,7 @@ from functools import cache
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch, MarkPair, PlacedMark, outline_of
 from pytest_pdfcmp._compare.measure.style import Styles
+from pytest_pdfcmp._compare.rules.columns import place_of
 from pytest_pdfcmp._document.anchors import Anchor, Relation
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
 from pytest_pdfcmp._document.structure import DocumentPage, Role, Row, Word
@@ -18,6 +19,8 @@ from pytest_pdfcmp._model.marks import Mark
 MAX_FURNITURE_SEGMENTS = 160
 # In em: how far another font or size moves the edges of what its words lie in, and moves an underline.
 RESTYLED_PADDING, RESTYLED_UNDERLINE = 0.45, 0.15
+# In em. Text that is further from a border is not set against it.
+MAX_PADDING = 2.5
 # In points: the most space between the fills of two neighbouring cells.
 MAX_CELL_SPACING = 3
 
@@ -187,7 +190,22 @@ class _Furniture:
                 and not partner.block.box.overlaps(counterpart.block.box._replace(top=-1e9, bottom=1e9))
             ):
                 return False
-        return is_disturbed
+        return is_disturbed and self._went_with_a_column(own, other, edge, neighbours[0])
+
+    def _went_with_a_column(
+        self, own: _Attached, other: _Attached, edge: Edge, neighbours: Sequence[Word | None]
+    ) -> bool:
+        """Only between a column that is set left and one that is set right can a border move alone."""
+        before, after = (place_of(outline_of(placed.mark), edge) for placed, _ in (own, other))
+        shifts, is_near = [0.0], False
+        for word in filter(None, neighbours):
+            if word not in self._partners:
+                return True
+            old, new = word.block.box, self._partners[word].block.box
+            shifts.append(min((place_of(new, side) - place_of(old, side) for side in Edge), key=abs))
+            is_near |= min(abs(old.left - before), abs(old.right - before)) <= MAX_PADDING * word.size
+        # Centred text goes half as far as one of its borders.
+        return not is_near or 2 * min(shifts) - SAME_EDGE <= after - before <= 2 * max(shifts) + SAME_EDGE
 
     def _is_border(self, placed: PlacedMark, edge: Edge) -> bool:
         if placed.mark.is_upright_rule:

@@ -9,13 +9,16 @@ from pytest_pdfcmp._compare.match.blocks import Piece, WordPair, was_stretched, 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.words import DRIFT
 from pytest_pdfcmp._compare.measure.style import Styles
+from pytest_pdfcmp._compare.rules.rooms import Room
 from pytest_pdfcmp._document.lines import (
     SAME_EDGE,
+    Edge,
     Line,
     aligned_edges,
     fills_its_measure,
     lines_of,
     possible_measures,
+    words_by_line,
 )
 from pytest_pdfcmp._document.structure import Word
 from pytest_pdfcmp._model.changes import Property
@@ -23,8 +26,8 @@ from pytest_pdfcmp._model.escaping import points
 from pytest_pdfcmp._model.geometry import turn
 from pytest_pdfcmp._model.page import Joint
 
-# Of an em, or of the step between lines: how much another font or size changes a space.
-RESTYLED_SPACING = 0.35
+# In points a letter. A browser may round each letter's width to a pixel, at each size anew.
+SAME_TRACKING = 0.5
 # In points. Browsers round each baseline, so the mean step between lines is only this exact.
 SAME_LEADING = 0.3
 
@@ -33,13 +36,6 @@ class Fault(NamedTuple):
     what: Property
     old: str = ""
     new: str = ""
-
-
-class Room(NamedTuple):
-    """The least and the most by which a block's measure is predicted to have grown."""
-
-    least: float = 0
-    most: float = 0
 
 
 def typesetting_faults(piece: Piece, room: Room, match: Match, styles: Styles) -> Iterator[Fault]:
@@ -56,7 +52,7 @@ def typesetting_faults(piece: Piece, room: Room, match: Match, styles: Styles) -
     if piece.is_rewrapped and not (has_reason and _keeps_its_measure(piece, room)):
         widths = (points(max(line.right for line in lines) - lines[0].left) for lines in piece.lines)
         yield Fault(Property.WRAPPING, *widths)
-    elif not _keeps_its_alignment(*piece.lines):
+    elif not _keeps_its_alignment(*piece.lines) or not _keeps_its_indent(piece):
         yield Fault(Property.ALIGNMENT)
     elif not _keeps_its_spaces(piece, match, styles, may_justify=has_reason):
         yield Fault(Property.ALIGNMENT if piece.lines[1][1:] else Property.WORD_SPACING)
@@ -67,18 +63,21 @@ def typesetting_faults(piece: Piece, room: Room, match: Match, styles: Styles) -
 
 
 def _stretching(pairs: Sequence[WordPair], match: Match, styles: Styles) -> Fault | None:
-    """Words that are wider or narrower in the same font."""
+    """Words that are wider or narrower in the same font, at whatever size."""
     gained = letters = 0.0
     is_stretched = False
     for old, new in pairs:
-        if (
-            old.text == new.text
-            and len(old.spans) == len(new.spans)
-            and not styles.takes_other_room(old, new)
-        ):
-            for a, b in zip(old.spans, new.spans, strict=True):
-                is_stretched |= was_stretched(a, b, match.tolerance)
-                gained, letters = gained + b.reach - a.reach, letters + len(b.text) - 1
+        if old.text != new.text or len(old.spans) != len(new.spans):
+            continue
+        if any(difference.what == Property.FONT for difference in styles.differences(old, new)):
+            continue
+        for a, b in zip(old.spans, new.spans, strict=True):
+            ratio, tolerance = 1.0, match.tolerance
+            if styles.takes_other_room(old, new) and a.style.size:
+                ratio, tolerance = b.style.size / a.style.size, tolerance + SAME_TRACKING * len(b.text)
+            scaled = a._replace(width=a.width * ratio, reach=a.reach * ratio)
+            is_stretched |= was_stretched(scaled, b, tolerance)
+            gained, letters = gained + b.reach - scaled.reach, letters + len(b.text) - 1
     if not is_stretched:
         return None
     return Fault(Property.LETTER_SPACING, new=f"{gained / max(letters, 1):+.1f} pt a letter")
@@ -97,6 +96,21 @@ def _keeps_its_alignment(old: Sequence[Line], new: Sequence[Line]) -> bool:
         return False
     # Two or three ragged lines can end level by chance.
     return min(len(old), len(new)) < 4 or _is_justified(old) == _is_justified(new) or _is_nearly_so(old, new)
+
+
+def _keeps_its_indent(piece: Piece) -> bool:
+    """That of its first line. A list's number may be set against the text, and so grow to the left."""
+    if (
+        not all(lines[1:] for lines in piece.lines)
+        or piece.edges != {Edge.START}
+        or not piece.starts_its_block
+    ):
+        return True
+    (old, *_), (new, *_) = piece.lines
+    before, after = (lines[0].left - lines[-1].left for lines in piece.lines)
+    slack = SAME_EDGE + piece.give * (abs(before) + piece.em)
+    widening = new.first_word_width - old.first_word_width if before < 0 else 0
+    return min(abs(after - before), abs(after - before + widening)) <= slack
 
 
 def _is_justified(lines: Sequence[Line]) -> bool:
@@ -120,13 +134,13 @@ def _keeps_its_spaces(piece: Piece, match: Match, styles: Styles, *, may_justify
             b.index == a.index + 1 and b.joint <= Joint.SPACE for a, b in zip(earlier, pair, strict=True)
         )
         if is_next and not _is_within(shift, expected, slack) and not _is_within(shift, (0, 0), slack):
-            is_restyled = styles.takes_other_room(*earlier) or styles.takes_other_room(*pair)
-            room = slack + (RESTYLED_SPACING * pair[1].size if is_restyled else 0)
-            is_resized = is_restyled or any(span.masked for word in earlier + pair for span in word.spans)
+            give = max(styles.give(*earlier), styles.give(*pair))
+            room = slack + give * pair[1].size
+            is_resized = give > 0 or any(span.masked for word in earlier + pair for span in word.spans)
             is_resized |= any(old.key != new.key for old, new in (earlier, pair))
             gaps = _gap(earlier[0], pair[0]), _gap(earlier[1], pair[1])
             is_spaced = is_resized and abs(gaps[0] - gaps[1]) <= room
-            is_justified = may_justify and any(map(_is_in_a_full_line, pair))
+            is_justified = may_justify and _is_justifying(pair, gaps, room)
             stays_level = abs(shift[1] - _shift(earlier)[1]) <= room or len(earlier[0].spans) != len(
                 earlier[1].spans
             )
@@ -153,9 +167,18 @@ def _gap(first: Word, second: Word) -> float:
     return max(b.left - a.right, a.left - b.right)
 
 
-def _is_in_a_full_line(word: Word) -> bool:
-    lines, baseline = lines_of(word.block.words), lines_of([word])[0].baseline
-    return fills_its_measure(min(lines, key=lambda line: abs(line.baseline - baseline)), lines)
+def _is_justifying(pair: WordPair, gaps: tuple[float, float], slack: float) -> bool:
+    """Whether the space before a word is in a line that was filled by widening all its spaces alike."""
+    is_full = False
+    for word, gap in zip(pair, gaps, strict=True):
+        lines = words_by_line(word.block.words)
+        at = next(at for at, line in enumerate(lines) if line[-1].index >= word.index)
+        extents = [lines_of(line)[0] for line in lines]
+        is_full |= fills_its_measure(extents[at], extents)
+        spaces = [_gap(a, b) for a, b in pairwise(lines[at]) if b.joint == Joint.SPACE]
+        if word.joint == Joint.SPACE and abs(gap - statistics.median(spaces)) > slack:
+            return False
+    return is_full
 
 
 def _lines_slid(piece: Piece, match: Match) -> bool:
@@ -168,10 +191,8 @@ def _other_leading(piece: Piece, match: Match) -> Fault | None:
         return None
     steps = [[b.baseline - a.baseline for a, b in pairwise(lines)] for lines in piece.lines]
     old, new = map(statistics.mean, steps)
-    if piece.is_restyled:
-        is_same = abs(old - new) <= RESTYLED_SPACING * max(old, new)
-    elif piece.is_rewrapped or piece.takes_other_room:
-        is_same = abs(old - new) <= SAME_LEADING + SAME_EDGE / min(map(len, steps))
+    if piece.is_rewrapped or piece.takes_other_room:
+        is_same = abs(old - new) <= SAME_LEADING + SAME_EDGE / min(map(len, steps)) + piece.give * old
     else:
         drops = [b.baseline - a.baseline for a, b in zip(*piece.lines, strict=False)]
         is_same = max(map(abs, drops)) <= match.tolerance or (
