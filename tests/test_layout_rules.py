@@ -1,11 +1,14 @@
 """An edit predicts some moves and no others. Each bug here is a move that only looks like one of them."""
 
+import random
+
 import pytest
-from documents import drawn, prose
+from documents import drawn, prose, writing
 from helpers import causes
 from producers import typeset
 
 from pytest_pdfcmp import compare
+from pytest_pdfcmp._report.records import causes_of
 
 MASK = {"ignore_text": [r"Mx \w+"]}
 LONGER = {"name": "Mx Bartholomewson"}
@@ -118,3 +121,78 @@ def test_a_bug_beside_an_edit_is_a_change_of_layout_that_the_edit_lacks(edit, bu
     assert causes(alone)
     assert not layout(alone)
     assert layout(compare(terms(), terms(**edit, **bug)))
+
+
+def goods(*names, marked="Anchor", mark_at=None, mark="underline"):
+    def page(pen):
+        pen.setFont("Helvetica", 11)
+        y, width = 600 - 18 * (names.index(marked) if mark_at is None else mark_at), 35
+        if mark == "highlight":
+            pen.setFillColorRGB(1, 0.9, 0.3)
+            pen.rect(39, y - 3, width + 2, 14, stroke=0, fill=1)
+            pen.setFillGray(0)
+        else:
+            y += 3 if mark == "strike" else -1.5
+            pen.line(40, y, 40 + width, y)
+        for at, name in enumerate(names):
+            pen.drawString(40, 600 - 18 * at, name)
+
+    return drawn(page)
+
+
+@pytest.mark.parametrize("mark", ["underline", "strike", "highlight"])
+def test_a_mark_that_stays_while_its_word_moves_on_is_a_cause(mark):
+    old, names = goods("Rope", "Anchor", "Chain", mark=mark), ("Rope", "Fender", "Anchor", "Chain")
+    assert len(causes(compare(old, goods(*names, mark=mark)))) == 1
+    assert len(causes(compare(old, goods(*names, mark=mark, mark_at=1)))) > 1
+
+
+def test_an_underline_must_grow_with_its_masked_words():
+    def signed(name, underlined):
+        def page(pen):
+            pen.setFont("Helvetica", 11)
+            pen.drawString(40, 600, name)
+            pen.line(40, 598.5, 40 + pen.stringWidth(underlined), 598.5)
+
+        return drawn(page)
+
+    old = signed("Mx Ann", "Mx Ann")
+    assert compare(old, signed("Mx Bartholomew", "Mx Bartholomew"), **MASK).matches
+    assert not compare(old, signed("Mx Bartholomew", "Mx Ann"), **MASK).matches
+
+
+def test_triangles_that_point_different_ways_are_different_causes():
+    def trend(tip=None):
+        def page(pen):
+            pen.drawString(40, 600, "Sales against last year")
+            if tip is not None:
+                path = pen.beginPath()
+                path.moveTo(200, 610 - tip)
+                path.lineTo(210, 610 - tip)
+                path.lineTo(205, 600 + tip)
+                pen.drawPath(path, stroke=0, fill=1)
+
+        return drawn(page)
+
+    up, down = (causes_of(compare(trend(), trend(tip))) for tip in (10, 0))
+    assert up[0]["id"] != down[0]["id"]
+
+
+def test_a_crowd_of_points_that_moved_a_little_is_one_cause():
+    def chart(down):
+        def page(pen):
+            pen.drawString(40, 780, "Weights")
+            chance = random.Random(1)
+            for _ in range(2000):
+                pen.circle(chance.uniform(60, 260), chance.uniform(400, 600) - down, 1, stroke=0, fill=1)
+
+        return drawn(page)
+
+    assert len(causes(compare(chart(0), chart(18)))) == 1
+
+
+def test_a_page_that_moved_sideways_has_no_new_margins():
+    lines = ["Harbour dues", "Mooring for the season", "Water and power", "Paid with thanks"]
+    comparison = compare(drawn(writing(*lines, step=30)), drawn(writing(*lines, step=30, x=73.3)))
+    assert causes(comparison) == [("words", "position")]
+    assert comparison.passing_tolerance == 1.5

@@ -6,7 +6,7 @@ from pytest_pdfcmp._compare.looks import Eye, Look, Sight
 from pytest_pdfcmp._compare.match.blocks import was_stretched, was_turned
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.items import ItemMatch
-from pytest_pdfcmp._compare.match.marks import MarkMatch, PlacedMark
+from pytest_pdfcmp._compare.match.marks import MarkMatch, PlacedMark, has_to_stretch
 from pytest_pdfcmp._compare.measure.codes import Codes
 from pytest_pdfcmp._compare.measure.style import Styles
 from pytest_pdfcmp._document.anchors import Relation
@@ -71,11 +71,21 @@ class Plan:
                 for index, placed in enumerate(lone):
                     if index in shown:
                         placed.look = shown[index]
-                    else:
+                    elif not (self._was_left_behind(placed) or has_to_stretch(placed, self._match)):
                         self._marks.settled.add(placed)
         whole.unseen_paints -= shown_paints
         whole.alike_colours -= shown_colours
         return whole
+
+    def _was_left_behind(self, placed: PlacedMark) -> bool:
+        """An underline or a highlight may be drawn as before, while its words have left."""
+        anchor = placed.anchors[0] if placed.anchors else None
+        if placed.is_white or not (anchor and anchor.binds and anchor.is_hugged_by(placed.mark.box)):
+            return False
+        partners, page = self._match.words.partners, self._match.page_partners.get(placed.page)
+        kept = [partners[word] for word in anchor.words if word in partners]
+        place = placed.mark.box.grown(anchor.words[0].size / 4)
+        return bool(kept) and not any(word.page is page and word.box.overlaps(place) for word in kept)
 
     def _look(self, old: DocumentPage, new: DocumentPage) -> Look:
         if (old, new) not in self.looks:

@@ -151,10 +151,12 @@ def _moves_of_a_crowd(crowd: Sequence[PlacedMark], match: Match, found: MarkMatc
     """One point finds a twin anywhere by chance, so the places are tried in the order of a vote."""
     sample = crowd[:: len(crowd) // MANY_MARKS or 1]
     moves = dict.fromkeys(move for placed in sample for move in _possible_moves(placed, match))
-    if len(moves) < 2:
-        return list(moves)
     news = [placed for page in {move.page for move in moves} for placed in found.by_page[page]]
-    finder = _Finder(news, SAME_EDGE, by_paint=False)
+    reach = max(match.tolerance, SAME_EDGE)
+    finder = _Finder(news, reach, by_paint=False)
+    lost = [placed for placed in sample if not any(finder.find(placed.mark, move, reach) for move in moves)]
+    if 2 * len(lost) > len(sample):
+        return []  # It went elsewhere as a figure.
     votes = {
         move: sum(bool(finder.find(placed.mark, move, SAME_EDGE / 8)) for placed in sample) for move in moves
     }
@@ -206,6 +208,8 @@ def _possible_moves(placed: PlacedMark, match: Match) -> list[Move]:
     if anchors and anchors[0].binds:
         if all(map(match.is_undisturbed, anchors[0].words)):
             return stay
+        if has_to_stretch(placed, match):
+            return []
         if not anchors[0].is_hugged_by(box):
             own += [move._replace(right=0.0) for move in own]
         return list(dict.fromkeys(own))
@@ -215,6 +219,19 @@ def _possible_moves(placed: PlacedMark, match: Match) -> list[Move]:
     rights = dict.fromkeys([*(move.right for move in near), 0.0])
     mixed = [move._replace(right=right) for move in (*near, *stay) for right in rights]
     return list(dict.fromkeys([*near, *stay, *mixed]))
+
+
+def has_to_stretch(placed: PlacedMark, match: Match) -> bool:
+    """A line that was as long as its words has to grow with them. A form's line never was."""
+    if not (placed.lies(Relation.UNDERLINES) or placed.lies(Relation.THROUGH)):
+        return False
+    anchor, partners = placed.anchors[0], match.words.partners
+    if abs(anchor.box.width - placed.mark.box.width) > SAME_EDGE or not all(
+        w in partners for w in anchor.words
+    ):
+        return False
+    width = Box.union(partners[word].box for word in anchor.words).width
+    return abs(width - anchor.box.width) > anchor.words[0].size / 2
 
 
 def _snapped(move: Move, tolerance: float) -> Move:

@@ -159,14 +159,16 @@ def _magnified_spots(
 
 
 def _digests(sheet: Sheet, marks: dict[int, Mark]) -> dict[int, str]:
-    """Of the pixels of each shape. A box and a paint say all there is to a fill, a rule or a picture."""
-    shapes = [at for at, mark in marks.items() if mark.paint.subject == Subject.SHAPE]
+    """Of the pixels of each outline. A box and a paint say all there is to a rectangle or a rule."""
+    shapes = [at for at, mark in marks.items() if mark.paint.subject in (Subject.SHAPE, Subject.FILL)]
     digests = dict.fromkeys(marks, "")
     for group in [[at] for at in shapes] if len(shapes) <= MAX_SINGLE_DRAWINGS else [shapes]:
         box = Box.union(marks[at].box for at in group).within(sheet.elements.page.box)
         scale = min(2.0, 1000 / max(box.width, box.height, 1))
         pixels = sheet.canvas.draw(box[:2], pixel_size(box, scale), scale, only(marks[at] for at in group))
-        digests.update(dict.fromkeys(group, hashlib.sha256((pixels >> 6).tobytes()).hexdigest()[:16]))
+        inside = pixels[1:-2, 1:-2]
+        if marks[group[0]].paint.subject == Subject.SHAPE or (inside != inside[:1, :1]).any():
+            digests.update(dict.fromkeys(group, hashlib.sha256((pixels >> 6).tobytes()).hexdigest()[:16]))
     return digests
 
 

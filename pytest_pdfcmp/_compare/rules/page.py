@@ -95,7 +95,8 @@ def new_margins(pieces: Sequence[Piece], unpredicted: Sequence[Piece]) -> Margin
         return None
     left_shift = min(piece.new.left for piece in body) - min(piece.old.left for piece in body)
     witnesses = [piece for piece in unpredicted if abs(piece.across[Edge.START] - left_shift) <= SAME_EDGE]
-    if len(witnesses) < MIN_WITNESSES:
+    went_together = all(p.is_rigid and abs(p.across[Edge.START] - left_shift) <= SAME_EDGE for p in pieces)
+    if len(witnesses) < MIN_WITNESSES or went_together:
         return None
     right = max(piece.old.right for piece in pieces)
     at_the_right = [p for p in pieces if Edge.END in p.edges and p.old.right >= right - p.em]
