@@ -1,6 +1,5 @@
 """Looks at marks. Their data name a change; pixels decide whether there is one."""
 
-import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,12 +10,20 @@ import numpy as np
 from pytest_pdfcmp._compare.looks import Look, Sight
 from pytest_pdfcmp._compare.measure.marks import paint_differences
 from pytest_pdfcmp._compare.pixels.differences import STRICT, Rule, distance, planes_of
+from pytest_pdfcmp._compare.pixels.lone_marks import sort_out_lone_marks
+from pytest_pdfcmp._compare.pixels.mark_views import (
+    CLUSTER_GAP,
+    MAX_SINGLE_DRAWINGS,
+    is_fine,
+    magnified_spots,
+    shown_share,
+)
 from pytest_pdfcmp._compare.pixels.pictures import picture_changes
-from pytest_pdfcmp._compare.pixels.views import Patch, Sheet, Spot, Views, shift_between
+from pytest_pdfcmp._compare.pixels.views import Patch, Spot, Views, shift_between
 from pytest_pdfcmp._document.boxes import BoxSet, as_regions, box_clusters
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
-from pytest_pdfcmp._model.drawing import CONTENT, GRAPHICS, Layer, only, pixel_size
+from pytest_pdfcmp._model.drawing import GRAPHICS, Layer, only
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box, Point
 from pytest_pdfcmp._model.marks import COLOUR_TOLERANCE, Mark
@@ -27,13 +34,6 @@ MarkPair = tuple[Mark, Mark]
 UNMOVED = 0.13
 # So many marks of a kind are drawn to see whether their new paint shows.
 SAMPLES = 8
-# In points. Marks further apart are drawn separately.
-CLUSTER_GAP = 40
-# Marks of up to this many points are also drawn at this many pixels to the point.
-SMALL_MARK, MAGNIFIED = 8, 16.0
-MAGNIFIED_RULE = STRICT._replace(floor=40, reach=2)
-# So many marks on a page are drawn one by one. More are drawn together.
-MAX_SINGLE_DRAWINGS = 300
 # In points: the corners of a mark that stretched. A gradient in it stretched too.
 CORNER, CORNER_RULE = 8, STRICT._replace(floor=32, reach=3)
 # How much more or less of a mark may show before something is said to cover it.
@@ -55,7 +55,7 @@ def look_at_marks(
             sight.unseen_paints.add((pairs[0][0].paint, pairs[0][1].paint))
     if not areas:
         return
-    rebuilt = _sort_out_lone_marks(views, look, sight, unequal_areas)
+    rebuilt = sort_out_lone_marks(views, look, sight, unequal_areas)
     vectors = []
     for old, new in look.twins:
         if old.bitmap == new.bitmap:
@@ -75,7 +75,7 @@ def look_at_marks(
 def _new_paint_shows(views: Views, pairs: Sequence[MarkPair]) -> bool:
     whats = {difference.what for difference in paint_differences(pairs[0][0].paint, pairs[0][1].paint)}
     for old, new in pairs[:: max(1, len(pairs) // SAMPLES)]:
-        if not (_shown_share(views.old, [old], views.scale) or _shown_share(views.new, [new], views.scale)):
+        if not (shown_share(views.old, [old], views.scale) or shown_share(views.new, [new], views.scale)):
             continue
         if Property.WIDTH in whats:
             return True  # PDFium draws all hairlines alike, though a printer does not.
@@ -84,92 +84,6 @@ def _new_paint_shows(views: Views, pairs: Sequence[MarkPair]) -> bool:
             if distance(*map(planes_of, drawn)).max() > COLOUR_TOLERANCE:
                 return True
     return False
-
-
-def _shown_share(sheet: Sheet, marks: Sequence[Mark], scale: float, layer: Layer = GRAPHICS) -> float:
-    """The share of their box in which the page would look different without some marks."""
-    box = Box.union(mark.box for mark in marks).grown(1).within(sheet.elements.page.box)
-    scale = min(scale, 1000 / max(min(box.width, box.height), box.area**0.5, 1))
-    others = frozenset(mark.number for mark in sheet.elements.marks) - (only(marks).marks or frozenset())
-    drawn = (
-        sheet.canvas.draw(box[:2], pixel_size(box, scale), scale, chosen)
-        for chosen in (layer, layer._replace(marks=others))
-    )
-    return float((distance(*map(planes_of, drawn)).max(axis=0) > COLOUR_TOLERANCE).mean())
-
-
-def _sort_out_lone_marks(views: Views, look: Look, sight: Sight, unequal_areas: BoxSet) -> list[list[Mark]]:
-    """Keeps those that make a difference. Returns those that only draw the same in other pieces."""
-    lone, sheets = look.lone_marks, (views.old, views.new)
-    shown = [{at for at, mark in enumerate(side) if unequal_areas.touch(mark.box.grown(1))} for side in lone]
-    rebuilt: list[list[Mark]] = [[], []]
-    is_white = [[mark.paint.is_white for mark in side] for side in lone]
-    for side, sheet in enumerate(sheets):
-        whites = [at for at in sorted(shown[side]) if is_white[side][at]]
-        for group in [[at] for at in whites] if len(whites) <= MAX_SINGLE_DRAWINGS else [whites]:
-            if not _shown_share(sheet, [lone[side][at] for at in group], views.scale, CONTENT):
-                shown[side].difference_update(group)
-    if look.are_partners and any(shown):
-        marks = [[lone[side][at] for at in sorted(shown[side])] for side in (0, 1)]
-        apart = _touched(views, look, marks, only(marks[0]), only(marks[1]))
-        rebuilt = [[mark for mark in marks[side] if not apart.touch(mark.box.grown(1))] for side in (0, 1)]
-        marks = [[mark for mark in marks[side] if apart.touch(mark.box.grown(1))] for side in (0, 1)]
-        on_page = _touched(views, look, marks, GRAPHICS, GRAPHICS)
-        for side, sheet in enumerate(sheets):
-            for at in list(shown[side]):
-                mark = lone[side][at]
-                box = mark.box.grown(1)
-                hides_text = is_white[side][at] and not _shown_share(sheet, [mark], views.scale)
-                if not apart.touch(box) or not (on_page.touch(box) or hides_text):
-                    shown[side].remove(at)
-    for side, sheet in enumerate(sheets):
-        sight.lone_marks[side].update(_digests(sheet, {at: lone[side][at] for at in sorted(shown[side])}))
-    return rebuilt
-
-
-def _touched(views: Views, look: Look, marks: Sequence[Sequence[Mark]], old: Layer, new: Layer) -> BoxSet:
-    """Where two layers differ in place, around some marks."""
-    boxes = [mark.box for side in marks for mark in side]
-    spots = []
-    for cluster in box_clusters(boxes, CLUSTER_GAP):
-        spots += views.spots(
-            Patch(Box.union(boxes[index] for index in cluster)), old, new, blanks=look.blanks
-        )
-    known = BoxSet([spot.box for spot in spots])
-    fine = [mark.box for side in marks for mark in side if _is_fine(mark) and not known.touch(mark.box)]
-    spots += _magnified_spots(views, fine, (0, 0), old, new, look.blanks)
-    return BoxSet([spot.box for spot in spots])
-
-
-def _is_fine(mark: Mark) -> bool:
-    """A dot or a tick, or a line with fine detail, such as a wavy one."""
-    short, long = sorted((mark.box.width, mark.box.height))
-    return not mark.bitmap and (long <= SMALL_MARK or (short <= SMALL_MARK and mark.segments > long))
-
-
-def _magnified_spots(
-    views: Views, boxes: Sequence[Box], shift: Point, old: Layer, new: Layer, blanks: Sequence[Box]
-) -> Iterator[Spot]:
-    """A bullet is only a few pixels wide, so small marks that were built anew are drawn larger."""
-    magnified = Views(views.old, views.new, MAGNIFIED)
-    for cluster in box_clusters(boxes, 1)[:MAX_SINGLE_DRAWINGS]:
-        box = Box.union(boxes[index] for index in cluster)
-        if min(box.width, box.height) <= SMALL_MARK:
-            yield from magnified.spots(Patch(box, shift), old, new, rule=MAGNIFIED_RULE, blanks=blanks)
-
-
-def _digests(sheet: Sheet, marks: dict[int, Mark]) -> dict[int, str]:
-    """Of the pixels of each outline. A box and a paint say all there is to a rectangle or a rule."""
-    shapes = [at for at, mark in marks.items() if mark.paint.subject in (Subject.SHAPE, Subject.FILL)]
-    digests = dict.fromkeys(marks, "")
-    for group in [[at] for at in shapes] if len(shapes) <= MAX_SINGLE_DRAWINGS else [shapes]:
-        box = Box.union(marks[at].box for at in group).within(sheet.elements.page.box)
-        scale = min(2.0, 1000 / max(box.width, box.height, 1))
-        pixels = sheet.canvas.draw(box[:2], pixel_size(box, scale), scale, only(marks[at] for at in group))
-        inside = pixels[1:-2, 1:-2]
-        if marks[group[0]].paint.subject == Subject.SHAPE or (inside != inside[:1, :1]).any():
-            digests.update(dict.fromkeys(group, hashlib.sha256((pixels >> 6).tobytes()).hexdigest()[:16]))
-    return digests
 
 
 def _way(pair: MarkPair) -> tuple[float, float, int]:
@@ -228,11 +142,11 @@ def _twin_changes(
             old.box
             for old, new in group
             if old.segments != new.segments
-            and _is_fine(old)
+            and is_fine(old)
             and unequal_areas.touch(old.box)
             and not known.touch(old.box)
         ]
-        spots += _magnified_spots(views, fine, shift, *layers, look.blanks)
+        spots += magnified_spots(views, fine, shift, *layers, look.blanks)
         yield from _look_changes(spots, shift, olds)
 
 
@@ -310,8 +224,8 @@ def _covered_marks(views: Views, look: Look) -> Iterator[Change]:
         old, new = pairs[index]
         if index < len(look.twins) and old.paint.subject != Subject.RULE and old.paint == new.paint:
             before, after = (
-                _shown_share(views.old, [old], views.scale),
-                _shown_share(views.new, [new], views.scale),
+                shown_share(views.old, [old], views.scale),
+                shown_share(views.new, [new], views.scale),
             )
             if abs(before - after) > MAX_COVER_CHANGE * max(before, after):
                 how = Property.FAINTER if after < before else Property.HEAVIER

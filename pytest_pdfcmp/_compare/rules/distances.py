@@ -1,0 +1,73 @@
+"""The distances from a mark's edge to all that it could belong to. A mark that follows keeps one of them."""
+
+from collections.abc import Sequence
+
+from pytest_pdfcmp._compare.match.marks import PlacedMark, outline_of
+from pytest_pdfcmp._document.anchors import Anchor, Relation
+from pytest_pdfcmp._document.lines import Edge
+from pytest_pdfcmp._document.structure import Row, Word
+from pytest_pdfcmp._model.geometry import Box
+
+
+def any_kept(own: Sequence[float | None], other: Sequence[float | None], slack: float) -> bool:
+    pairs = zip(own, other, strict=True)
+    return any(a is not None and b is not None and abs(a - b) <= slack for a, b in pairs)
+
+
+def vertical_distances(placed: PlacedMark, anchor: Anchor, edge: Edge) -> list[float | None]:
+    """From its words, their rows, the line beyond it, and the top and the bottom of the page."""
+    box, page = outline_of(placed.mark), placed.page
+    pick, y = (min, box.top) if edge == Edge.START else (max, box.bottom)
+    own = pick(word.box.bottom for word in anchor.words)
+    rows = dict.fromkeys(word.row for word in anchor.words)
+    is_in_table = anchor.relation == Relation.BEHIND and all(row.table for row in rows)
+    of_rows = pick(word.box.bottom for row in rows for word in row.words) if is_in_table else None
+    line = box._replace(top=y, bottom=y)
+    at = page.word_boxes.nearest_above(line) if edge == Edge.START else page.word_boxes.nearest_below(line)
+    beyond = None if at is None else page.level_words[at].box.bottom
+    return [None if place is None else y - place for place in (own, of_rows, beyond, 0, page.box.bottom)]
+
+
+def sideways_distances(placed: PlacedMark, anchor: Anchor, edge: Edge) -> list[float | None]:
+    """From its words, the words on either side, their columns, its table, the text's margin and the page."""
+    box, page = outline_of(placed.mark), placed.page
+    is_left = edge == Edge.START
+
+    def outer(boxes: Sequence[Box]) -> float | None:
+        return (min(b.left for b in boxes) if is_left else max(b.right for b in boxes)) if boxes else None
+
+    table = anchor.words[0].row.table
+    rows = [row for row in table.rows if row.page is page] if table else []
+    left, right = around = words_around(placed, anchor, edge)
+    places = [outer([word.box for word in anchor.words]), left.box.right if left else None]
+    places += [right.box.left if right else None, outer([row.box for row in rows])]
+    for word, is_facing_right in zip(around, (True, False), strict=True):
+        column = _column_of(word, rows) if word else []
+        for boxes in (column[:1], column):
+            found = Box.union(boxes) if boxes else None
+            places.append(found and (found.right if is_facing_right else found.left))
+    places += [outer([row.box for row in page.rows if row.is_level]), 0, page.box.right]
+    # A box that is centred in the text, or set against its other margin, goes with that.
+    body = Box.union(row.box for row in page.rows)
+    places.append(body.left if not is_left else body.right)
+    x = box.left if is_left else box.right
+    return [None if place is None else x - place for place in places]
+
+
+def words_around(placed: PlacedMark, anchor: Anchor, edge: Edge) -> tuple[Word | None, Word | None]:
+    """The nearest on the left and on the right of an edge, level with the mark's own words."""
+    box, page = outline_of(placed.mark), placed.page
+    x = box.left if edge == Edge.START else box.right
+    level = anchor.box._replace(left=x, right=x)
+    left, right = (page.word_boxes.nearest_beside(level, on_the_left=side) for side in (True, False))
+    return (
+        None if left is None else page.level_words[left],
+        None if right is None else page.level_words[right],
+    )
+
+
+def _column_of(word: Word, rows: Sequence[Row]) -> list[Box]:
+    """Its own cell first."""
+    own = word.block.box
+    cells = [block.box for row in rows for block in row.blocks]
+    return [own, *(cell for cell in cells if cell.left < own.right and own.left < cell.right)]
