@@ -147,6 +147,28 @@ def test_a_mark_that_stays_while_its_word_moves_on_is_a_cause(mark):
     assert len(causes(compare(old, goods(*names, mark=mark, mark_at=1)))) > 1
 
 
+def test_a_fill_that_stays_while_its_row_moves_on_is_a_cause_unless_it_is_a_stripe():
+    def table(names, filled):
+        def page(pen):
+            for at, name in enumerate(names):
+                y = 600 - 18 * at
+                pen.setFillGray(0.85)
+                pen.rect(38, y - 5, 204, 18, stroke=0, fill=at in filled)
+                pen.setFillGray(0)
+                pen.drawString(40, y, name)
+                pen.drawRightString(240, y, f"{len(name)}{ord(name[0])}.00")
+
+        return drawn(page)
+
+    old, new = (
+        ["Rope", "Anchor", "Chain", "Buoy", "Total"],
+        ["Rope", "Fender", "Anchor", "Chain", "Buoy", "Total"],
+    )
+    assert len(causes(compare(table(old, {4}), table(new, {5})))) == 1
+    assert len(causes(compare(table(old, {4}), table(new, {4})))) > 1
+    assert len(causes(compare(table(old, {0, 2, 4}), table(new, {0, 2, 4})))) == 1
+
+
 def test_an_underline_must_grow_with_its_masked_words():
     def signed(name, underlined):
         def page(pen):
