@@ -1,11 +1,16 @@
 """Predicts the marks that come and go with rows: the rules, bullets and stripes of their fellows."""
 
+from itertools import islice
+
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch, PlacedMark
 from pytest_pdfcmp._compare.rules.attachments import Attachments
 from pytest_pdfcmp._document.anchors import Anchor, Relation
 from pytest_pdfcmp._document.lines import SAME_EDGE
-from pytest_pdfcmp._document.structure import Role, Row
+from pytest_pdfcmp._document.structure import Role, Row, Table
+
+# A heading, three rows and a total: a longer table that is striped has a second stripe.
+MAX_ROWS_OF_ONE_STRIPE = 5
 
 
 class Patterns:
@@ -52,6 +57,8 @@ class Patterns:
             return False
         if _turns_of(row) == _turns_of(partner.row):
             return False
+        if self._is_the_only_fill(placed, row.table):
+            return False
         stripes = []
         for member in (row, partner.row):
             assert member.table
@@ -65,6 +72,11 @@ class Patterns:
         # A few rows at the turn of a page show no pattern.
         is_too_short = count <= 3 and any(self._has_stripe(other, placed) for other in partner.row.table.rows)
         return is_between_stripes or (not striped and is_too_short)
+
+    def _is_the_only_fill(self, placed: PlacedMark, table: Table) -> bool:
+        """Then it picks out its row, such as a total."""
+        filled = (row for row in table.rows if self._has_stripe(row, placed))
+        return len(table.rows) > MAX_ROWS_OF_ONE_STRIPE and not any(islice(filled, 1, 2))
 
     def _has_stripe(self, row: Row, like: PlacedMark) -> bool:
         for other, anchor in self._attachments.to(row, Relation.BEHIND):
