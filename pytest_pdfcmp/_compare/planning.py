@@ -29,7 +29,7 @@ class Plan:
             self._add_words(old, new)
         for page in match.pages:
             if not match.is_inserted_or_removed(page):
-                self._add_what_is_lone(page, marks)
+                self._add_what_is_lone(page)
         for old_mark, new_mark in marks.twins:
             look = self._look(old_mark.page, new_mark.page)
             # Where an underline skips a descender depends on how the two were rounded to pixels.
@@ -53,7 +53,7 @@ class Plan:
             look.blanks = codes.blanks[old_page]
 
     def carry_out(self, eye: Eye) -> Sight:
-        """All that was seen. A lone mark that makes no difference to its page is settled."""
+        """All that was seen. A lone mark that changes no pixel is settled, if it still fits its words."""
         whole, shown_paints, shown_colours = Sight(), set(), set()
         looks = list(self.looks.values()) if Kind.GRAPHICS in self._match.options.checks else []
         for look, sight in zip(looks, eye(looks), strict=True):
@@ -127,9 +127,9 @@ class Plan:
             if any(difference.what == Property.COLOUR for difference in differences):
                 look.recoloured.append((before, after))
 
-    def _add_what_is_lone(self, page: DocumentPage, marks: MarkMatch) -> None:
+    def _add_what_is_lone(self, page: DocumentPage) -> None:
         words = list(self._lone_words(page)) if page.is_new else []
-        lone = marks.left_on(page)
+        lone = self._marks.left_on(page)
         if words or lone:
             look = self._home(page)
             look.other_words += [((), word.spans) for word in words]

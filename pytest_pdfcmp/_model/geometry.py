@@ -68,6 +68,10 @@ class Box(NamedTuple):
     def encloses(self, other: "Box") -> bool:
         return self.holds(other.left, other.top) and self.holds(other.right, other.bottom)
 
+    def is_in_line_with(self, other: "Box") -> bool:
+        """Whether they overlap from left to right, at whatever heights."""
+        return self.left < other.right and other.left < self.right
+
     def overlaps(self, other: "Box") -> bool:
         return (
             self.left < other.right

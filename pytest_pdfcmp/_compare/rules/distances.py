@@ -70,4 +70,4 @@ def _column_of(word: Word, rows: Sequence[Row]) -> list[Box]:
     """Its own cell first."""
     own = word.block.box
     cells = [block.box for row in rows for block in row.blocks]
-    return [own, *(cell for cell in cells if cell.left < own.right and own.left < cell.right)]
+    return [own, *(cell for cell in cells if cell.is_in_line_with(own))]

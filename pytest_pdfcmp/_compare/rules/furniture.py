@@ -150,7 +150,7 @@ class _Furniture:
         return self._partners.get(ends[0]) is not ends[1]
 
     def _parts_the_same_columns(self, own: Attached, other: Attached, edge: Edge) -> bool:
-        """A table shares out its room, so a border between two columns may lie anywhere between them."""
+        """A table shares out its room, so a border may go with the columns that it parts."""
         if not all(self._is_border(placed, edge) for placed, _ in (own, other)):
             return False
         neighbours = [words_around(*attached, edge) for attached in (own, other)]

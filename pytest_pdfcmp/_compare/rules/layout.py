@@ -180,7 +180,7 @@ def _is_disturbed(pieces: Sequence[Piece], match: Match, marks: MarkMatch) -> bo
 
 def _has_passed(piece: Piece, other: Piece) -> bool:
     sides = (piece.old, other.old), (piece.new, other.new)
-    if not all(own.left < box.right and box.left < own.right for own, box in sides):
+    if not all(own.is_in_line_with(box) for own, box in sides):
         return False
     was_above = (piece.old_page.number, piece.old.top) < (other.old_page.number, other.old.top)
     return was_above != ((piece.new_page.number, piece.new.top) < (other.new_page.number, other.new.top))

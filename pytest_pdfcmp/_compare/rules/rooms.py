@@ -83,14 +83,10 @@ def _lone_cells(pieces: Sequence[Piece], match: Match) -> Iterator[_Growth]:
     seen: list[tuple[bool, Box]] = []
     for block in sorted(lone, key=lambda block: (-block.box.width, block.box, block.row.page.is_new)):
         box, is_new = block.box, block.row.page.is_new
-        if any(side == is_new and _are_in_line(box, other) for side, other in seen):
+        if any(side == is_new and box.is_in_line_with(other) for side, other in seen):
             continue
         seen.append((is_new, box))
-        fellows = [piece for piece in pieces if _are_in_line(box, piece.new if is_new else piece.old)]
+        fellows = [piece for piece in pieces if box.is_in_line_with(piece.new if is_new else piece.old)]
         width = box.width + CELL_PADDING * block.words[0].size
         place = min((piece.old for piece in fellows), key=lambda old: old.width, default=box)
         yield _Growth(place, width if is_new else -width)
-
-
-def _are_in_line(box: Box, other: Box) -> bool:
-    return box.left < other.right and other.left < box.right

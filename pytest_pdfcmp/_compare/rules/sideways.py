@@ -109,9 +109,8 @@ class Sideways:
                 ):
                     continue
                 for cell, (old, new) in product(cells[other.pairs[0][0].row], piece.pairs[1:]):
-                    is_in_line = old.box.left < cell.old.right and cell.old.left < old.box.right
                     if (
-                        is_in_line
+                        old.box.is_in_line_with(cell.old)
                         and abs(cell.across[Edge.START] - (new.box.left - old.box.left)) <= SAME_EDGE
                     ):
                         yield cell
