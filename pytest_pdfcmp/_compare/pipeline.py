@@ -13,6 +13,7 @@ from pytest_pdfcmp._compare.match.blocks import is_resized_mask, text_pieces
 from pytest_pdfcmp._compare.match.document import Match, PagePair
 from pytest_pdfcmp._compare.match.items import match_items
 from pytest_pdfcmp._compare.match.marks import match_figures, match_marks, match_repainted
+from pytest_pdfcmp._compare.match.whole import ReadPages, WholeText
 from pytest_pdfcmp._compare.measure.codes import Codes
 from pytest_pdfcmp._compare.measure.document_items import compare_document_items
 from pytest_pdfcmp._compare.measure.items import item_changes, item_pieces
@@ -43,6 +44,8 @@ class Side(NamedTuple):
     items: Sequence[Item]
     """Bookmarks, attachments, metadata and facts."""
     page_count: int
+    read_text: ReadPages
+    """Of any page."""
 
 
 def compare_documents(
@@ -57,7 +60,8 @@ def compare_documents(
 
     def run(options: Options) -> tuple[Match, list[Change]]:
         match = _match(pairs, old.elements, new.elements, options)
-        changes = [located(change, match, old.entries, new.entries) for change in _changes(match, eye)]
+        changes = _changes(match, WholeText(match, old.read_text), eye)
+        changes = [located(change, match, old.entries, new.entries) for change in changes]
         changes = _resolved(
             changes, match, list(compare_document_items(old.items, new.items, match, changes))
         )
@@ -74,7 +78,9 @@ def compare_documents(
 def similarity_if_same(old: PageElements, new: PageElements, options: Options, eye: Eye) -> float | None:
     """The same pass over one pair of pages, so that a long document need not be held whole."""
     match = _match([PagePair(old.number, new.number)], {old.number: old}, {new.number: new}, options)
-    if fails_by_its_words(match) or _resolved(_changes(match, eye), match, []):
+    if fails_by_its_words(match) or _resolved(
+        _changes(match, WholeText(match, lambda _: {}), eye), match, []
+    ):
         return None
     return similarity(*match.paired_pages[0], match) if Kind.TEXT in options.checks else 1.0
 
@@ -100,7 +106,7 @@ def _match(
     return Match(pairs, {**old, **scaled}, new, options) if scaled else match
 
 
-def _changes(match: Match, eye: Eye) -> list[Change]:
+def _changes(match: Match, whole: WholeText, eye: Eye) -> list[Change]:
     styles = Styles(match)
     items = match_items(match)
     codes = Codes(match, items)
@@ -116,7 +122,7 @@ def _changes(match: Match, eye: Eye) -> list[Change]:
     pieces = [*text_pieces(match, styles), *figure_pieces(marks), *item_pieces(match, items)]
     changes = [
         *page_changes(match),
-        *TextChanges(match, marks),
+        *TextChanges(match, marks, whole),
         *styles.changes(seen.alike_colours),
         *(Layout(pieces, match, marks, styles).changes() if pieces else ()),
         *repaintings(marks, seen.unseen_paints),

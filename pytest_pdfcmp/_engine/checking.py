@@ -6,6 +6,7 @@ The code that explains a difference is imported only when there is one, which ke
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pytest_pdfcmp._engine import revisions
@@ -131,10 +132,20 @@ def _compare(
         numbers = [number for pair in unlike if (number := pair[is_new])]
         moved = [number for pair in pairs if pair.is_moved and (number := pair[is_new])]
         elements = judge.elements(numbers, is_new=is_new)
-        sides.append(
-            Side(elements, document.entries([*numbers, *moved]), items[is_new], new.survey.page_count)
-        )
+        entries = document.entries([*numbers, *moved])
+        read_text = partial(_text_of, document, judge, is_new=is_new)
+        sides.append(Side(elements, entries, items[is_new], new.survey.page_count, read_text))
     return compare_documents(sides[0], sides[1], pairs, passed, new.options, judge.see)
+
+
+def _text_of(
+    document: Reader | StoredDocument, judge: CloseJudge | TileJudge, numbers: Sequence[int], *, is_new: bool
+) -> dict[int, PageElements]:
+    """An entry that is at hand is far quicker to decode than its page is to read."""
+    from pytest_pdfcmp._signature.encoding import decode_page
+
+    known = {n: PageElements(n, decode_page(document.known[n])) for n in numbers if n in document.known}
+    return known | judge.elements([number for number in numbers if number not in known], is_new=is_new)
 
 
 def _targets(items: Sequence[Item], pages: Iterable[PageElements]) -> set[Target]:

@@ -10,6 +10,7 @@ from itertools import groupby
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch
 from pytest_pdfcmp._compare.match.sequences import Hunk
+from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.match.words import Passage
 from pytest_pdfcmp._compare.measure.diffs import (
     about_words,
@@ -58,8 +59,8 @@ def _is_tolerated(page: DocumentPage | None, match: Match) -> bool:
 
 
 class TextChanges:
-    def __init__(self, match: Match, marks: MarkMatch) -> None:
-        self._match, self._marks = match, marks
+    def __init__(self, match: Match, marks: MarkMatch, whole: WholeText) -> None:
+        self._match, self._marks, self._whole = match, marks, whole
         self._marks_by_word = cache(self._index_marks)
 
     def __iter__(self) -> Iterator[Change]:

@@ -1,0 +1,49 @@
+"""The text of both documents in full, for rules that reach onto pages which matched by themselves."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+
+from pytest_pdfcmp._compare.match.document import Match
+from pytest_pdfcmp._document.roles import assign_roles
+from pytest_pdfcmp._document.structure import DocumentPage, Word
+from pytest_pdfcmp._model.elements import PageElements
+
+ReadPages = Callable[[Sequence[int]], Mapping[int, PageElements]]
+"""Gives at least the text of some old pages."""
+
+
+class WholeText:
+    """A page that passed stands for itself on both sides. None is read until a rule asks for the pages."""
+
+    def __init__(self, match: Match, read_old: ReadPages) -> None:
+        self._match, self._read_old = match, read_old
+
+    @cached_property
+    def _passed(self) -> dict[int, DocumentPage]:
+        match = self._match
+        numbers = [pair.old for pair in match.page_pairs if pair.old and pair.old not in match.old]
+        elements = self._read_old(numbers) if numbers else {}
+        pages = {number: DocumentPage(elements[number], is_new=False) for number in sorted(numbers)}
+        assign_roles(list(pages.values()), [])
+        return pages
+
+    @cached_property
+    def old(self) -> dict[int, DocumentPage]:
+        """By their numbers, in order."""
+        return dict(sorted((self._match.old | self._passed).items()))
+
+    @cached_property
+    def new(self) -> dict[int, DocumentPage]:
+        """By their numbers, in order. The `number` of a page that passed is its old one."""
+        passed = {self._match.new_numbers[number] or 0: page for number, page in self._passed.items()}
+        return dict(sorted((self._match.new | passed).items()))
+
+    def has_passed(self, page: DocumentPage) -> bool:
+        return not page.is_new and page.number not in self._match.old
+
+    def new_number(self, page: DocumentPage) -> int | None:
+        """Of a page that is in the new document."""
+        return page.number if page.is_new else self._match.new_numbers[page.number]
+
+    def partner(self, word: Word) -> Word | None:
+        return word if self.has_passed(word.page) else self._match.words.partners.get(word)
