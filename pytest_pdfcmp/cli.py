@@ -23,7 +23,8 @@ from pytest_pdfcmp._model.options import OptionArguments, Options, parse_pages, 
 from pytest_pdfcmp._report.accepting import Acceptor
 from pytest_pdfcmp._report.choosing import chosen_failures, read_report
 from pytest_pdfcmp._report.folder import locked
-from pytest_pdfcmp._report.message import Manner, format_message
+from pytest_pdfcmp._report.lines import Manner
+from pytest_pdfcmp._report.message import format_message
 from pytest_pdfcmp._report.page_text import text_json, text_lines
 from pytest_pdfcmp._report.records import GENERATOR, REPORT_FORMAT, comparison_json
 from pytest_pdfcmp._report.review import review

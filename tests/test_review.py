@@ -31,7 +31,7 @@ def test_a_footer_in_40_tests_takes_one_command_and_leaves_the_odd_one(project):
     result = project.change_footers(40, odd=24)
     total, footer = causes(project)
     assert (len(total["failures"]), len(footer["failures"])) == (1, 40)
-    for text in (result.stdout.str().partition("rarest first")[2], project.html()):
+    for text in (result.stdout.str().partition("by cause")[2], project.html()):
         assert text.index("1,284.50") < text.index("0199")
     done = project.pdfcmp("accept", "--cause", footer["id"])
     assert (done.returncode, done.stdout.count("wrote ")) == (0, 39)

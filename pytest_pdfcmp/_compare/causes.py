@@ -66,6 +66,8 @@ def _nearest(roots: Sequence[Change], change: Change) -> Change:
 
 def cause_id(change: Change) -> str:
     """Equal for the same change wherever it occurs, on any page of any document."""
+    if change.claims:
+        return digest_of(*(claim.key for claim in change.claims))[:8]
     parts = [change.kind, change.subject, change.property, change.old, change.new, change.digest]
     if change.property == Property.DETAIL:
         parts.append(change.part)

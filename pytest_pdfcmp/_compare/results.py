@@ -55,7 +55,8 @@ def comparison_of(
     """`passed` has the text similarity of each pair of pages that was found to match by itself."""
     by_page = defaultdict(list)
     for change in changes:
-        by_page[change.page].append(change)
+        if not change.is_stale:
+            by_page[change.page].append(change)
     pages = [_result(pair, by_page[pair.new], match, entries, passed) for pair in match.page_pairs]
     return Comparison(tuple(changes), tuple(pages), page_count, tuple(_new_problems(pages, *entries)))
 

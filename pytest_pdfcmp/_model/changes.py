@@ -1,10 +1,12 @@
 """The result of a comparison. A change is data; only `_report` puts it into words."""
 
+import builtins
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.claims import Claim, Place
 from pytest_pdfcmp._model.geometry import Point, Region
 
 PageStatus = Literal["same", "changed", "reflowed", "inserted", "removed", "moved", "unread"]
@@ -51,6 +53,8 @@ class Property(StrEnum):
     CLIPPED = "clipped"
     OFF_PAGE = "off page"
     OVERLAP = "overlap"
+    STALE = "stale"
+    """It is as it was, though it should have followed another change."""
 
 
 class Segment(NamedTuple):
@@ -58,13 +62,6 @@ class Segment(NamedTuple):
 
     role: Literal["same", "removed", "added"]
     text: str
-
-
-class Place(NamedTuple):
-    """Where something is, by the nearest words."""
-
-    relation: Literal["behind", "below", "above", "beside"]
-    words: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +89,12 @@ class Change:
     place: Place | None = None
     digest: str = field(default="", repr=False)
     """Tells apart changes that their values do not, such as two edits to a drawing."""
+    claims: tuple[Claim, ...] = field(default=(), repr=False)
+    """Rules that each predict it, the most particular first. Without one, its own values tell it."""
+    breaks: Claim | None = field(default=None, repr=False)
+    """The rule that it is an exception to."""
+    has_followers: bool = field(default=False, repr=False)
+    """Whether a sum or an echo follows from it."""
     is_by_mask: bool = field(default=False, repr=False)
     """Whether masked text of another length brought it about, so that approving it would not last."""
     cause: "Change | None" = field(default=None, repr=False)
@@ -99,6 +102,10 @@ class Change:
     """True when `cause` accounts for this one, as for text that moved below an edit."""
     summary: str = ""
     detail: str = ""
+
+    @builtins.property
+    def is_stale(self) -> bool:
+        return self.property == Property.STALE
 
     def on_pages(self, old_page: int | None, page: int | None) -> "Change":
         """The same change, with its pages filled in."""
@@ -156,7 +163,7 @@ class Comparison:
     @property
     def changed_pages(self) -> list[int]:
         """The changed, moved and inserted pages, 1-based in the new document."""
-        return sorted({change.page for change in self.changes if change.page is not None})
+        return sorted({change.page for change in self.changes if change.page and not change.is_stale})
 
     def __repr__(self) -> str:
         return f"<Comparison matches={self.matches} score={self.score:.2f} changes={len(self.changes)}>"

@@ -1,6 +1,9 @@
 """Everything the package raises on purpose."""
 
-from pytest_pdfcmp._model.changes import Comparison
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pytest_pdfcmp._model.changes import Comparison
 
 
 class PdfcmpError(Exception):
@@ -30,11 +33,11 @@ class PdfMismatch(AssertionError):
 
     __module__ = "pytest_pdfcmp"
 
-    def __init__(self, message: str, comparison: Comparison) -> None:
+    def __init__(self, message: str, comparison: "Comparison") -> None:
         super().__init__(message)
         self.comparison = comparison
 
-    def __reduce__(self) -> tuple[type["PdfMismatch"], tuple[str, Comparison]]:
+    def __reduce__(self) -> tuple[type["PdfMismatch"], tuple[str, "Comparison"]]:
         return type(self), (str(self), self.comparison)
 
 

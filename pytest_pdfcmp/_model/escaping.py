@@ -1,6 +1,7 @@
 """Prepares text for people to read, and keeps a PDF's text from acting on what shows it."""
 
 import re
+from collections.abc import Sequence
 
 # Fixed ranges, not Unicode categories, so that every Python version writes the same snapshot:
 # controls, invisible and bidi formatting, line separators, surrogates and private use.
@@ -23,6 +24,11 @@ def shortened(text: str, length: int) -> str:
 def counted(count: int, noun: str) -> str:
     """Such as "1 page" or "3 pages"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(parts: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def points(length: float) -> str:

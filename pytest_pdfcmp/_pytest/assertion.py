@@ -281,7 +281,8 @@ class PdfAssertion:
         *,
         has_stopped: bool,
     ) -> PdfMismatch:
-        from pytest_pdfcmp._report.message import MASK_ADVICE, Manner, format_message, is_by_masks
+        from pytest_pdfcmp._report.lines import Manner
+        from pytest_pdfcmp._report.message import MASK_ADVICE, format_message, is_by_masks
         from pytest_pdfcmp._report.wording import worded
 
         judgement = replace(judgement, comparison=worded(judgement.comparison))

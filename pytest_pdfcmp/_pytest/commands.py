@@ -13,7 +13,6 @@ from pytest_pdfcmp._model.changes import Comparison
 from pytest_pdfcmp._model.files import digest_of, snapshot_digest
 from pytest_pdfcmp._pytest.settings import DEFAULT_DIRNAME, relative, report_folder
 from pytest_pdfcmp._report.commands import command
-from pytest_pdfcmp._report.records import first_of_each_cause
 
 if TYPE_CHECKING:
     from pytest_pdfcmp._engine.reader import Reader
@@ -23,13 +22,15 @@ def failure_id(
     config: pytest.Config, snapshot: Path, stored: bytes | None, actual: "Reader", comparison: Comparison
 ) -> str:
     """Names what is shown, so that an earlier run's command accepts nothing else. Safe as a file name."""
+    from pytest_pdfcmp._report.findings import changes_by_finding
+
     name = re.sub(r"[^\w-]+", "-", snapshot.stem, flags=re.ASCII)[:40].strip("-")
     digest = digest_of(
         relative(snapshot, config.rootpath),
         snapshot_digest(stored) or "",
         actual.source.sha256,
         json.dumps(actual.options.recorded()),
-        *first_of_each_cause(comparison),
+        *changes_by_finding(comparison),
     )
     return f"{name}-{digest[:12]}"
 

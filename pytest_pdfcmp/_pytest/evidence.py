@@ -7,7 +7,7 @@ from pytest_pdfcmp._pytest.settings import kept_pdfs, relative
 from pytest_pdfcmp._report.folder import FILES, Keep
 from pytest_pdfcmp._report.html import render_fragment
 from pytest_pdfcmp._report.message import MASK_ADVICE, is_by_masks
-from pytest_pdfcmp._report.records import Json, causes_of, comparison_json
+from pytest_pdfcmp._report.records import Json, comparison_json, findings_json
 from pytest_pdfcmp._report.views import Gallery
 
 
@@ -43,7 +43,7 @@ def failure_record(assertion: PdfAssertion, mismatch: Mismatch, keep: Keep) -> J
         "pdf": pdf,
         "new_snapshot": snapshot if is_acceptable else None,
         "unchecked": unchecked,
-        "causes": causes_of(comparison),
+        "findings": findings_json(comparison),
         "files": [pdf, fragment, *([snapshot] if is_acceptable else []), *section["pictures"]],
         "colored": mismatch.colored,
         **comparison_json(comparison),

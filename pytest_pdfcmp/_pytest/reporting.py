@@ -14,7 +14,7 @@ from pytest_pdfcmp._pytest.summary import Notice, approval_lines, cause_lines, n
 from pytest_pdfcmp._pytest.tidings import Tidings
 from pytest_pdfcmp._pytest.unused import UnusedSnapshots
 from pytest_pdfcmp._report.folder import INDEX, reported_failures, update_report
-from pytest_pdfcmp._report.records import Json, worst_first
+from pytest_pdfcmp._report.records import Json, with_causes, worst_first
 from pytest_pdfcmp._report.spool import Spool
 
 _OUTPUT_KEY = "pdfcmp_gone_tests"
@@ -70,6 +70,9 @@ class Reporting:
         self._settled_tests.update(self._gone_tests(folder))
         if self._is_worker:
             return
+        # The report may not get written, and the summary lists the causes all the same.
+        failures = with_causes(failures) if failures else []
+        self._failures = {failure["snapshot"]: failure for failure in failures}
         try:
             from pytest_pdfcmp._pytest.commands import dirname_flags
 
@@ -138,7 +141,7 @@ class Reporting:
             causes.append(f"PDF report: {report_folder(self.config) / INDEX}")
         return [
             ("PDF changes approved", list(approval_lines(self._approved, in_full=in_full))),
-            ("PDF changes by cause, rarest first", causes),
+            ("PDF changes by cause", causes),
             ("", list(notice_lines(self.config, self._notices))),
         ]
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from pytest_pdfcmp._model.escaping import counted
 from pytest_pdfcmp._model.limits import MAX_KEPT_BYTES
 from pytest_pdfcmp._pytest.settings import kept_pdfs
-from pytest_pdfcmp._report.records import Json, causes_across
+from pytest_pdfcmp._report.records import Json, causes_across, with_causes
 
 MAX_CAUSES, MAX_PROBLEMS = 15, 10
 
@@ -26,7 +27,7 @@ class Notice(StrEnum):
 
 
 def cause_lines(records: Sequence[Json], *, in_full: bool, with_ids: bool) -> Iterator[str]:
-    """Two lines for each cause of some failures or approvals, the rarest first."""
+    """Two lines for each cause of some failures or approvals."""
     causes = causes_across(records)
     tests = {record["id"]: record["test"] for record in records}
     for cause in causes if in_full else causes[:MAX_CAUSES]:
@@ -40,7 +41,12 @@ def cause_lines(records: Sequence[Json], *, in_full: bool, with_ids: bool) -> It
 
 
 def approval_lines(records: Sequence[Json], *, in_full: bool) -> Iterator[str]:
-    yield from cause_lines(records, in_full=in_full, with_ids=False)
+    if any(record["findings"] for record in records):
+        # One test may approve several snapshots.
+        numbered = [
+            record | {"id": str(at)} for at, record in enumerate(sorted(records, key=itemgetter("test")))
+        ]
+        yield from cause_lines(with_causes(numbered), in_full=in_full, with_ids=False)
     problems = [f"{record['test']}: {line}" for record in records for line in record["problems"]]
     if problems:
         yield "Approved with these problems:"

@@ -92,11 +92,15 @@ def _excepted(failures: Sequence[Json], choice: str) -> list[Json]:
         failure
         for failure in failures
         if choice == failure["id"]
-        or any(choice == cause["id"] or choice in cause["text"] for cause in failure["causes"])
+        or any(choice == cause["id"] or choice in _all_text(cause) for cause in failure["causes"])
     ]
     if not found:
         raise PdfcmpError(f"No failure in the report matches {choice!r}. {_STALE_ID}")
     return found
+
+
+def _all_text(cause: Json) -> str:
+    return "\n".join([cause["text"], *cause.get("lines", ())])
 
 
 def _holding(failures: Sequence[Json], text: str) -> list[Json]:

@@ -19,7 +19,6 @@ from pytest_pdfcmp._report.records import (
     Json,
     causes_across,
     with_cause_ids,
-    worst_first,
 )
 from pytest_pdfcmp._report.spool import Spool
 
@@ -106,7 +105,7 @@ def update_report(
             return []
         if not failures and len(kept) == len(found) and has_our_index(folder):
             return []
-        reported = worst_first(with_cause_ids(failures, kept))
+        reported = with_cause_ids(failures, kept)
         _write(folder, reported, spool, files, made_folder=made_folder, flags=flags)
         return [failure for failure in reported if failure["snapshot"] in replaced]
 
@@ -116,7 +115,7 @@ def _is_whole(failure: Json, folder: Path, files: dict[str, str]) -> bool:
     names = failure.get("files", [])
     return (
         f"{FILES}/{failure['id']}.json" in names
-        and all("change" in cause for cause in failure["causes"])
+        and "findings" in failure
         and all(name in files and STORED_FILE.fullmatch(name) for name in names)
         and all(file_digest(folder / name) == files[name] for name in names)
     )

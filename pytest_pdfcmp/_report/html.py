@@ -18,8 +18,9 @@ from pytest_pdfcmp._model.changes import Change, Comparison
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.escaping import counted, printable
 from pytest_pdfcmp._report.crops import crops_of
+from pytest_pdfcmp._report.findings import changes_by_finding
 from pytest_pdfcmp._report.folder import FILES
-from pytest_pdfcmp._report.records import Json, causes_across, causes_of, first_of_each_cause
+from pytest_pdfcmp._report.records import Json, causes_across, causes_of
 
 if TYPE_CHECKING:
     from pytest_pdfcmp._engine.reader import Reader
@@ -81,8 +82,8 @@ def render_fragment(
         )
     )
     causes = {
-        cause: _cause_view(change, gallery if index < MAX_PICTURED_CAUSES else None, comparison)
-        for index, (cause, change) in enumerate(first_of_each_cause(comparison).items())
+        cause: _cause_view(changes[0], gallery if index < MAX_PICTURED_CAUSES else None, comparison)
+        for index, (cause, changes) in enumerate(changes_by_finding(comparison).items())
     }
     return {"section": section, "causes": causes, "pictures": list(gallery.files)}
 
@@ -120,8 +121,10 @@ def render_report(
         return json.loads(read(f"{FILES}/{key}.json"))
 
     views: dict[str, str] = {}
-    for key in dict.fromkeys(cause["failures"][0] for cause in causes):
-        views = fragment(key)["causes"] | views
+    for failure in failures:
+        if unseen := [cause for cause in failure["causes"] if cause["change"] not in views]:
+            shown = fragment(failure["id"])["causes"]
+            views |= {cause["change"]: shown[cause["findings"][0]] for cause in unseen}
     pictures = dict.fromkeys(
         name for failure in ordered for name in failure["files"] if name.endswith(".webp")
     )

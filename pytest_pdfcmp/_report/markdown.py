@@ -40,7 +40,7 @@ def _summary(failures: Sequence[Json], most_causes: int, most_failures: int) -> 
         ]
     if causes[most_causes:]:
         lines.append(f"... and {counted(len(causes) - most_causes, 'more cause')}")
-    parts += [f"{counted(len(causes), 'cause')}, rarest first:", _block("\n".join(lines))]
+    parts += [f"{counted(len(causes), 'cause')}:", _block("\n".join(lines))]
     for failure in failures[:most_failures]:
         test, message = _test_name(failure["test"]), failure["message"]
         if len(message) > MAX_MESSAGE:

@@ -27,6 +27,8 @@ _CHANGE_KEYS = (
     "old_page",
     "follows",
 )
+# Of a cause, as one failure has it.
+_OWN_KEYS = ("findings", "lines", "count")
 
 
 def comparison_json(comparison: Comparison) -> Json:
@@ -53,58 +55,75 @@ def _change_json(change: Change) -> Json:
     }
 
 
+def findings_json(comparison: Comparison) -> list[Json]:
+    """For a comparison that has been put into words."""
+    from pytest_pdfcmp._report.findings import findings_of
+
+    return [finding.as_json() for finding in findings_of(comparison)]
+
+
 def causes_of(comparison: Comparison) -> list[Json]:
-    """Each distinct cause of a comparison that has been put into words. A report gives it another id."""
-    from pytest_pdfcmp._report.message import Manner, change_line
+    """Those of a comparison by itself, once it has been put into words."""
+    causes: list[Json] = with_causes([{"id": "", "findings": findings_json(comparison)}])[0]["causes"]
+    return causes
 
-    return [
-        {
-            "id": key,
-            "change": key,
-            "kind": change.kind,
-            "text": change_line(change, Manner(in_full=True)),
-            "short_text": change_line(change),
+
+def with_causes(records: Sequence[Json]) -> list[Json]:
+    """Each record with the causes that its findings have in this company."""
+    from pytest_pdfcmp._report.findings import Finding
+    from pytest_pdfcmp._report.grouping import grouped
+
+    tests = {record["id"]: list(map(Finding.from_json, record["findings"])) for record in records}
+    causes = defaultdict(list)
+    for cause in grouped(tests):
+        shared = {
+            "id": cause.key,
+            "change": cause.key,
+            "kind": cause.first.kind,
+            "text": cause.text(in_full=True),
+            "short_text": cause.text(in_full=False),
+            "is_exception": cause.is_exception,
         }
-        for key, change in first_of_each_cause(comparison).items()
-    ]
-
-
-def first_of_each_cause(comparison: Comparison) -> dict[str, Change]:
-    """By the cause's id."""
-    from pytest_pdfcmp._compare.causes import cause_id
-
-    firsts: dict[str, Change] = {}
-    for change in comparison.changes:
-        if not change.follows:
-            firsts.setdefault(cause_id(change), change)
-    return firsts
+        for test, findings in cause.findings.items():
+            own = {
+                "findings": [finding.key for finding in findings],
+                "lines": [line for finding in findings for line in finding.lines],
+                "count": sum(finding.size for finding in findings),
+            }
+            causes[test].append(shared | own)
+    return [record | {"causes": causes[record["id"]]} for record in records]
 
 
 def causes_across(records: Sequence[Json]) -> list[Json]:
-    """Each cause once, with the ids of the records that have it. The rarest come first."""
+    """Each cause once, with the ids of the records that have it. Exceptions come first, then the rarest."""
     causes: dict[str, Json] = {}
     for record in records:
         for cause in record["causes"]:
-            causes.setdefault(cause["id"], cause | {"failures": []})["failures"].append(record["id"])
-    return sorted(causes.values(), key=lambda cause: len(cause["failures"]))
+            shared = {key: value for key, value in cause.items() if key not in _OWN_KEYS}
+            causes.setdefault(cause["id"], shared | {"failures": []})["failures"].append(record["id"])
+    return sorted(causes.values(), key=lambda cause: (not cause.get("is_exception"), len(cause["failures"])))
 
 
 def with_cause_ids(added: Sequence[Json], kept: Sequence[Json]) -> list[Json]:
-    """Give each cause an id that names its failures, so that an old command takes in no later one.
+    """Worst first. A cause's id names its failures, so that an old command takes in no later one.
 
-    A cause that no added failure has keeps its id, so that its commands go on working.
+    A cause that has gained no failure keeps its id, so that its commands go on working.
     """
-    having = defaultdict(list)
-    for failure in [*added, *kept]:
+    earlier = {
+        (failure["id"], cause["change"]): cause["id"] for failure in kept for cause in failure["causes"]
+    }
+    failures = with_causes(worst_first([*added, *kept]))
+    ids = {}
+    for cause in causes_across(failures):
+        first, *others = {earlier.get((key, cause["change"])) for key in cause["failures"]}
+        is_kept = first and not others
+        ids[cause["change"]] = (
+            first if is_kept else digest_of(cause["change"], *sorted(cause["failures"]))[:8]
+        )
+    for failure in failures:
         for cause in failure["causes"]:
-            having[cause["change"]].append(failure["id"])
-    changes = {cause["change"] for failure in added for cause in failure["causes"]}
-    ids = {change: digest_of(change, *sorted(having[change]))[:8] for change in changes}
-    renamed = []
-    for failure in [*added, *kept]:
-        causes = [cause | {"id": ids.get(cause["change"], cause["id"])} for cause in failure["causes"]]
-        renamed.append(failure | {"causes": causes})
-    return renamed
+            cause["id"] = ids[cause["change"]]
+    return failures
 
 
 def approval_record(test: str, comparison: Comparison, *, is_new: bool) -> Json:
@@ -115,8 +134,8 @@ def approval_record(test: str, comparison: Comparison, *, is_new: bool) -> Json:
     is_renamed = any(
         (change.kind, change.property) == (Kind.SNAPSHOT, Property.NAME) for change in comparison.changes
     )
-    causes = [] if is_new and not is_renamed else causes_of(worded(comparison))
-    return {"id": test, "test": test, "causes": causes, "problems": problem_lines(comparison.problems)}
+    findings = [] if is_new and not is_renamed else findings_json(worded(comparison))
+    return {"test": test, "findings": findings, "problems": problem_lines(comparison.problems)}
 
 
 def worst_first(failures: list[Json]) -> list[Json]:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pytest_pdfcmp._document.boxes import BoxSet
-from pytest_pdfcmp._model.changes import Change, Place
+from pytest_pdfcmp._model.changes import Change
 from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.claims import Place
 from pytest_pdfcmp._model.escaping import shortened
 from pytest_pdfcmp._model.geometry import Box, box_of
 from pytest_pdfcmp._model.page import Joint, Page, Span, rows_of

@@ -1,0 +1,53 @@
+"""A rule at a place: how to get the new from the old, in terms that hold for other data too."""
+
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from pytest_pdfcmp._model.files import digest_of
+
+Relation = Literal[
+    "behind", "below", "above", "beside", "at", "row", "column", "sentence", "header", "footer", "item"
+]
+
+
+class Place(NamedTuple):
+    """Where something is, by the nearest words or as the template would name it."""
+
+    relation: Relation
+    words: str
+
+
+class Rule(StrEnum):
+    WORDS = "words"
+    FORMAT = "format"
+    AMOUNT = "amount"
+    SUM = "sum"
+    ECHO = "echo"
+    COUNT = "count"
+    STYLE = "style"
+    PAGE = "page"
+    ORDER = "order"
+
+
+class Claim(NamedTuple):
+    """It must predict the new value exactly, so that it can never cover for a wrong one."""
+
+    rule: Rule
+    what: str
+    """Which form of the rule, such as "colour" or "dates"."""
+    old: str = ""
+    new: str = ""
+    place: Place | None = None
+    """Only to be shown, so it may hold a test's own data."""
+    digest: str = ""
+    """Tells the place from others, with all else that approving the claim would approve."""
+
+    @property
+    def rule_key(self) -> str:
+        """Equal for claims that may be told as one cause."""
+        return digest_of(self.rule, self.what, self.old, self.new)[:16]
+
+    @property
+    def key(self) -> str:
+        """Equal for the same rule at the same place, in any document."""
+        return digest_of(self.rule_key, self.digest)[:16]

@@ -1,0 +1,94 @@
+"""One comparison's changes as a run groups them, in plain values that can pass between processes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pytest_pdfcmp._compare.causes import cause_id
+from pytest_pdfcmp._model.changes import Change, Comparison
+from pytest_pdfcmp._model.claims import Claim, Rule
+from pytest_pdfcmp._report.lines import Manner, change_line
+from pytest_pdfcmp._report.rule_wording import describe_place, describe_rule
+
+# A finding's further changes are only counted. Its failure lists them all.
+MAX_LINES = 20
+FOLLOWING = "following"
+"""The rule key of all values that follow from others, so that they are told together."""
+
+
+class Unit(NamedTuple):
+    """A claim, with its words."""
+
+    rule_key: str
+    key: str
+    rule: str = ""
+    """Empty where the change's own line says it best."""
+    short_rule: str = ""
+    place: str = ""
+    heads_its_changes: bool = False
+    """Whether a message lists its changes under the rule, which says more than their summaries do."""
+
+
+class Finding(NamedTuple):
+    """The changes of one document that make the same claims."""
+
+    key: str
+    kind: str
+    units: Sequence[Unit]
+    """Alternatives: an amount that rose by 5.00 may also have risen by a fifth."""
+    lines: Sequence[str]
+    short_line: str
+    size: int
+    """How many changes."""
+    breaks: str
+    """For an exception, the key of the claim that should have held in its place."""
+    has_followers: bool
+
+    def as_json(self) -> dict[str, Any]:
+        return self._asdict() | {"units": [unit._asdict() for unit in self.units]}
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Finding":
+        return cls(**fields)._replace(units=[Unit(**unit) for unit in fields["units"]])
+
+
+def changes_by_finding(comparison: Comparison) -> dict[str, list[Change]]:
+    """By the finding's key."""
+    found = defaultdict(list)
+    for change in comparison.changes:
+        if not change.follows:
+            found[cause_id(change)].append(change)
+    return found
+
+
+def findings_of(comparison: Comparison) -> list[Finding]:
+    """For a comparison that has been put into words."""
+    return [_finding(key, changes) for key, changes in changes_by_finding(comparison).items()]
+
+
+def _finding(key: str, changes: Sequence[Change]) -> Finding:
+    first = changes[0]
+    # Without a rule, changes share a finding only where they are the same.
+    shown = changes[:MAX_LINES] if first.claims else [first]
+    return Finding(
+        key,
+        first.kind,
+        [_unit(claim, first) for claim in first.claims] or [Unit(key, key)],
+        list(dict.fromkeys(change_line(change, Manner(in_full=True)) for change in shown)),
+        change_line(first),
+        len(changes),
+        first.breaks.key if first.breaks else "",
+        any(change.has_followers for change in changes),
+    )
+
+
+def _unit(claim: Claim, change: Change) -> Unit:
+    follows = claim.rule in (Rule.SUM, Rule.ECHO) and not change.breaks
+    return Unit(
+        FOLLOWING if follows else claim.rule_key,
+        claim.key,
+        describe_rule(claim, change, Manner(in_full=True)),
+        describe_rule(claim, change, Manner()),
+        describe_place(claim, change),
+        claim.rule in (Rule.FORMAT, Rule.AMOUNT, Rule.STYLE, Rule.ORDER),
+    )

@@ -1,0 +1,112 @@
+"""Groups the findings of a run into causes.
+
+The unit is a rule at a place. Units of one rule that occur in the same tests are one cause, so a place that
+only some tests have is a cause of its own.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pytest_pdfcmp._model.escaping import listed
+from pytest_pdfcmp._model.files import digest_of
+from pytest_pdfcmp._report.findings import FOLLOWING, Finding, Unit
+
+# A cause's short text names so many places, and counts the rest.
+MAX_PLACES = 6
+
+
+@dataclass
+class Cause:
+    units: list[Unit] = field(default_factory=list)
+    findings: dict[str, list[Finding]] = field(default_factory=dict)
+    """By the id of their test."""
+
+    @property
+    def key(self) -> str:
+        """Equal for the same cause in any run."""
+        return digest_of(*sorted(unit.key for unit in self.units))[:8]
+
+    @property
+    def first(self) -> Finding:
+        return next(iter(self.findings.values()))[0]
+
+    @property
+    def is_exception(self) -> bool:
+        return bool(self.first.breaks)
+
+    @property
+    def is_told_by_its_rule(self) -> bool:
+        """Or else by the line of its first change, which stands for all."""
+        lines = {line for found in self.findings.values() for finding in found for line in finding.lines}
+        return len(lines) > 1 and bool(self.units[0].rule or self.units[1:])
+
+    def text(self, *, in_full: bool) -> str:
+        line = self.first.lines[0] if in_full else self.first.short_line
+        if not self.is_told_by_its_rule:
+            return line
+        own = [unit for unit in self.units if unit.rule_key != FOLLOWING]
+        following = [unit for unit in self.units if unit.rule_key == FOLLOWING]
+        parts = []
+        if own:
+            rule = own[0].rule if in_full else own[0].short_rule
+            parts.append(f"{rule} {_places(own, in_full=in_full)}".rstrip() if rule else line)
+        if following:
+            verb = "follow" if len({unit.place for unit in following}) > 1 else "follows"
+            parts.append(
+                f"{_places(following, in_full=in_full)} {verb}{'' if own else ' from other changes'}"
+            )
+        return "; ".join(parts)
+
+    def take_in(self, other: "Cause") -> None:
+        self.units += other.units
+        for test, findings in other.findings.items():
+            self.findings.setdefault(test, []).extend(findings)
+
+
+def _places(units: Sequence[Unit], *, in_full: bool) -> str:
+    places = list(dict.fromkeys(unit.place for unit in units if unit.place))
+    if places[MAX_PLACES + 1 :] and not in_full:
+        places[MAX_PLACES:] = [f"at {len(places) - MAX_PLACES} more places"]
+    return listed(places) if places else ""
+
+
+def grouped(tests: Mapping[str, Sequence[Finding]]) -> list[Cause]:
+    """Exceptions come first, and then the rarest."""
+    by_unit = _by_unit(tests)
+    excepted = defaultdict(set)
+    for test, findings in tests.items():
+        for finding in findings:
+            excepted[finding.breaks].add(test)
+
+    causes: dict[tuple[str, frozenset[str], bool], Cause] = {}
+    for key, single in by_unit.items():
+        # A test that breaks a rule at one place has a cause for that, and need not split the rule's.
+        having = frozenset(excepted[key].union(single.findings))
+        causes.setdefault((single.units[0].rule_key, having, single.is_exception), Cause()).take_in(single)
+
+    sources = defaultdict(list)
+    for (rule_key, having, is_exception), cause in causes.items():
+        if rule_key != FOLLOWING and not is_exception and _has_followers(cause):
+            sources[having].append(cause)
+    for having, found in sources.items():
+        if len(found) == 1 and (following := causes.pop((FOLLOWING, having, False), None)):
+            found[0].take_in(following)
+    return sorted(causes.values(), key=lambda cause: (not cause.is_exception, len(cause.findings)))
+
+
+def _has_followers(cause: Cause) -> bool:
+    return any(finding.has_followers for findings in cause.findings.values() for finding in findings)
+
+
+def _by_unit(tests: Mapping[str, Sequence[Finding]]) -> dict[str, Cause]:
+    """Of a finding's alternatives, the first of those that hold in the most tests."""
+    counts: Counter[str] = Counter()
+    for findings in tests.values():
+        counts.update({unit.key for finding in findings for unit in finding.units})
+    singles: dict[str, Cause] = {}
+    for test, findings in tests.items():
+        for finding in findings:
+            unit = max(finding.units, key=lambda unit: counts[unit.key])
+            singles.setdefault(unit.key, Cause([unit])).findings.setdefault(test, []).append(finding)
+    return singles

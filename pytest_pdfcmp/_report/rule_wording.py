@@ -1,0 +1,19 @@
+"""Puts a claim into words that are true of every test that makes it. A cause is its rule, then its places."""
+
+from pytest_pdfcmp._model.changes import Change
+from pytest_pdfcmp._model.claims import Claim, Place
+from pytest_pdfcmp._model.escaping import printable
+from pytest_pdfcmp._report.lines import Manner
+
+
+def describe_rule(claim: Claim, change: Change, manner: Manner) -> str:
+    """Empty where the change's own line says it best."""
+    return printable(f"{claim.what} {claim.old} -> {claim.new}")
+
+
+def describe_place(claim: Claim, change: Change) -> str:
+    return printable(_place(claim.place)) if claim.place else ""
+
+
+def _place(place: Place) -> str:
+    return f'{place.relation} "{place.words}"'
