@@ -25,6 +25,7 @@ from pytest_pdfcmp._compare.planning import Plan
 from pytest_pdfcmp._compare.results import Entries, comparison_of, located
 from pytest_pdfcmp._compare.rules.furniture import predict_furniture
 from pytest_pdfcmp._compare.rules.layout import Layout
+from pytest_pdfcmp._compare.rules.order import reorderings
 from pytest_pdfcmp._compare.rules.page import frame_changes, page_zoom, zoomed
 from pytest_pdfcmp._compare.rules.tolerance import tolerances_to_try
 from pytest_pdfcmp._model.changes import Change, Comparison
@@ -124,6 +125,7 @@ def _changes(match: Match, whole: WholeText, eye: Eye) -> list[Change]:
         *page_changes(match),
         *TextChanges(match, marks, whole),
         *styles.changes(seen.alike_colours),
+        *reorderings(pieces, match),
         *(Layout(pieces, match, marks, styles).changes() if pieces else ()),
         *repaintings(marks, seen.unseen_paints),
         *lone_mark_changes(match, marks, lacking),

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
 
 from pytest_pdfcmp._compare.match.blocks import Piece
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch
-from pytest_pdfcmp._compare.measure.diffs import about_words, last_words, wording_of
+from pytest_pdfcmp._compare.measure.diffs import about_words, wording_of
 from pytest_pdfcmp._compare.measure.style import Styles
 from pytest_pdfcmp._compare.rules.downward import Downward
 from pytest_pdfcmp._compare.rules.page import Margins, new_margins, was_resized
@@ -42,7 +41,6 @@ class Layout:
         if self._margins.change:
             for old, new in self._match.paired_pages:
                 yield self._margins.change.on_pages(old.number, new.number)
-        yield from self._reorderings()
         described: set[Piece] = set()
         yield from self._typesetting_changes(described)
         yield from self._moves(described)
@@ -62,20 +60,6 @@ class Layout:
         starts = [row.box.left for row in paragraphs]
         indent = min((piece.old.left - start for start in starts if start <= piece.old.left + 1), default=0)
         return any(abs(start + indent - piece.new.left) <= SAME_EDGE for start in starts)
-
-    def _reorderings(self) -> Iterator[Change]:
-        body = [piece for piece in self._pieces if piece.pairs and piece.roles == {Role.BODY}]
-        out_of_order = self._match.words.out_of_order
-        in_order = [piece for piece in body if piece.pairs[0][1] not in out_of_order]
-        before = ""
-        for is_out_of_order, group in groupby(body, lambda piece: piece.pairs[0][1] in out_of_order):
-            stretch = list(group)
-            # Text that is only read in another order has passed nothing on the page.
-            if is_out_of_order and any(_has_passed(stretch[0], other) for other in in_order):
-                for _, on_page in groupby(stretch, lambda piece: (piece.old_page, piece.new_page)):
-                    change = self._about(list(on_page), Property.ORDER)
-                    yield replace(change, kind=Kind.TEXT, new=before)
-            before = last_words(stretch[-1].pairs[0][1].row)
 
     def _typesetting_changes(self, described: set[Piece]) -> Iterator[Change]:
         groups = defaultdict(list)
@@ -176,14 +160,6 @@ def _is_disturbed(pieces: Sequence[Piece], match: Match, marks: MarkMatch) -> bo
         or any(was_resized(*pair) for pair in frames)
         or any(map(marks.left_on, match.pages))
     )
-
-
-def _has_passed(piece: Piece, other: Piece) -> bool:
-    sides = (piece.old, other.old), (piece.new, other.new)
-    if not all(own.is_in_line_with(box) for own, box in sides):
-        return False
-    was_above = (piece.old_page.number, piece.old.top) < (other.old_page.number, other.old.top)
-    return was_above != ((piece.new_page.number, piece.new.top) < (other.new_page.number, other.new.top))
 
 
 def _name(piece: Piece) -> str:
