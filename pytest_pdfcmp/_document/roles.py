@@ -2,7 +2,7 @@
 
 import re
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -26,10 +26,13 @@ def assign_roles(old: Sequence[DocumentPage], new: Sequence[DocumentPage]) -> No
     for pages in (old, new):
         _find_tables(pages)
     running = _recurring(old) | _recurring(new)
+    for page in (*old, *new):
+        for role in (Role.HEADER, Role.FOOTER):
+            _mark_margin(page, role, running)
+    for row in [*_flowed_into_margins(old, new), *_flowed_into_margins(new, old)]:
+        row.role = Role.BODY
     for pages in (old, new):
         for page in pages:
-            for role in (Role.HEADER, Role.FOOTER):
-                _mark_margin(page, role, running)
             _mark_footnotes(page)
         _join_tables(pages)
 
@@ -127,6 +130,16 @@ def _mark_margin(page: DocumentPage, role: Role, running: set[_Margin]) -> None:
             break
     for row, _ in rows[:count]:
         row.role = role
+
+
+def _flowed_into_margins(pages: Sequence[DocumentPage], others: Sequence[DocumentPage]) -> Iterator[Row]:
+    """A row that a page break cut off may stand as a header does. The other side has it in its body."""
+    own, other = (Counter(row.keys for page in side for row in page.rows) for side in (pages, others))
+    body = {row.keys for page in others for row in page.rows_of(Role.BODY) if row.table}
+    for page in pages:
+        for row in page.rows_of(Role.HEADER, Role.FOOTER):
+            if row.keys in body and own[row.keys] == other[row.keys] == 1:
+                yield row
 
 
 def _mark_footnotes(page: DocumentPage) -> None:

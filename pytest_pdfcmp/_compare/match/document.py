@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from pytest_pdfcmp._compare.match.rows import Stream
 from pytest_pdfcmp._compare.match.words import DRIFT, WordMatch
 from pytest_pdfcmp._document.boxes import BoxSet
 from pytest_pdfcmp._document.roles import assign_roles
@@ -28,9 +29,6 @@ class Move(NamedTuple):
     page: DocumentPage
     right: float
     down: float
-
-
-_Stream = tuple[list[Row], list[Row]]
 
 
 class Match:
@@ -81,7 +79,9 @@ class Match:
         for run in runs:
             for old, new in run:
                 if old and new:
-                    margins += [(old.rows_of(role), new.rows_of(role)) for role in (Role.HEADER, Role.FOOTER)]
+                    margins += [
+                        Stream(old.rows_of(role), new.rows_of(role)) for role in (Role.HEADER, Role.FOOTER)
+                    ]
         self.words.pair_streams(bodies + margins)
         for run in runs:
             self._match_overflows(run)
@@ -117,7 +117,7 @@ class Match:
                 # What stands above the first page's body need not fit above another's.
                 expected = [row for row in model.rows_of(role) if role == Role.FOOTER or row.box.bottom < top]
                 if page.is_new:
-                    self.words.pair_streams([(expected, own)], page)
+                    self.words.pair_streams([Stream(expected, own)], page)
 
     def _holds_flowed_text(self, page: DocumentPage) -> bool:
         body = page.rows_of(Role.BODY, Role.FOOTNOTE)
@@ -135,11 +135,11 @@ class Match:
         for old, new in run:
             olds, news = (page.rows_of(Role.REPEATED_HEADING) if page else [] for page in (old, new))
             if len(olds) == len(news):
-                self.words.pair_streams([(olds, news)])
+                self.words.pair_streams([Stream(olds, news)])
                 continue
             for row in (*olds, *news):
                 if self._is_missing_on_the_other_side(row):
-                    self.words.pair_streams([([], [row]) if row.page.is_new else ([row], [])])
+                    self.words.pair_streams([Stream([], [row]) if row.page.is_new else Stream([row], [])])
                     continue
                 assert row.original
                 for word, original in zip(row.words, row.original.words, strict=True):
@@ -217,7 +217,7 @@ class Match:
         return words, BoxSet([word.box for word in words])
 
 
-def _stream(run: Sequence[tuple[DocumentPage | None, DocumentPage | None]], role: Role) -> _Stream:
+def _stream(run: Sequence[tuple[DocumentPage | None, DocumentPage | None]], role: Role) -> Stream:
     olds = [row for old, _ in run if old for row in old.rows_of(role)]
     news = [row for _, new in run if new for row in new.rows_of(role)]
-    return olds, news
+    return Stream(olds, news)

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
-from pytest_pdfcmp._compare.match.sequences import Hunk, between, find_hunks, in_order, unique_pairs
+from pytest_pdfcmp._compare.match.rows import RowKeys, Stream, loose_keys, moved_stretches
+from pytest_pdfcmp._compare.match.sequences import Hunk, between, find_hunks, in_order
+from pytest_pdfcmp._document.numbering import marker_of
 from pytest_pdfcmp._document.structure import LEADER, DocumentPage, Row, Word
 from pytest_pdfcmp._model.geometry import Point, turn
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE
@@ -68,27 +70,28 @@ class WordMatch:
             self.pair(*pair)
         return True
 
-    def pair_streams(
-        self, streams: Sequence[tuple[Sequence[Row], Sequence[Row]]], page: DocumentPage | None = None
-    ) -> None:
-        """Each is a sequence of old rows and of new ones. A row may also have left one for another."""
-        moved = _moved_rows(streams)
-        for old_row, new_row in moved:
-            for old, new in zip(old_row.words, new_row.words, strict=True):
-                self.pair(old, new)
-            self.out_of_order.update(old_row.words, new_row.words)
-        taken = {row for pair in moved for row in pair}
-        for old_rows, new_rows in streams:
-            olds, news = ([row for row in rows if row not in taken] for rows in (old_rows, new_rows))
-            self._pair_rows(olds, news, page)
+    def pair_streams(self, streams: Sequence[Stream], page: DocumentPage | None = None) -> None:
+        """A row may also have left one for another."""
+        keys = loose_keys(streams)
+        taken: set[Row] = set()
+        for stretch in moved_stretches(streams, keys):
+            self._pair_rows(stretch, keys, page)
+            self.out_of_order.update(_words_of(stretch.old), _words_of(stretch.new))
+            taken.update(stretch.old, stretch.new)
+        for stream in streams:
+            olds, news = ([row for row in rows if row not in taken] for rows in stream)
+            self._pair_rows(Stream(olds, news), keys, page)
 
-    def _pair_rows(self, old_rows: Sequence[Row], new_rows: Sequence[Row], page: DocumentPage | None) -> None:
-        old, new = _words_of(old_rows), _words_of(new_rows)
-        hunks = _without_chance_matches(_word_hunks(old_rows, new_rows), new)
+    def _pair_rows(self, rows: Stream, keys: RowKeys, page: DocumentPage | None) -> None:
+        old, new = _words_of(rows.old), _words_of(rows.new)
+        hunks = _without_chance_matches(_word_hunks(rows, keys), new)
+        edits = []
         for same in between(hunks, len(old), len(new)):
             for i, j in zip(*same, strict=True):
                 self.pair(old[i], new[j])
-        edits = []
+                if old[i].key != new[j].key:
+                    edits.append(Hunk(range(i, i + 1), range(j, j + 1)))
+                    self.edited.update((old[i], new[j]))
         for hunk in self._without_words_that_stayed(hunks, old, new):
             removed, added = old[hunk.old.start : hunk.old.stop], new[hunk.new.start : hunk.new.stop]
             if _is_rewrap(removed, added) or _is_regrouping(removed, added):
@@ -99,6 +102,7 @@ class WordMatch:
                 self.edited.update(removed, added)
                 self._pair_substitutes(removed, added)
         if edits:
+            edits.sort(key=lambda hunk: (hunk.old.start, hunk.new.start))
             self.passages.append(Passage(old, new, edits, page))
 
     def _pair_substitutes(self, removed: Sequence[Word], added: Sequence[Word]) -> None:
@@ -163,28 +167,16 @@ def _baselines(words: Sequence[Word]) -> Iterator[list[Word]]:
         yield [words[place[-1]] for place in sorted(places[start:end], key=lambda place: place[2:])]
 
 
-def _moved_rows(streams: Sequence[tuple[Sequence[Row], Sequence[Row]]]) -> list[tuple[Row, Row]]:
-    """The rows that the order of their stream leaves over, and that occur once on each side."""
-    olds: list[Row] = []
-    news: list[Row] = []
-    for old, new in streams:
-        for hunk in find_hunks([row.keys for row in old], [row.keys for row in new]):
-            olds += old[hunk.old.start : hunk.old.stop]
-            news += new[hunk.new.start : hunk.new.stop]
-    pairs = unique_pairs([row.keys for row in olds], [row.keys for row in news])
-    return [(olds[i], news[j]) for i, j in pairs]
-
-
-def _word_hunks(old: Sequence[Row], new: Sequence[Row]) -> list[Hunk]:
+def _word_hunks(stream: Stream, keys: RowKeys) -> list[Hunk]:
     """Whole rows are matched first, so that an added row is not pieced together from its neighbours."""
-    old_rows, new_rows = [row.keys for row in old], [row.keys for row in new]
+    old_rows, new_rows = [keys[row] for row in stream.old], [keys[row] for row in stream.new]
     old_keys, new_keys = ([key for row in rows for key in row] for rows in (old_rows, new_rows))
     if old_keys == new_keys:
         return []
     old_at, new_at = ([0, *accumulate(map(len, rows))] for rows in (old_rows, new_rows))
     by_rows = []
     for changed in find_hunks(old_rows, new_rows):
-        for rows in _cut_at_edited_rows(changed, old, new):
+        for rows in _cut_at_edited_rows(changed, stream, keys):
             i, j = old_at[rows.old.start], new_at[rows.new.start]
             for a, b in find_hunks(old_keys[i : old_at[rows.old.stop]], new_keys[j : new_at[rows.new.stop]]):
                 by_rows.append(Hunk(range(i + a.start, i + a.stop), range(j + b.start, j + b.stop)))
@@ -197,12 +189,12 @@ def _size(hunks: Sequence[Hunk]) -> int:
     return sum(len(hunk.old) + len(hunk.new) for hunk in hunks)
 
 
-def _cut_at_edited_rows(changed: Hunk, old: Sequence[Row], new: Sequence[Row]) -> Iterator[Hunk]:
-    """Two rows of a table are one row, edited, when they share a word that no other changed row has."""
+def _cut_at_edited_rows(changed: Hunk, stream: Stream, keys: RowKeys) -> Iterator[Hunk]:
+    """Two rows of a table or list are one, edited, when they share a word that no other changed row has."""
     rows_with: list[dict[str, set[int]]] = [defaultdict(set), defaultdict(set)]
-    for found, rows, indexes in zip(rows_with, (old, new), changed, strict=True):
+    for found, rows, indexes in zip(rows_with, stream, changed, strict=True):
         for index in indexes:
-            for key in rows[index].keys if rows[index].table else ():
+            for key in keys[rows[index]] if rows[index].table or marker_of(rows[index]) else ():
                 found[key].add(index)
     votes: Counter[tuple[int, int]] = Counter()
     for key, olds in rows_with[0].items():
