@@ -117,6 +117,7 @@ def _compare(
 ) -> Comparison:
     """One pass over all the pages that do not match by themselves."""
     from pytest_pdfcmp._compare.pipeline import Side, compare_documents
+    from pytest_pdfcmp._engine.lost_masks import lost_masks
 
     passed = judge.passed([(pair.old, pair.new) for pair in pairs if pair.old and pair.new])
     unlike = [pair for pair in pairs if pair[:2] not in passed]
@@ -135,7 +136,9 @@ def _compare(
         entries = document.entries([*numbers, *moved])
         read_text = partial(_text_of, document, judge, is_new=is_new)
         sides.append(Side(elements, entries, items[is_new], new.survey.page_count, read_text))
-    return compare_documents(sides[0], sides[1], pairs, passed, new.options, judge.see)
+    comparison = compare_documents(sides[0], sides[1], pairs, passed, new.options, judge.see)
+    lost = lost_masks(comparison.changes, old if isinstance(old, Reader) else None, new)
+    return replace(comparison, lost_masks=lost)
 
 
 def _text_of(
@@ -206,6 +209,8 @@ def check_signatures(snapshot: Snapshot, new: Reader) -> Comparison:
         # So that differences which are each tolerated cannot add up over many updates.
         if page.status == "same" and page.page and page.old_page:
             new.known[page.page] = replace(old.known[page.old_page], number=page.page)
+    if any(change.name == "ignore_text" for change in unrecorded):
+        comparison = replace(comparison, lost_masks=())  # Its placeholders are those of other patterns.
     problems = () if snapshot.format == 1 else comparison.problems
     return replace(comparison, changes=(*unrecorded, *comparison.changes), problems=problems)
 

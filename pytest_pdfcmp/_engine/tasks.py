@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pytest_pdfcmp._engine.reading import PageReading
     from pytest_pdfcmp._model.contents import PdfPage
     from pytest_pdfcmp._pdf.document import PdfFile
+    from pytest_pdfcmp._signature.mask_matches import MaskMatch
 
 Trial = float | tuple[PageElements, PageElements] | None
 """Of two pages: None if exact evidence shows them to be the same, their similarity if they match, and else
@@ -174,6 +175,17 @@ def draw_page(request: PageRequest) -> bytes:
 
     with request.read() as reading:
         return page_picture(reading)
+
+
+def find_mask_matches(request: PageRequest, options: Options) -> "list[MaskMatch]":
+    """The request is for a reading without masks, and `options` has the patterns."""
+    from pytest_pdfcmp._signature.mask_matches import matches_in_items, matches_in_text
+
+    with request.read() as reading:
+        return [
+            *matches_in_text(reading.text.content, options),
+            *matches_in_items(reading.page.items, options),
+        ]
 
 
 def read_contents(request: PageRequest) -> "PdfPage":

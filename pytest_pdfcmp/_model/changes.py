@@ -129,6 +129,19 @@ class Problem:
     region: Region | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class LostMask:
+    """Text that `ignore_text` covered in the old document, and no longer does."""
+
+    patterns: tuple[str, ...]
+    """The one that covered it. A snapshot alone can only tell which it may have been."""
+    new: str
+    """What stands in its place, if anything."""
+    matches_elsewhere: bool
+    is_varying: bool
+    """Whether that seems to be the same value in another form, so that approving it would not last."""
+
+
 @dataclass(frozen=True)
 class PageResult:
     """How one page fared. A removed page has no `page`, and an inserted one no `old_page`."""
@@ -150,6 +163,7 @@ class Comparison:
     """Those on the changed pages that the old document did not have."""
     passing_tolerance: float | None = None
     """A small `position_tolerance` with which the documents would match, if there is one."""
+    lost_masks: tuple[LostMask, ...] = ()
 
     @property
     def matches(self) -> bool:

@@ -240,6 +240,7 @@ class PdfAssertion:
     def _update(
         self, path: Path, stored: bytes | None, judge: SnapshotJudge, judgement: Judgement, actual: Reader
     ) -> None:
+        from pytest_pdfcmp._report.lost_masks import describe_loss, varying_masks
         from pytest_pdfcmp._report.records import approval_record
 
         data = judge.new_snapshot()
@@ -252,6 +253,10 @@ class PdfAssertion:
                 approval_record(self.item.nodeid, judgement.comparison, is_new=stored is None)
             )
         notices = self.tidings.notices
+        for mask in varying_masks(judgement.comparison):
+            notices.append(
+                (Notice.TROUBLE, f"{self.item.nodeid} was approved, though {describe_loss(mask)}.")
+            )
         if judge.will_keep_pdf:
             notices.append((Notice.KEPT, str(self._kept.path(path))))
             has_masks = PLACEHOLDER.encode() in data or actual.options.ignore_regions or actual.options.pages
@@ -282,6 +287,7 @@ class PdfAssertion:
         has_stopped: bool,
     ) -> PdfMismatch:
         from pytest_pdfcmp._report.lines import Manner
+        from pytest_pdfcmp._report.lost_masks import varying_masks
         from pytest_pdfcmp._report.message import MASK_ADVICE, format_message, is_by_masks
         from pytest_pdfcmp._report.wording import worded
 
@@ -295,7 +301,7 @@ class PdfAssertion:
         ending = [*judgement.notes, *([unchecked_note(unchecked)] if unchecked else [])]
         if is_by_masks(judgement.comparison):
             ending, commands = [*ending, MASK_ADVICE], []
-        elif not judgement.is_replaceable:
+        elif varying_masks(judgement.comparison) or not judgement.is_replaceable:
             commands = []
         else:
             ending.append(f"To {'accept' if judgement.snapshot else 'approve this PDF'}: {commands[-1]}")

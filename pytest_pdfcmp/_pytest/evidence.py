@@ -3,9 +3,11 @@
 import json
 
 from pytest_pdfcmp._pytest.assertion import Mismatch, PdfAssertion, unchecked_note
+from pytest_pdfcmp._pytest.judging import Judgement
 from pytest_pdfcmp._pytest.settings import kept_pdfs, relative
 from pytest_pdfcmp._report.folder import FILES, Keep
 from pytest_pdfcmp._report.html import render_fragment
+from pytest_pdfcmp._report.lost_masks import describe_loss, varying_masks
 from pytest_pdfcmp._report.message import MASK_ADVICE, is_by_masks
 from pytest_pdfcmp._report.records import Json, comparison_json, findings_json
 from pytest_pdfcmp._report.views import Gallery
@@ -42,9 +44,19 @@ def failure_record(assertion: PdfAssertion, mismatch: Mismatch, keep: Keep) -> J
         "message": str(mismatch.error),
         "pdf": pdf,
         "new_snapshot": snapshot if is_acceptable else None,
+        "refusal": None if is_acceptable else _refusal(judgement),
         "unchecked": unchecked,
         "findings": findings_json(comparison),
         "files": [pdf, fragment, *([snapshot] if is_acceptable else []), *section["pictures"]],
         "colored": mismatch.colored,
         **comparison_json(comparison),
     }
+
+
+def _refusal(judgement: Judgement) -> str:
+    """Why it may not be accepted."""
+    if masks := varying_masks(judgement.comparison):
+        return describe_loss(masks[0])
+    return (
+        "masked text of another length caused it" if is_by_masks(judgement.comparison) else judgement.subject
+    )

@@ -55,7 +55,7 @@ class Acceptor:
         """Write one snapshot with its PDF, and tell whether they needed writing."""
         target, kept = self._places(failure)
         if failure.get("new_snapshot") is None:
-            raise PdfcmpError("the report has no snapshot for it that may be accepted")
+            raise PdfcmpError(refusal_of(failure))
         new = self._stored(failure, "new_snapshot", report)
         try:
             pdf_digest = read_snapshot(new).pdf_digest
@@ -106,6 +106,11 @@ class Acceptor:
         ):
             raise PdfcmpError("its approved PDF would lie outside the project; use pytest --snapshot-update")
         return target, kept
+
+
+def refusal_of(failure: Json) -> str:
+    """For a failure without a new snapshot."""
+    return str(failure.get("refusal") or "the report has no snapshot for it that may be accepted")
 
 
 def refuse(failure: Json, reason: str) -> None:

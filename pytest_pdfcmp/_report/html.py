@@ -20,6 +20,7 @@ from pytest_pdfcmp._model.escaping import counted, printable
 from pytest_pdfcmp._report.crops import crops_of
 from pytest_pdfcmp._report.findings import changes_by_finding
 from pytest_pdfcmp._report.folder import FILES
+from pytest_pdfcmp._report.lost_masks import lost_mask_notes
 from pytest_pdfcmp._report.records import Json, causes_across, causes_of
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ def render_fragment(
             followers=list(followers(comparison)),
             problems=problem_lines(comparison.problems),
             views=gallery.views(),
-            notes=notes,
+            notes=[*lost_mask_notes(comparison), *notes],
             commands=commands,
             pdf=pdf,
         )
@@ -137,6 +138,7 @@ def render_report(
             cause_views=views,
             failures=ordered,
             tests={failure["id"]: failure["test"] for failure in failures},
+            acceptable={failure["id"] for failure in failures if failure["new_snapshot"]},
             opened=opened,
             section=lambda key: fragment(key)["section"],
             pictures=_pictures(list(pictures), read, MAX_EMBEDDED_BYTES if folder else float("inf")),

@@ -48,9 +48,10 @@ def _summary(failures: Sequence[Json], most_causes: int, most_failures: int) -> 
         parts += [f"### {_fence(test, 1)} {test} {_fence(test, 1)}", _block(message)]
     if len(failures) > most_failures:
         parts.append(f"The report lists {len(failures) - most_failures} more.")
-    parts.append(
-        "Download the report folder to see the pages in `index.html`, or to run `pdfcmp accept` on it."
+    offer = (
+        ", or to run `pdfcmp accept` on it" if any(failure["new_snapshot"] for failure in failures) else ""
     )
+    parts.append(f"Download the report folder to see the pages in `index.html`{offer}.")
     return "\n" + "\n\n".join(parts) + "\n"
 
 

@@ -11,6 +11,7 @@ from pytest_pdfcmp._model.escaping import counted, listed, printable
 from pytest_pdfcmp._report.findings import changes_by_finding, findings_of
 from pytest_pdfcmp._report.grouping import grouped
 from pytest_pdfcmp._report.lines import NUMBER, PLAIN, LineWriter, Manner
+from pytest_pdfcmp._report.lost_masks import lost_mask_notes
 from pytest_pdfcmp._report.wording import describe_problem
 
 MAX_HEADINGS = 10
@@ -27,6 +28,7 @@ def format_message(comparison: Comparison, subject: str, manner: Manner = PLAIN)
     """`subject` says what differs from what: "PDF differs from invoice.pdfsnap"."""
     writer = _Writer(manner)
     body = [*writer.causes(comparison), *followers(comparison), *writer.problems(comparison)]
+    body += lost_mask_notes(comparison)
     if tolerance := comparison.passing_tolerance:
         body.append(
             f"Nothing moved by more than {tolerance:g} pt: position_tolerance={tolerance:g} would pass."

@@ -44,6 +44,7 @@ def comparison_json(comparison: Comparison) -> Json:
             _change_json(change) | {"cause": places.get(id(change.cause))} for change in comparison.changes
         ],
         "problems": list(map(asdict, comparison.problems)),
+        "lost_masks": list(map(asdict, comparison.lost_masks)),
     }
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pytest_pdfcmp._model.errors import PdfcmpError
 from pytest_pdfcmp._model.escaping import counted, printable
-from pytest_pdfcmp._report.accepting import Acceptor, refuse
+from pytest_pdfcmp._report.accepting import Acceptor, refusal_of, refuse
 from pytest_pdfcmp._report.choosing import Report, cause_ids, read_report
 from pytest_pdfcmp._report.commands import command
 from pytest_pdfcmp._report.folder import INDEX, locked, update_report
@@ -23,6 +23,10 @@ def review(acceptor: Acceptor) -> bool:
     with locked(folder):
         shown = read_report(folder)
         failures = [failure for failure in shown.failures if not acceptor.is_in_place(failure, shown)]
+    for failure in failures:
+        if not failure.get("new_snapshot"):
+            print(printable(f"{failure['test']} cannot be accepted: {refusal_of(failure)}"))
+    failures = [failure for failure in failures if failure.get("new_snapshot")]
     causes = causes_across(failures)
     flags = [] if acceptor.dirname == "__snapshots__" else [f"--snapshot-dirname={acceptor.dirname}"]
     if not causes:
