@@ -1,0 +1,135 @@
+"""Reads dates as documents write them: the day that each means, and the form that it is in."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from functools import lru_cache
+
+from pytest_pdfcmp._document.numbers import Form, Written
+
+_MONTHS = [
+    "January February March April May June July August September October November December",
+    "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+    "januari februari maart april mei juni juli augustus september oktober november december",
+    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+]
+_NAME, _YEAR = r"(?P<m>[^\W\d]{3,10})", r"(?P<y>(?:19|20)\d\d)"
+_DAY = r"(?P<d>\d\d?)(?P<ordinal>st|nd|rd|th)?"
+_PATTERNS = [
+    re.compile(rf"(?<![A-Za-z\d.,/]){pattern}(?![A-Za-z\d]|[.,/-]\d)")
+    for pattern in (
+        rf"{_DAY}(?P<first>\.? (?:de )?|-){_NAME}(?P<second>[.,]? (?:de )?|-){_YEAR}",
+        rf"{_NAME}(?P<first>\.? ){_DAY}(?P<second>,? ){_YEAR}",
+        rf"{_YEAR}(?P<first>[-./年])(?P<m>\d\d?)(?P<second>[-./月])(?P<d>\d\d?)(?P<last>日)?",
+        rf"(?P<d>\d\d?)(?P<first>[-./])(?P<m>\d\d?)(?P<second>(?P=first)){_YEAR}",
+        r"(?P<d>\d\d)(?P<first>[-./])(?P<m>\d\d)(?P<second>(?P=first))(?P<y>\d\d)",
+    )
+]
+
+
+def date_orders(text: str) -> Iterator[str]:
+    """Of the dates that start with a day or a month in digits, and can be read in only one way."""
+    for found in _matches(text):
+        orders = list(_readings(found))
+        if (
+            len(orders) == 1
+            and found["m"].isdecimal()
+            and found.start("d") < found.start("y") > found.start("m")
+        ):
+            yield orders[0]
+
+
+def dates_in(text: str, usual_order: str) -> Iterator[Written]:
+    """The document's `usual_order`, "dmy" or "mdy", tells what 03/04/2027 means."""
+    for found in _matches(text):
+        if readings := _readings(found):
+            order = usual_order if usual_order in readings else next(iter(readings))
+            yield Written(*found.span(), readings[order], _form(found, order, readings[order]))
+
+
+def _matches(text: str) -> Iterator[re.Match[str]]:
+    return (found for pattern in _PATTERNS for found in pattern.finditer(text))
+
+
+def _readings(found: re.Match[str]) -> dict[str, date]:
+    """By the order of day, month and year."""
+    order = "".join(sorted("dmy", key=found.start))
+    day, year = int(found["d"]), int(found["y"]) + (2000 if len(found["y"]) == 2 else 0)
+    month = int(found["m"]) if found["m"].isdecimal() else _month_number(found["m"])
+    candidates = {order: (month, day)}
+    if order == "dmy" and found["m"].isdecimal():
+        candidates["mdy"] = day, month
+    readings = {}
+    for name, (month, day) in candidates.items():
+        try:
+            readings[name] = date(year, month, day)
+        except ValueError:
+            continue
+    return readings
+
+
+def _month_number(name: str) -> int:
+    return next((number for _, number, _ in _months_named(name)), 0)
+
+
+@lru_cache(maxsize=256)
+def _months_named(name: str) -> list[tuple[bool, int, str]]:
+    """Those that it is, or is short for: whether in English, the number, and the full name."""
+    found = []
+    for names in _MONTHS:
+        for number, full in enumerate(names.lower().split(), 1):
+            if full.startswith(name.lower()):
+                found.append((names is _MONTHS[0], number, full))
+    return found
+
+
+def _name_form(name: str) -> dict[str, str]:
+    """ "May" is both short and long, and "April" both English and not."""
+    months, form = _months_named(name), {}
+    is_full = any(full == name.lower() for _, _, full in months)
+    if len(name) > 3 or not is_full:
+        form["month name"] = "long" if is_full else "short"
+    languages = {is_english for is_english, _, _ in months}
+    if len(languages) == 1:
+        form["language"] = "English" if languages.pop() else "another"
+    return form
+
+
+def _form(found: re.Match[str], order: str, day: date) -> Form:
+    parts = found.groupdict()
+    form = {
+        "order": order,
+        "separators": "#".join([parts["first"], parts["second"], parts.get("last") or ""]),
+        "year digits": str(len(parts["y"])),
+        "ordinal": "yes" if parts.get("ordinal") else "no",
+    }
+    days, months = (
+        (parts["m"], parts["d"]) if order == "mdy" and parts["m"].isdecimal() else (parts["d"], parts["m"])
+    )
+    form["month"] = "digits" if months.isdecimal() else "capitals" if months.isupper() else "name"
+    if day.day < 10:
+        form["day digits"] = str(len(days))
+    if not months.isdecimal():
+        form |= _name_form(months)
+    elif day.month < 10:
+        form["month digits"] = str(len(months))
+    return form
+
+
+def write_march_date(form: Form, day: int) -> str:
+    """A day of March 2027, in some form."""
+    is_named = form["month"] != "digits"
+    name = "March" if form.get("month name") == "long" else "Mar"
+    parts = {
+        "d": str(day).zfill(int(form.get("day digits", 1 if is_named else 2)))
+        + ("th" if form["ordinal"] == "yes" else ""),
+        "m": name if is_named else "3".zfill(int(form.get("month digits", 2))),
+        "y": "2027"[-int(form["year digits"]) :],
+    }
+    text = "".join(
+        parts[part] + after for part, after in zip(form["order"], form["separators"].split("#"), strict=True)
+    )
+    return text.replace(name, name.upper()) if form["month"] == "capitals" else text

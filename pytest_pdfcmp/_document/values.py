@@ -1,0 +1,117 @@
+"""The numbers and dates among a document's words."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+
+from pytest_pdfcmp._document.dates import date_orders, dates_in
+from pytest_pdfcmp._document.numbers import Form, decimal_marks, numbers_in, write_number
+from pytest_pdfcmp._document.structure import Block, DocumentPage, Row, Word
+from pytest_pdfcmp._model.page import Joint
+
+# Two amounts with this many significant digits are seldom equal by chance.
+MIN_TELLING_DIGITS = 4
+_DIGIT = re.compile(r"\d")
+
+
+@dataclass(eq=False, slots=True)
+class Value:
+    """Each is its own identity, so that it can be a key."""
+
+    words: Sequence[Word]
+    text: str
+    meaning: Decimal | date
+    form: Form
+    unit: str
+    around: tuple[str, str]
+    """What else its first and its last word hold, such as a comma."""
+
+    @property
+    def row(self) -> Row:
+        return self.words[0].row
+
+    @property
+    def block(self) -> Block:
+        return self.words[0].block
+
+    @property
+    def is_date(self) -> bool:
+        return isinstance(self.meaning, date)
+
+    @property
+    def number(self) -> Decimal:
+        assert isinstance(self.meaning, Decimal)
+        return self.meaning
+
+    @property
+    def decimals(self) -> int:
+        return int(self.form["decimals"])
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether it has too many digits to equal another number by chance."""
+        return len(self.number.normalize().as_tuple().digits) >= MIN_TELLING_DIGITS
+
+    def write(self, number: Decimal) -> str:
+        """Another number in this one's form, without its unit."""
+        form = {key: text for key, text in self.form.items() if key not in ("currency", "percent")}
+        grouping = {".": ",", ",": "."}.get(form.get("decimal mark", ""), "")
+        return write_number(number, {"grouping": grouping} | form)
+
+    def is_rounding_of(self, exact: Decimal) -> bool:
+        """To its last digit. Programs differ in how they round a half."""
+        return abs(self.number - exact) <= Decimal(5).scaleb(-self.decimals - 1)
+
+
+class Values:
+    """Of one side."""
+
+    def __init__(self, pages: Iterable[DocumentPage]) -> None:
+        self.rows = [row for page in pages for row in page.rows]
+        texts = {block: _text_of(block) for row in self.rows for block in row.blocks}
+        texts = {block: found for block, found in texts.items() if _DIGIT.search(found[0])}
+        mark = _commonest(mark for text, _ in texts.values() for mark in decimal_marks(text))
+        order = _commonest(order for text, _ in texts.values() for order in date_orders(text))
+        self.all = [value for block, found in texts.items() for value in _values(block, *found, mark, order)]
+        """In the order of reading."""
+        self.by_word = {word: value for value in self.all for word in value.words}
+
+    def among(self, words: Iterable[Word]) -> list[Value]:
+        return list(dict.fromkeys(filter(None, map(self.by_word.get, words))))
+
+
+def _commonest(found: Iterable[str]) -> str:
+    return next((commonest for commonest, _ in Counter(found).most_common(1)), "")
+
+
+def _text_of(block: Block) -> tuple[str, list[int]]:
+    """With where each word starts in it."""
+    parts: list[str] = []
+    starts, length = [], 0
+    for word in block.words:
+        space = " " if parts and word.joint not in (Joint.NONE, Joint.WRAP) else ""
+        parts.append(space + word.key)
+        starts.append(length + len(space))
+        length += len(parts[-1])
+    return "".join(parts), starts
+
+
+def _values(block: Block, text: str, starts: Sequence[int], mark: str, order: str) -> Iterator[Value]:
+    """A word belongs to one value at most, and to a date sooner than to a number."""
+    taken: set[int] = set()
+    found = {}
+    for written in (*dates_in(text, order), *numbers_in(text, mark)):
+        first, last = (bisect_right(starts, at) - 1 for at in (written.start, written.end - 1))
+        if taken.isdisjoint(range(first, last + 1)):
+            taken.update(range(first, last + 1))
+            words, own = block.words[first : last + 1], text[written.start : written.end]
+            around = (
+                text[starts[first] : written.start],
+                text[written.end : starts[last] + len(words[-1].key)],
+            )
+            found[first] = Value(words, own, written.meaning, written.form, written.unit, around)
+    return (found[first] for first in sorted(found))
