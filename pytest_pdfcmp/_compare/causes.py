@@ -27,6 +27,9 @@ def with_causes(changes: Sequence[Change], checks: frozenset[str], *, has_resize
     no change while it stays on its page.
     """
     wanted = sorted((change for change in changes if _is_checked(change, checks)), key=_page_order)
+    if all(change.is_stale or change.follows for change in wanted):
+        # What should have followed an edit fails nothing by itself.
+        wanted = [change for change in wanted if not change.is_stale]
     roots = [change for change in wanted if not change.follows and _takes_room(change)]
     resolved = []
     for change in wanted:
@@ -55,7 +58,7 @@ def _takes_room(change: Change) -> bool:
     if change.kind in (Kind.STYLE, Kind.GRAPHICS):
         is_new_payload = change.subject == Subject.CODE and change.property == Property.CONTENT
         return change.property in _TAKES_ROOM and not is_new_payload
-    return change.kind in (Kind.TEXT, Kind.LAYOUT, Kind.PAGE)
+    return change.kind in (Kind.TEXT, Kind.LAYOUT, Kind.PAGE) and not change.is_stale
 
 
 def _nearest(roots: Sequence[Change], change: Change) -> Change:

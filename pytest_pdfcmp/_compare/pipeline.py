@@ -23,11 +23,13 @@ from pytest_pdfcmp._compare.measure.style import Styles
 from pytest_pdfcmp._compare.measure.text import TextChanges, fails_by_its_words, similarity
 from pytest_pdfcmp._compare.planning import Plan
 from pytest_pdfcmp._compare.results import Entries, comparison_of, located
+from pytest_pdfcmp._compare.rules.echo import with_echoes_in_data
 from pytest_pdfcmp._compare.rules.furniture import predict_furniture
 from pytest_pdfcmp._compare.rules.layout import Layout
 from pytest_pdfcmp._compare.rules.order import reorderings
 from pytest_pdfcmp._compare.rules.page import frame_changes, page_zoom, zoomed
 from pytest_pdfcmp._compare.rules.tolerance import tolerances_to_try
+from pytest_pdfcmp._compare.rules.values import ValueChanges
 from pytest_pdfcmp._model.changes import Change, Comparison
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.content import Item
@@ -61,12 +63,13 @@ def compare_documents(
 
     def run(options: Options) -> tuple[Match, list[Change]]:
         match = _match(pairs, old.elements, new.elements, options)
-        changes = _changes(match, WholeText(match, old.read_text), eye)
+        whole = WholeText(match, old.read_text)
+        changes, values = _changes(match, whole, eye)
         changes = [located(change, match, old.entries, new.entries) for change in changes]
-        changes = _resolved(
-            changes, match, list(compare_document_items(old.items, new.items, match, changes))
-        )
-        return match, changes
+        changes += compare_document_items(old.items, new.items, match, list(changes))
+        if values:
+            changes = with_echoes_in_data(changes, values.echoes, whole, new.items, options.checks)
+        return match, _resolved(changes, match)
 
     match, changes = run(options)
     comparison = comparison_of(changes, match, (old.entries, new.entries), passed, new.page_count)
@@ -79,9 +82,9 @@ def compare_documents(
 def similarity_if_same(old: PageElements, new: PageElements, options: Options, eye: Eye) -> float | None:
     """The same pass over one pair of pages, so that a long document need not be held whole."""
     match = _match([PagePair(old.number, new.number)], {old.number: old}, {new.number: new}, options)
-    if fails_by_its_words(match) or _resolved(
-        _changes(match, WholeText(match, lambda _: {}), eye), match, []
-    ):
+    if fails_by_its_words(match):
+        return None
+    if _resolved(_changes(match, WholeText(match, lambda _: {}), eye)[0], match):
         return None
     return similarity(*match.paired_pages[0], match) if Kind.TEXT in options.checks else 1.0
 
@@ -107,7 +110,7 @@ def _match(
     return Match(pairs, {**old, **scaled}, new, options) if scaled else match
 
 
-def _changes(match: Match, whole: WholeText, eye: Eye) -> list[Change]:
+def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], ValueChanges | None]:
     styles = Styles(match)
     items = match_items(match)
     codes = Codes(match, items)
@@ -121,9 +124,10 @@ def _changes(match: Match, whole: WholeText, eye: Eye) -> list[Change]:
     seen = Plan(match, styles, marks, items, codes).carry_out(eye)
 
     pieces = [*text_pieces(match, styles), *figure_pieces(marks), *item_pieces(match, items)]
+    text = TextChanges(match, marks, whole)
     changes = [
-        *page_changes(match),
-        *TextChanges(match, marks, whole),
+        *page_changes(match, whole),
+        *text,
         *styles.changes(seen.alike_colours),
         *reorderings(pieces, match),
         *(Layout(pieces, match, marks, styles).changes() if pieces else ()),
@@ -133,15 +137,15 @@ def _changes(match: Match, whole: WholeText, eye: Eye) -> list[Change]:
         *item_changes(match, items),
     ]
     changes += codes.unreadable(changes)
-    failed = {change.page for change in changes}
+    failed = {change.page for change in changes if not change.is_stale}
     frames = [
         change
         for old, new in match.paired_pages
         for change in frame_changes(old.elements, new.elements, looks_different=new.number in failed)
     ]
-    return frames + changes
+    return frames + changes, text.values
 
 
-def _resolved(changes: Sequence[Change], match: Match, of_the_document: Sequence[Change]) -> list[Change]:
+def _resolved(changes: Sequence[Change], match: Match) -> list[Change]:
     has_resized_mask = any(map(is_resized_mask, match.words.pairs))
-    return with_causes([*changes, *of_the_document], match.options.checks, has_resized_mask=has_resized_mask)
+    return with_causes(changes, match.options.checks, has_resized_mask=has_resized_mask)

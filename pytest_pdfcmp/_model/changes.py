@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from pytest_pdfcmp._model.checks import Kind, Subject
-from pytest_pdfcmp._model.claims import Claim, Place
+from pytest_pdfcmp._model.claims import Claim, Expectation, Place
 from pytest_pdfcmp._model.geometry import Point, Region
 
 PageStatus = Literal["same", "changed", "reflowed", "inserted", "removed", "moved", "unread"]
@@ -93,6 +93,9 @@ class Change:
     """Rules that each predict it, the most particular first. Without one, its own values tell it."""
     breaks: Claim | None = field(default=None, repr=False)
     """The rule that it is an exception to."""
+    expected: Expectation = field(default=Expectation(), repr=False)
+    values: tuple[str, ...] = field(default=(), repr=False)
+    """The test's own data that it brings, and that no rule predicts."""
     has_followers: bool = field(default=False, repr=False)
     """Whether a sum or an echo follows from it."""
     is_by_mask: bool = field(default=False, repr=False)

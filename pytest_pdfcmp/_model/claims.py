@@ -6,7 +6,18 @@ from typing import Literal, NamedTuple
 from pytest_pdfcmp._model.files import digest_of
 
 Relation = Literal[
-    "behind", "below", "above", "beside", "at", "row", "column", "sentence", "header", "footer", "item"
+    "behind",
+    "below",
+    "above",
+    "beside",
+    "at",
+    "row",
+    "column",
+    "sentence",
+    "header",
+    "footer",
+    "item",
+    "table",
 ]
 
 
@@ -51,3 +62,14 @@ class Claim(NamedTuple):
     def key(self) -> str:
         """Equal for the same rule at the same place, in any document."""
         return digest_of(self.rule_key, self.digest)[:16]
+
+
+class Expectation(NamedTuple):
+    """What a rule predicted of a value that is an exception to it."""
+
+    value: str = ""
+    excess: str = ""
+    """By how much the new value is more, or with a minus sign less."""
+    formula: str = ""
+    source: Place | None = None
+    """The value or the column that it should have gone with."""

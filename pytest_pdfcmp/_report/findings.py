@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pytest_pdfcmp._compare.causes import cause_id
 from pytest_pdfcmp._model.changes import Change, Comparison
 from pytest_pdfcmp._model.claims import Claim, Rule
+from pytest_pdfcmp._model.escaping import printable
 from pytest_pdfcmp._report.lines import Manner, change_line
 from pytest_pdfcmp._report.rule_wording import describe_place, describe_rule
 
@@ -27,6 +28,8 @@ class Unit(NamedTuple):
     place: str = ""
     heads_its_changes: bool = False
     """Whether a message lists its changes under the rule, which says more than their summaries do."""
+    tally: str = ""
+    """What is true of all its changes, where they are counted in place of being named."""
 
 
 class Finding(NamedTuple):
@@ -43,6 +46,8 @@ class Finding(NamedTuple):
     breaks: str
     """For an exception, the key of the claim that should have held in its place."""
     has_followers: bool
+    values: Sequence[str]
+    """The test's own data that it brings."""
 
     def as_json(self) -> dict[str, Any]:
         return self._asdict() | {"units": [unit._asdict() for unit in self.units]}
@@ -79,6 +84,7 @@ def _finding(key: str, changes: Sequence[Change]) -> Finding:
         len(changes),
         first.breaks.key if first.breaks else "",
         any(change.has_followers for change in changes),
+        [f'"{printable(value)}"' for value in dict.fromkeys(first.values)],
     )
 
 
@@ -90,5 +96,6 @@ def _unit(claim: Claim, change: Change) -> Unit:
         describe_rule(claim, change, Manner(in_full=True)),
         describe_rule(claim, change, Manner()),
         describe_place(claim, change),
-        claim.rule in (Rule.FORMAT, Rule.AMOUNT, Rule.STYLE, Rule.ORDER),
+        claim.rule in (Rule.FORMAT, Rule.AMOUNT, Rule.STYLE, Rule.ORDER) and not change.breaks,
+        "values unchanged" if claim.rule == Rule.FORMAT and not change.breaks else "",
     )

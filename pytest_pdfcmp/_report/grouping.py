@@ -14,6 +14,8 @@ from pytest_pdfcmp._report.findings import FOLLOWING, Finding, Unit
 
 # A cause's short text names so many places, and counts the rest.
 MAX_PLACES = 6
+# Its full text names so many of the values that no rule predicts.
+MAX_VALUES = 200
 
 
 @dataclass
@@ -50,13 +52,25 @@ class Cause:
         parts = []
         if own:
             rule = own[0].rule if in_full else own[0].short_rule
-            parts.append(f"{rule} {_places(own, in_full=in_full)}".rstrip() if rule else line)
+            told = " ".join(filter(None, [rule, _places(own, in_full=in_full), self._data(in_full=in_full)]))
+            parts.append(told if rule else line)
         if following:
             verb = "follow" if len({unit.place for unit in following}) > 1 else "follows"
             parts.append(
                 f"{_places(following, in_full=in_full)} {verb}{'' if own else ' from other changes'}"
             )
         return "; ".join(parts)
+
+    def _data(self, *, in_full: bool) -> str:
+        """What it says of the tests' own values."""
+        findings = [finding for found in self.findings.values() for finding in found]
+        if tally := self.units[0].tally:
+            return f"({sum(finding.size for finding in findings):,} of them, {tally})"
+        values = list(dict.fromkeys(value for finding in findings for value in finding.values))
+        most = MAX_VALUES if in_full else MAX_PLACES
+        if values[most + 1 :]:
+            values[most:] = [f"{len(values) - most:,} more"]
+        return f"with each test's own values: {listed(values)}" if values else ""
 
     def take_in(self, other: "Cause") -> None:
         self.units += other.units
@@ -73,16 +87,16 @@ def _places(units: Sequence[Unit], *, in_full: bool) -> str:
 
 def grouped(tests: Mapping[str, Sequence[Finding]]) -> list[Cause]:
     """Exceptions come first, and then the rarest."""
-    by_unit = _by_unit(tests)
     excepted = defaultdict(set)
     for test, findings in tests.items():
         for finding in findings:
             excepted[finding.breaks].add(test)
 
     causes: dict[tuple[str, frozenset[str], bool], Cause] = {}
-    for key, single in by_unit.items():
+    for key, single in _by_unit(tests, excepted).items():
         # A test that breaks a rule at one place has a cause for that, and need not split the rule's.
-        having = frozenset(excepted[key].union(single.findings))
+        is_usual = len(excepted[key]) <= len(single.findings)
+        having = frozenset({*single.findings, *(excepted[key] if is_usual else ())})
         causes.setdefault((single.units[0].rule_key, having, single.is_exception), Cause()).take_in(single)
 
     sources = defaultdict(list)
@@ -99,14 +113,23 @@ def _has_followers(cause: Cause) -> bool:
     return any(finding.has_followers for findings in cause.findings.values() for finding in findings)
 
 
-def _by_unit(tests: Mapping[str, Sequence[Finding]]) -> dict[str, Cause]:
-    """Of a finding's alternatives, the first of those that hold in the most tests."""
+def _by_unit(tests: Mapping[str, Sequence[Finding]], excepted: Mapping[str, set[str]]) -> dict[str, Cause]:
     counts: Counter[str] = Counter()
     for findings in tests.values():
         counts.update({unit.key for finding in findings for unit in finding.units})
     singles: dict[str, Cause] = {}
     for test, findings in tests.items():
         for finding in findings:
-            unit = max(finding.units, key=lambda unit: counts[unit.key])
+            unit = _chosen(finding.units, counts, excepted)
             singles.setdefault(unit.key, Cause([unit])).findings.setdefault(test, []).append(finding)
     return singles
+
+
+def _chosen(units: Sequence[Unit], counts: Counter[str], excepted: Mapping[str, set[str]]) -> Unit:
+    """The most particular of a finding's alternatives, unless a wider one holds in twice as many tests."""
+    for unit in units:
+        # Where most tests kept a place as it was, a rule for all places does not speak for that one.
+        if len(excepted.get(unit.key, ())) > counts[unit.key]:
+            return unit
+    most = max(counts[unit.key] for unit in units)
+    return next(unit for unit in units if 2 * counts[unit.key] > most)

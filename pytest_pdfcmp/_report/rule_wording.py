@@ -4,14 +4,19 @@ from pytest_pdfcmp._model.changes import Change
 from pytest_pdfcmp._model.claims import Claim, Place
 from pytest_pdfcmp._model.escaping import printable
 from pytest_pdfcmp._report.lines import Manner
+from pytest_pdfcmp._report.value_wording import VALUE_RULES, describe_site, describe_value_rule
 
 
 def describe_rule(claim: Claim, change: Change, manner: Manner) -> str:
     """Empty where the change's own line says it best."""
+    if claim.rule in VALUE_RULES:
+        return describe_value_rule(claim, change, manner)
     return printable(f"{claim.what} {claim.old} -> {claim.new}")
 
 
 def describe_place(claim: Claim, change: Change) -> str:
+    if claim.rule in VALUE_RULES:
+        return printable(describe_site(claim, change))
     return printable(_place(claim.place)) if claim.place else ""
 
 

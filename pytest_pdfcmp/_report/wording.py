@@ -6,6 +6,7 @@ from pytest_pdfcmp._model.changes import Change, Comparison, Problem, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.escaping import counted, points
 from pytest_pdfcmp._model.geometry import Point, Region
+from pytest_pdfcmp._report.value_wording import VALUE_RULES, describe_exception
 
 _VERBS = {
     Property.ADDED: "added",
@@ -72,6 +73,8 @@ def describe(change: Change) -> tuple[str, str]:
     """A change's summary and detail. Its diff, if it has one, follows the detail."""
     if change.subject == Subject.SNAPSHOT:
         return change.name, ""
+    if change.breaks and change.breaks.rule in VALUE_RULES:
+        return describe_exception(change)
     if change.subject == Subject.OPTION:
         return "options differ from those the snapshot was made with", f"{change.name}: {_arrow(change)}"
     if change.subject == Subject.PAGE:
@@ -79,7 +82,7 @@ def describe(change: Change) -> tuple[str, str]:
     if change.subject == Subject.WORDS:
         return _about_words(change)
     if change.subject == Subject.COLUMN:
-        return _about_column(change)
+        return f"column {_VERBS[change.property]}", ""
     if change.subject == Subject.FACT:
         return "document changed", _about_fact(change)
     if change.kind == Kind.GRAPHICS:
@@ -96,7 +99,7 @@ def _arrow(change: Change, nothing: str = "(empty)") -> str:
 
 
 def _about_page(change: Change) -> tuple[str, str]:
-    opening = f'"{change.name}"' if change.name else ""
+    opening = ", ".join(filter(None, [change.part, f'"{change.name}"' if change.name else ""]))
     if change.property == Property.FLOW:
         return "reflowed", ""
     if change.property == Property.ORDER:
@@ -115,12 +118,6 @@ def _about_page(change: Change) -> tuple[str, str]:
     if change.property == Property.MARGINS:
         return "margins changed", change.new
     return _PAGE_SUMMARIES[change.property], _arrow(change)
-
-
-def _about_column(change: Change) -> tuple[str, str]:
-    if change.property == Property.DETAIL:
-        return "cell left empty", f'"{change.part}" has nothing in the new column "{change.name}"'
-    return f"column {_VERBS[change.property]}", ""
 
 
 def _about_words(change: Change) -> tuple[str, str]:

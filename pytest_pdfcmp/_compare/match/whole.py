@@ -38,6 +38,13 @@ class WholeText:
         passed = {self._match.new_numbers[number] or 0: page for number, page in self._passed.items()}
         return dict(sorted((self._match.new | passed).items()))
 
+    def first_page_if_passed(self) -> list[DocumentPage]:
+        """It is where most documents name their customer, and is read without the others."""
+        number = min(filter(None, (pair.old for pair in self._match.page_pairs)), default=None)
+        if not number or number in self._match.old:
+            return []
+        return [DocumentPage(self._read_old([number])[number], is_new=False)]
+
     def has_passed(self, page: DocumentPage) -> bool:
         return not page.is_new and page.number not in self._match.old
 

@@ -1,7 +1,7 @@
 """Shows edited words as a diff with a little context."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from pytest_pdfcmp._compare.match.sequences import Hunk
@@ -21,11 +21,12 @@ MAX_REGIONS = 40
 _SEPARATORS = {Joint.SPACE: " ", Joint.LINE: " ", Joint.CELL: " | ", Joint.ROW: " / "}
 
 
-def joined(words: Iterable[Word]) -> str:
-    """The words as one line, with marks between cells and between rows."""
+def joined(words: Iterable[Word], stand_ins: Mapping[Word, str] | None = None) -> str:
+    """The words as one line, with marks between cells and between rows. An empty stand-in leaves one out."""
     parts: list[str] = []
     for word in words:
-        parts += [_separator(word), _shown(word)] if parts else [_shown(word)]
+        if text := stand_ins.get(word, _shown(word)) if stand_ins else _shown(word):
+            parts += [_separator(word), text] if parts else [text]
     return "".join(parts)
 
 

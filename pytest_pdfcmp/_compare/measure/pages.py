@@ -5,7 +5,10 @@ from dataclasses import replace
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch, PlacedMark
+from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.diffs import joined
+from pytest_pdfcmp._compare.rules.copies import Copies
+from pytest_pdfcmp._compare.rules.lone_pages import page_claims
 from pytest_pdfcmp._document.anchors import Relation
 from pytest_pdfcmp._document.lines import SAME_EDGE
 from pytest_pdfcmp._document.roles import MARGIN_SHARE
@@ -16,7 +19,8 @@ from pytest_pdfcmp._model.escaping import shortened
 from pytest_pdfcmp._model.geometry import Box
 
 
-def page_changes(match: Match) -> Iterator[Change]:
+def page_changes(match: Match, whole: WholeText) -> Iterator[Change]:
+    copies = Copies(match.old.values(), whole), Copies(match.new.values(), whole)
     for old, new, is_moved in match.page_pairs:
         if old and new:
             if is_moved:
@@ -27,7 +31,8 @@ def page_changes(match: Match) -> Iterator[Change]:
         if page in match.overflows:
             change = replace(change, follows=True)
         else:
-            change = replace(change, name=shortened(joined(page.words[:30]), 60))
+            claims = tuple(page_claims(page, match, copies[page.is_new]))
+            change = replace(change, name=shortened(joined(page.words[:30]), 60), claims=claims)
         yield change.on_pages(old, new)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import groupby
@@ -17,13 +17,17 @@ from pytest_pdfcmp._compare.measure.diffs import (
     describe_edit,
     grouped_edits,
     joined,
-    regions_of,
     wording_of,
 )
+from pytest_pdfcmp._compare.measure.sites import site_of
+from pytest_pdfcmp._compare.rules.copies import Blank, Copies
+from pytest_pdfcmp._compare.rules.table_columns import LoneColumn, lone_columns
+from pytest_pdfcmp._compare.rules.values import ValueChanges, has_edited_values
+from pytest_pdfcmp._compare.rules.words import Edit, WordsRule
 from pytest_pdfcmp._document.lines import SAME_EDGE
-from pytest_pdfcmp._document.structure import LEADER, Block, DocumentPage, Role, Table, Word
+from pytest_pdfcmp._document.structure import LEADER, Block, DocumentPage, Role, Row, Word
 from pytest_pdfcmp._model.changes import Change, Property, Segment
-from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.marks import hex_colour
 from pytest_pdfcmp._signature.hashes import jaccard
@@ -62,26 +66,42 @@ class TextChanges:
     def __init__(self, match: Match, marks: MarkMatch, whole: WholeText) -> None:
         self._match, self._marks, self._whole = match, marks, whole
         self._marks_by_word = cache(self._index_marks)
+        self._counted: set[Word] = set()
+        is_checked = Kind.TEXT in match.options.checks
+        self.values = (
+            ValueChanges(match, whole, self._counted)
+            if is_checked and has_edited_values(match, self._counted)
+            else None
+        )
+        self._copies = Copies(match.new.values(), whole)
 
     def __iter__(self) -> Iterator[Change]:
         is_tolerated = cache(lambda number: _is_tolerated(self._match.new.get(number), self._match))
-        return (change for change in self._all() if not is_tolerated(change.page))
+        return (change for change in self._all() if change.is_stale or not is_tolerated(change.page))
 
     def _all(self) -> Iterator[Change]:
-        columns = self._lone_columns()
-        for heading, cells in columns.items():
-            yield from self._describe_column(heading, cells)
-        in_columns = {word for cells in columns.values() for cell in cells for word in cell.words}
-        for passage in self._match.words.passages:
-            hunks = [
-                hunk
-                for hunk in _hunks_by_page(passage, self._match)
-                if not _is_among(hunk, passage, in_columns)
-            ]
+        match, values = self._match, self.values
+        told = self._counted | (values.words if values else set())
+        for heading, cells in lone_columns(match).items():
+            yield from LoneColumn(heading, cells, match, values.sums.new if values else None).changes(
+                self._looks_of
+            )
+            told.update(word for cell in cells for word in cell.words)
+        edits = []
+        for passage in match.words.passages:
+            hunks = _hunks_by_page(passage, match, told)
             for pages, on_page in groupby(hunks, partial(self._pages_of, passage=passage)):
-                for group in grouped_edits(list(on_page), passage.new):
-                    yield self._describe(group, passage).on_pages(*pages)
+                edits += [
+                    self._edit(group, passage, pages) for group in grouped_edits(list(on_page), passage.new)
+                ]
+        changes = [*WordsRule(match, self._blanks_in).changes(edits), *(values.changes if values else ())]
+        yield from sorted(changes, key=_reading_order)
         yield from self._leader_changes()
+
+    def _blanks_in(self, words: Sequence[Word]) -> Iterator[Blank]:
+        if self.values:
+            yield from self.values.computed_among(words)
+        yield from self._copies.among(words)
 
     def _pages_of(self, hunk: Hunk, passage: Passage) -> tuple[int | None, int | None]:
         match = self._match
@@ -93,14 +113,30 @@ class TextChanges:
         old = old or match.page_partners.get(new)
         return old.number if old else None, new.number
 
-    def _describe(self, group: Sequence[Hunk], passage: Passage) -> Change:
+    def _edit(self, group: Sequence[Hunk], passage: Passage, pages: tuple[int | None, int | None]) -> Edit:
         removed = [passage.old[index] for hunk in group for index in hunk.old]
         added = [passage.new[index] for hunk in group for index in hunk.new]
-        change = describe_edit(group, passage.old, passage.new)
+        change = replace(
+            describe_edit(group, passage.old, passage.new).on_pages(*pages),
+            part=self._odd_style(added),
+            has_followers=bool(self.values and not self.values.sources.isdisjoint([*removed, *added])),
+        )
         if removed and added and _is_renumbered(change, removed[0], added[0], self._match):
-            return replace(change, follows=True)
-        place = _place_of(added or removed)
-        return replace(change, part=self._odd_style(added), digest=digest_of(place, *self._looks_of(added)))
+            change = replace(change, follows=True)
+        rows_around = None if removed and added else self._rows_around(group, passage)
+        return Edit(change, removed, added, digest_of(*self._looks_of(added)), rows_around)
+
+    def _rows_around(self, group: Sequence[Hunk], passage: Passage) -> tuple[Row | None, Row | None] | None:
+        """None unless whole rows came or went."""
+        words = passage.new if group[0].new else passage.old
+        ranges = [hunk.new or hunk.old for hunk in group]
+        start, stop = ranges[0].start, ranges[-1].stop
+        first, last = words[start].row, words[stop - 1].row
+        if any(word in self._match.words.partners for word in (*first.words, *last.words)):
+            return None
+        above = next((words[at].row for at in range(start, -1, -1) if words[at].row is not first), None)
+        below = next((words[at].row for at in range(stop, len(words)) if words[at].row is not last), None)
+        return above, below
 
     def _looks_of(self, words: Sequence[Word]) -> list[str]:
         """The style, the marks and the alignment of words that took no other's place."""
@@ -124,8 +160,12 @@ class TextChanges:
     def _alignment_of(self, block: Block) -> str:
         """The column that a cell stands in and the edge that it shares with it, or else where it starts."""
         table = block.row.table
-        if not table or table.rows[0] is block.row:
+        if not table:
             return f"{block.box.left:.0f}"
+        if table.rows[0] is (block.row.original or block.row):
+            # A new heading in an old row stands where the test's data lets it. Its cells are held against it.
+            is_kept = any(word in self._match.words.partners for word in block.row.words)
+            return "heading" if is_kept else f"{block.box.left:.0f}"
         heading = table.heading_of(block)
         own, above = block.box, heading.box
         offsets = {"left": own.left - above.left, "right": own.right - above.right}
@@ -144,41 +184,6 @@ class TextChanges:
         odd = sorted({word.spans[0].style.color for word in lone} - known) if known else []
         return ", ".join(map(hex_colour, odd))
 
-    def _lone_columns(self) -> dict[Block, list[Block]]:
-        """For each heading that came or went, the cells that did so with it."""
-        partners = self._match.words.partners
-        cells: dict[Block, list[Block]] = defaultdict(list)
-        for passage in self._match.words.passages:
-            for hunk in passage.edits:
-                words = (
-                    passage.new[hunk.new.start : hunk.new.stop] or passage.old[hunk.old.start : hunk.old.stop]
-                )
-                block, table = words[0].block, words[0].row.table
-                is_in_kept_row = any(word in partners for word in block.row.words)
-                if table and not (hunk.old and hunk.new) and words == block.words and is_in_kept_row:
-                    cells[table.heading_of(block)].append(block)
-        return {heading: found for heading, found in cells.items() if heading in found and found[2:]}
-
-    def _describe_column(self, heading: Block, cells: Sequence[Block]) -> Iterator[Change]:
-        is_new = heading.row.page.is_new
-        looks = self._looks_of([word for cell in cells for word in cell.words]) if is_new else []
-        values = " / ".join(joined(cell.words) for cell in cells)
-        column = Change(
-            Kind.TEXT,
-            Subject.COLUMN,
-            Property.ADDED if is_new else Property.REMOVED,
-            diff=(Segment("added" if is_new else "removed", values),),
-            digest=digest_of(values, *looks),
-        )
-        for page, on_page in groupby(cells, lambda cell: cell.row.page):
-            regions = regions_of(word for cell in on_page for word in cell.words)
-            located = replace(column, regions=regions) if is_new else replace(column, old_regions=regions)
-            yield self._match.on_page(located, page)
-        assert heading.row.table
-        for row in _rows_without_a_cell(heading.row.table, cells) if is_new else ():
-            empty = Change(Kind.TEXT, Subject.COLUMN, Property.DETAIL, heading.text, joined(row))
-            yield self._match.on_page(replace(empty, regions=regions_of(row)), row[0].page)
-
     def _leader_changes(self) -> Iterator[Change]:
         """A leader may grow and shrink, as far as the words at its ends leave it room."""
         for old, new in self._match.words.pairs:
@@ -192,17 +197,30 @@ class TextChanges:
             if not is_predicted or set(old.text) != set(new.text):
                 diff = Segment("removed", joined([old])), Segment("added", joined([new]))
                 change = about_words(Kind.TEXT, Property.CONTENT, [(old, new)])
-                yield replace(change, old=old.text, new=new.text, diff=diff, digest=_place_of([new]))
+                yield replace(change, old=old.text, new=new.text, diff=diff, digest=site_of([new]).digest)
 
 
-def _hunks_by_page(passage: Passage, match: Match) -> Iterator[Hunk]:
+def _reading_order(change: Change) -> tuple[float, float]:
+    region = next(iter(change.regions or change.old_regions), None)
+    return change.page or 0, round(region.y) if region else 0
+
+
+def _hunks_by_page(passage: Passage, match: Match, told: Collection[Word] = ()) -> Iterator[Hunk]:
     """Text that came or went is cut where pages meet. That of a page which did so too is left to the page."""
     for hunk in passage.edits:
         sides = []
         for words, indexes in ((passage.old, hunk.old), (passage.new, hunk.new)):
-            kept = [index for index in indexes if not _is_accounted_for(words[index], match)]
-            stretches = [list(group) for _, group in groupby(kept, lambda index: words[index].page)]  # noqa: B023
-            sides.append([range(stretch[0], stretch[-1] + 1) for stretch in stretches])
+            stretches: list[range] = []
+            start = None
+            for index in indexes:
+                if words[index] in told:
+                    start = None
+                elif not _is_accounted_for(words[index], match):
+                    if start is None or words[start].page is not words[index].page:
+                        start = index
+                        stretches.append(range(0))
+                    stretches[-1] = range(start, index + 1)
+            sides.append(stretches)
         olds, news = sides
         for at in range(max(len(olds), len(news))):
             yield Hunk(
@@ -229,24 +247,6 @@ def _is_accounted_for(word: Word, match: Match) -> bool:
     return False
 
 
-def _is_among(hunk: Hunk, passage: Passage, words: set[Word]) -> bool:
-    return (passage.new[hunk.new.start] if hunk.new else passage.old[hunk.old.start]) in words
-
-
-def _place_of(words: Sequence[Word]) -> str:
-    """As the template would name it: by the row's label, the column's heading and the words around."""
-    first, last = words[0], words[-1]
-    row, block, own = first.row, first.block, set(words)
-    label = [word for word in row.words if word not in own and re.search(r"[^\W\d]", word.key)][:3]
-    start = block.words[0].index
-    before = block.words[max(0, first.index - start - 2) : first.index - start]
-    after = last.block.words[last.index - last.block.words[0].index + 1 :][:2]
-    heading = row.table.heading_of(block).words if row.table and row.table.rows[2:] else []
-    is_running = row.role in (Role.HEADER, Role.FOOTER)
-    parts = [before, after] if is_running or not row.blocks[1:] else [before, after, label, heading]
-    return " | ".join(map(wording_of, parts)) + f" {is_running}"
-
-
 def _is_renumbered(change: Change, old: Word, new: Word, match: Match) -> bool:
     """Whether a header or footer only counts the pages, and still counts them right."""
     height = new.page.box.height
@@ -260,15 +260,6 @@ def _is_renumbered(change: Change, old: Word, new: Word, match: Match) -> bool:
     # A count alone could be an amount that happens to match it.
     has_page_number = str(new.page.number) in re.findall(r"\d+", " ".join(new.row.keys))
     return has_page_number and bool(numbers) and numbers <= {(old.page.number, new.page.number), counts}
-
-
-def _rows_without_a_cell(table: Table, cells: Sequence[Block]) -> Iterator[list[Word]]:
-    """Those that are otherwise as full as most of the rows which got one."""
-    filled = {cell.row for cell in cells}
-    usual = Counter(len(row.blocks) for row in filled).most_common(1)[0][0]
-    for row in table.rows:
-        if row not in filled and not row.original and len(row.blocks) == usual - 1:
-            yield row.words
 
 
 def _gaps_around(leader: Word) -> tuple[float, float]:

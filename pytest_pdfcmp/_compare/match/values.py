@@ -1,0 +1,106 @@
+"""Pairs the numbers and dates of two documents, however each is written."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from pytest_pdfcmp._compare.match.document import Match
+from pytest_pdfcmp._compare.match.sequences import between, find_hunks
+from pytest_pdfcmp._compare.match.whole import WholeText
+from pytest_pdfcmp._document.structure import Row, Word
+from pytest_pdfcmp._document.values import Value, Values
+
+# Among more edited words than this, two values need not be each other's.
+MAX_WORDS_AROUND = 6
+
+
+class ValuePair(NamedTuple):
+    old: Value
+    new: Value
+
+    @property
+    def is_edited(self) -> bool:
+        return self.old.text != self.new.text
+
+    @property
+    def has_changed(self) -> bool:
+        """In meaning, and not only in form."""
+        return self.old.meaning != self.new.meaning
+
+
+class ValueMatch:
+    def __init__(self, match: Match, whole: WholeText) -> None:
+        self._words, self.whole = match.words, whole
+        self.old, self.new = Values(whole.old.values()), Values(whole.new.values())
+        self.partners: dict[Value, Value] = {}
+        """In both directions."""
+        self.reworded: set[Value] = set()
+        """New values that changed along with the words beside them."""
+        for rows in self._edited_rows():
+            self._pair_within(*rows)
+        for value in self.new.all:
+            self._pair_if_kept(value)
+        self.pairs = [ValuePair(self.partners[new], new) for new in self.new.all if new in self.partners]
+
+    def _edited_rows(self) -> list[tuple[Row, Row]]:
+        rows = {word.row for word in self._words.edited}
+        pairs = ((old.row, new.row) for old, new in self._words.pairs)
+        return list(dict.fromkeys(pair for pair in pairs if not rows.isdisjoint(pair)))
+
+    def _pair_within(self, old_row: Row, new_row: Row) -> None:
+        olds, news = _tokens(old_row, self.old), _tokens(new_row, self.new)
+        hunks = find_hunks(list(map(_key, olds)), list(map(_key, news)))
+        for hunk in (*between(hunks, len(olds), len(news)), *hunks):
+            sides = olds[hunk.old.start : hunk.old.stop], news[hunk.new.start : hunk.new.stop]
+            before, after = ([token for token in side if isinstance(token, Value)] for side in sides)
+            words = max(map(len, sides)) - len(after) if hunk in hunks else 0
+            if len(before) != len(after) or words > MAX_WORDS_AROUND:
+                continue
+            for old, new in zip(before, after, strict=True):
+                if self._can_pair(old, new):
+                    self._pair(old, new)
+                    if words:
+                        self.reworded.add(new)
+
+    def _can_pair(self, old: Value, new: Value) -> bool:
+        """The two must stand for all their words, and be held to each other's style and place."""
+        if (
+            old in self.partners
+            or new in self.partners
+            or (old.is_date, old.around) != (new.is_date, new.around)
+        ):
+            return False
+        partners, edited = self._words.partners, self._words.edited
+        for own, other in ((old, new), (new, old)):
+            if any(word not in edited and partners.get(word) not in other.words for word in own.words):
+                return False
+        paired = [word for word in new.words if partners.get(word) in old.words]
+        styles = {span.style for word in paired for span in word.spans}
+        return bool(paired) and all(span.style in styles for word in new.words for span in word.spans)
+
+    def _pair_if_kept(self, new: Value) -> None:
+        partner = self.whole.partner(new.words[0])
+        old = self.old.by_word.get(partner) if partner else None
+        # A repeated footer may have more copies on one side.
+        if (
+            old
+            and old.text == new.text
+            and new not in self.partners
+            and new.words[0] not in self._words.edited
+        ):
+            self._pair(old, new)
+
+    def _pair(self, old: Value, new: Value) -> None:
+        self.partners.setdefault(old, new)
+        self.partners[new] = old
+
+
+def _tokens(row: Row, values: Values) -> Sequence[Word | Value]:
+    return list(dict.fromkeys(_as_tokens(row, values)))
+
+
+def _as_tokens(row: Row, values: Values) -> Iterator[Word | Value]:
+    return (values.by_word.get(word) or word for word in row.words)
+
+
+def _key(token: Word | Value) -> Hashable:
+    return token.meaning if isinstance(token, Value) else token.key

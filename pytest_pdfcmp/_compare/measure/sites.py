@@ -1,0 +1,80 @@
+"""Names the place of some words as their template would, so that it is the same place in every test."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pytest_pdfcmp._compare.measure.diffs import joined, wording_of
+from pytest_pdfcmp._document.structure import Block, Role, Row, Word
+from pytest_pdfcmp._model.claims import Claim, Place, Rule
+from pytest_pdfcmp._model.escaping import shortened
+
+# So many words on each side tell a place in a sentence, and so many a row.
+NEIGHBOURS, LABEL_WORDS = 2, 3
+MAX_NAME = 40
+_LETTER = re.compile(r"[^\W\d]")
+
+
+class Site(NamedTuple):
+    place: Place
+    digest: str
+
+    def claim(self, rule: Rule, what: str, old: str = "", new: str = "", *further: str) -> Claim:
+        return Claim(rule, what, old, new, self.place, repr((self.digest, *further)))
+
+
+def words_around(words: Sequence[Word], count: int = NEIGHBOURS) -> tuple[list[Word], list[Word]]:
+    """Within their blocks."""
+    first, last = words[0], words[-1]
+    start, end = first.index - first.block.words[0].index, last.index - last.block.words[0].index + 1
+    return first.block.words[max(0, start - count) : start], last.block.words[end : end + count]
+
+
+def site_of(words: Sequence[Word]) -> Site:
+    """By the words around, and in a table by the row's label and the column's heading too."""
+    row, own = words[0].row, set(words)
+    parts = list(words_around(words))
+    if row.role in (Role.HEADER, Role.FOOTER):
+        place = Place("header" if row.role == Role.HEADER else "footer", "")
+    elif row.blocks[1:]:
+        label = [word for word in row.words if word not in own and _LETTER.search(word.key)]
+        heading = heading_of(words[0].block)
+        parts += [label[:LABEL_WORDS], heading.words if heading else []]
+        place = Place("row", _name(_label_of(label, words)))
+    else:
+        before, after = words_around(words, 2 * NEIGHBOURS)
+        place = Place("sentence", " ".join(filter(None, [joined(before), "...", joined(after)])))
+        place = place if before or after else Place("at", _name(words))
+    return Site(place, " | ".join([place.relation, *map(wording_of, parts)]))
+
+
+def _label_of(label: Sequence[Word], edited: Sequence[Word]) -> Sequence[Word]:
+    """The longest cell with letters, which may be the edited one."""
+    cells = dict.fromkeys(word.block for word in (*label, *edited) if _LETTER.search(word.key))
+    longest = max(cells, key=lambda cell: len(_LETTER.findall(cell.text)), default=edited[0].row.blocks[0])
+    return longest.words
+
+
+def row_name(row: Row) -> str:
+    return _name(_label_of(row.words, row.words))
+
+
+def _name(words: Sequence[Word]) -> str:
+    return shortened(joined(words[:MAX_NAME]), MAX_NAME)
+
+
+def heading_of(cell: Block) -> Block | None:
+    """None in a table of labels and values, whose first row is one like the others."""
+    table = cell.row.table
+    if not table or not table.rows[1:]:
+        return None
+    heading = table.heading_of(cell)
+    is_worded = _LETTER.search(heading.text) and not re.search(r"\d[.,]\d", heading.text)
+    return heading if is_worded and heading.box.is_in_line_with(cell.box.grown(cell.row.size * 8)) else None
+
+
+def column_site_of(cell: Block) -> Site | None:
+    heading = heading_of(cell)
+    if not heading or heading is cell or cell.row.original:
+        return None
+    return Site(Place("column", _name(heading.words)), f"column {wording_of(heading.words)}")

@@ -1,0 +1,68 @@
+"""Amount: a number rose or fell by so much, or by such a factor, to its last digit."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import date
+from decimal import Decimal
+from typing import NamedTuple
+
+from pytest_pdfcmp._compare.match.values import ValuePair
+from pytest_pdfcmp._document.formulas import Formula, unprinted_rate
+from pytest_pdfcmp._document.values import Value
+from pytest_pdfcmp._model.escaping import counted
+
+# A factor has at most this many decimals, as 1.035 does.
+FACTOR_DECIMALS = 3
+# Rounding leaves a small amount's factor open. So many on either side of the nearest are tried.
+FACTOR_REACH = 3
+# With exceptions to it, a step is a column's rule only if so many of its amounts took it.
+MIN_COLUMN_RULE = 3
+
+
+class Step(NamedTuple):
+    """A way from an old amount to a new one."""
+
+    what: str
+    old: str
+    new: str
+
+
+def steps_of(pair: ValuePair) -> Iterator[Step]:
+    """Those that predict the new value exactly, the plainest first."""
+    old, new = pair
+    if isinstance(old.meaning, date) and isinstance(new.meaning, date):
+        days = (new.meaning - old.meaning).days
+        yield Step("by", "", f"{'-' if days < 0 else '+'}{counted(abs(days), 'day')}")
+    else:
+        yield Step("by", "", f"{new.number - old.number:+,.{max(old.decimals, new.decimals)}f}")
+        yield from (Step("by", "", f"x {factor.normalize():f}") for factor in _factors(old, new))
+    yield Step("to", "", new.text)
+
+
+def _factors(old: Value, new: Value) -> list[Decimal]:
+    if not old.number or not new.number or not (new.decimals or new.is_telling):
+        return []
+    unit, nearest = Decimal(1).scaleb(-FACTOR_DECIMALS), round(new.number / old.number * 10**FACTOR_DECIMALS)
+    near = ((nearest + offset) * unit for offset in range(-FACTOR_REACH, FACTOR_REACH + 1))
+    fitting = [factor for factor in near if new.is_rounding_of(old.number * factor)]
+    return sorted(fitting, key=lambda factor: len(factor.normalize().as_tuple().digits))
+
+
+def new_rate(pair: ValuePair, formula: Formula, result: Decimal) -> Step | None:
+    """For a share whose rate is not printed. `result` is what the old rate would give now."""
+    if formula.kind != "share" or formula.factors:
+        return None
+    rate = unprinted_rate(pair.new, result / formula.constant)
+    return Step("rate", _percent(formula.constant), _percent(rate)) if rate else None
+
+
+def _percent(rate: Decimal) -> str:
+    return f"{(abs(rate) * 100).normalize():f}%"
+
+
+def column_steps(cells: Sequence[ValuePair]) -> list[Step]:
+    """Those that most of a column's amounts took."""
+    counts = Counter(step for pair in cells if pair.has_changed for step in steps_of(pair))
+    most = max(counts.values(), default=0)
+    is_rule = most == len(cells) or (most >= MIN_COLUMN_RULE and 2 * most > len(cells))
+    return [step for step, count in counts.items() if count == most] if is_rule else []

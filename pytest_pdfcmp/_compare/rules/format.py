@@ -1,0 +1,100 @@
+"""Format: the same value, written the new way."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from decimal import Decimal
+
+from pytest_pdfcmp._compare.match.values import ValuePair
+from pytest_pdfcmp._document.dates import write_march_date
+from pytest_pdfcmp._document.numbers import Form, write_number
+from pytest_pdfcmp._document.values import Value
+from pytest_pdfcmp._model.claims import Claim, Rule
+
+SAMPLE = Decimal("1234.5")
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+def sort_of(value: Value) -> Hashable:
+    """Amounts may get a new format while years, rates and section numbers keep theirs."""
+    if value.is_date:
+        return value.form["order"], value.form["month"]
+    return value.decimals, value.unit == "%"
+
+
+def is_same_value(pair: ValuePair) -> bool:
+    return not pair.has_changed and pair.old.unit == pair.new.unit
+
+
+class Format:
+    """How most of some numbers, or of some dates, are written now."""
+
+    def __init__(self, pairs: Sequence[ValuePair]) -> None:
+        same = list(filter(is_same_value, pairs))
+        self._sorts = {sort_of(pair.old) for pair in same if pair.old.form != pair.new.form}
+        votes: dict[tuple[str, str | None], Counter[str | None]] = defaultdict(Counter)
+        self._seen: tuple[dict[str, Counter[str]], ...] = defaultdict(Counter), defaultdict(Counter)
+        for pair in same:
+            if not self._sorts or sort_of(pair.old) in self._sorts:
+                for aspect in pair.old.form.keys() | pair.new.form.keys():
+                    votes[aspect, pair.old.form.get(aspect)][pair.new.form.get(aspect)] += 1
+                for seen, value in zip(self._seen, pair, strict=True):
+                    for aspect, text in value.form.items():
+                        seen[aspect][text] += 1
+        self._now: dict[tuple[str, str | None], str | None] = {}
+        for key, counts in votes.items():
+            ((commonest, count),) = counts.most_common(1)
+            if 2 * count > counts.total():
+                self._now[key] = commonest
+        self.is_new = any(text != was for (_, was), text in self._now.items())
+
+    def predicts(self, pair: ValuePair) -> bool:
+        """Whether the new value's form is the one that the rule gives the old value's."""
+        old, new = pair.old.form, pair.new.form
+        if sort_of(pair.old) not in self._sorts and old == new:
+            return True
+        if not pair.has_changed:
+            return all(self._expects(aspect, old.get(aspect), new.get(aspect)) for aspect in {*old, *new})
+        # Another value may show an aspect that the old one did not, such as how thousands are parted.
+        return all(
+            self._expects(aspect, old[aspect], text)
+            if aspect in old
+            else text in (self._seen[1][aspect] or text)
+            for aspect, text in new.items()
+        )
+
+    def _expects(self, aspect: str, old: str | None, new: str | None) -> bool:
+        return self._now.get((aspect, old), old) == new
+
+    def claim(self, old: Value) -> Claim:
+        """It is given by a sample, which is the same whatever values a test has."""
+        aspects = {aspect for aspect, _ in self._now} | old.form.keys()
+        predicted = {
+            aspect: self._now.get((aspect, old.form.get(aspect)), old.form.get(aspect)) for aspect in aspects
+        }
+        forms = old.form, {aspect: text for aspect, text in predicted.items() if text is not None}
+        if old.is_date:
+            full = [
+                self._usual(side, "day digits", "month digits", "month name") | dict(forms[side])
+                for side in (0, 1)
+            ]
+            padded = [write_march_date(form, 5) for form in full]
+            # In digits alone, the fifth of March could be the third of May.
+            day = 25 if full[0]["order"] != full[1]["order"] else 5
+            language = self._usual(1, "language").get("language", "English")
+            before, after = (write_march_date(form, day) for form in full)
+            return Claim(Rule.FORMAT, "dates", before, after, digest=repr((padded, language)))
+        before, after = (self._sample(forms, side).replace("¤", old.unit) for side in (0, 1))
+        return Claim(Rule.FORMAT, "numbers", before, after, digest=repr(sort_of(old)))
+
+    def _sample(self, forms: Sequence[Form], side: int) -> str:
+        changed = {
+            aspect: text for aspect, text in forms[side].items() if text != forms[1 - side].get(aspect)
+        }
+        form = self._usual(side, "decimal mark", "grouping", "group sizes")
+        form["decimals"] = "2" if "decimal mark" in form else "0"
+        form.setdefault("grouping", _OTHER_MARK.get(form.get("decimal mark", ""), ""))
+        return write_number(-SAMPLE if "minus" in changed else SAMPLE, form | changed)
+
+    def _usual(self, side: int, *aspects: str) -> dict[str, str]:
+        seen = self._seen[side]
+        return {aspect: seen[aspect].most_common(1)[0][0] for aspect in aspects if seen[aspect]}

@@ -1,0 +1,84 @@
+"""A page that came or went is one edit, though it repeats each test's own name or number."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pytest_pdfcmp._compare.match.document import Match
+from pytest_pdfcmp._compare.measure.diffs import joined
+from pytest_pdfcmp._compare.rules.copies import Blank, Copies, with_blanks
+from pytest_pdfcmp._document.lines import words_by_line
+from pytest_pdfcmp._document.roles import MARGIN_SHARE
+from pytest_pdfcmp._document.structure import DocumentPage, Role
+from pytest_pdfcmp._model.changes import Change
+from pytest_pdfcmp._model.claims import Claim, Rule
+from pytest_pdfcmp._model.files import digest_of
+from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._model.page import Signature
+from pytest_pdfcmp._signature.encoding import decode_signature
+from pytest_pdfcmp._signature.entries import StoredPage
+from pytest_pdfcmp._signature.grids import darkness_of
+
+
+def page_claims(page: DocumentPage, match: Match, copies: Copies) -> Iterator[Claim]:
+    """One for each edge by which its filled-in lines could be aligned. None says how it is drawn."""
+    blanks = [*_page_numbers(page, match), *copies.among(page.words)]
+    if not blanks:
+        return
+    text, sources = with_blanks(page.words, blanks)
+    filled = {word for blank in blanks for word in blank.words}
+    fixed, edges = [], []
+    for line in words_by_line(page.words):
+        box = Box.union(word.box for word in line)
+        styles = dict.fromkeys((span.style, span.angle) for word in line for span in word.spans)
+        fixed.append((list(styles), round(box.bottom), box.rounded(0) if filled.isdisjoint(line) else None))
+        edges.append(
+            [round(edge) for edge in (box.left, box.centre[0], box.right)]
+            if fixed[-1][2] is None
+            else [0] * 3
+        )
+    marks = [mark[1:5] for mark in page.marks]
+    rest = digest_of(repr((sources, fixed, marks, page.elements.page.items, page.elements.page.frame)))
+    for aligned in zip(*edges, strict=True):
+        yield Claim(
+            Rule.WORDS, "page", *(("", text) if page.is_new else (text, "")), digest=f"{rest} {aligned}"
+        )
+
+
+def as_drawn(change: Change, page: DocumentPage, entry: StoredPage) -> Change:
+    """The change for a page that came or went, with all that its signature tells of how it looks."""
+    signature = decode_signature(entry)
+    exact = digest_of(*entry.lines, entry.graphics, entry.ink)
+    change = replace(change, digest=exact, part=_blankness(page, signature))
+    if not change.claims:
+        return change
+    unseen = [span.text for span, ink in zip(signature.page.spans, signature.inks, strict=False) if not ink]
+    drawn = digest_of(entry.graphics, repr([defect[:2] for defect in signature.defects]), *unseen)
+    text = joined(page.words)
+    literal = Claim(Rule.WORDS, "page", *(("", text) if page.is_new else (text, "")), digest=exact)
+    return replace(
+        change, claims=(literal, *(c._replace(digest=f"{c.digest} {drawn}") for c in change.claims))
+    )
+
+
+def _blankness(page: DocumentPage, signature: Signature) -> str:
+    if page.rows_of(Role.BODY, Role.FOOTNOTE, Role.REPEATED_HEADING) or any(
+        item.box for item in signature.page.items
+    ):
+        return ""
+    margin = round(MARGIN_SHARE * signature.graphics.rows) if page.words else 0
+    if darkness_of(signature.graphics)[margin : signature.graphics.rows - margin].any():
+        return ""
+    return "blank but for its header or footer" if page.words else "blank"
+
+
+def _page_numbers(page: DocumentPage, match: Match) -> Iterator[Blank]:
+    count = max(pair[page.is_new] or 0 for pair in match.page_pairs)
+    names = {str(count): "<count>", str(page.number): "<page>"}
+    for row in page.rows_of(Role.HEADER, Role.FOOTER):
+        seen = set()
+        for word in row.words:
+            if word.key in names:
+                # On the last page, the two are the same.
+                name = "<count>" if word.key in seen else names[word.key]
+                seen.add(word.key)
+                yield Blank([word], name, name)

@@ -1,0 +1,118 @@
+"""Sum: an amount that came from others by some formula still does."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+from pytest_pdfcmp._compare.match.values import ValueMatch, ValuePair
+from pytest_pdfcmp._document.formulas import Formula, Term
+from pytest_pdfcmp._document.sheet import MAX_INDENT, Sheet, indent_between
+from pytest_pdfcmp._document.values import Value
+
+
+class Prediction(NamedTuple):
+    """What a formula or an echo makes of a value."""
+
+    what: str
+    expected: Decimal
+    holds: bool
+    sources: list[Value]
+    """The values on either side that changed, came or went, and that it depends on."""
+    variant: int = 0
+    """Which of the ways to count new rows it took."""
+
+
+class Sums:
+    def __init__(self, values: ValueMatch) -> None:
+        self._partners = values.partners
+        self.old, self.new = Sheet(values.old), Sheet(values.new)
+        self._before_total: dict[Value, list[Value]] = defaultdict(list)
+        self._beside_term: dict[Value, list[Value]] = defaultdict(list)
+        """The new amounts, by the old one that tells which formulas they belong in."""
+        for column in self.new.columns:
+            above, added = None, []
+            for amount in (*column.amounts, None):
+                if amount and amount not in self._partners:
+                    added.append(amount)
+                    continue
+                for new in added:
+                    self._place(new, above, amount)
+                above, added = amount, []
+
+    def _place(self, new: Value, above: Value | None, below: Value | None) -> None:
+        own = self.new.formulas.get(new)
+        if own and own.kind == "sum" and self.new.is_summary(new):
+            return  # A new subtotal adds nothing.
+        if (
+            above
+            and above.row.table is new.row.table
+            and (
+                not below
+                or indent_between(new, below) > indent_between(new, above) + MAX_INDENT
+                or not self._is_reached(new, below)
+            )
+        ):
+            self._beside_term[self._partners[above]].append(new)
+        elif below and self._is_reached(new, below):
+            old = self._partners[below]
+            self._before_total[old].append(new)
+            if not self._is_total(old):
+                self._beside_term[old].append(new)
+
+    def _is_total(self, old: Value) -> bool:
+        return old in self.old.formulas and self.old.formulas[old].kind == "sum"
+
+    def _is_reached(self, new: Value, below: Value) -> bool:
+        return below.row.table is new.row.table or self._is_total(self._partners[below])
+
+    def predict(self, pair: ValuePair) -> Prediction | None:
+        """None where it had no formula, or where neither it nor anything in that has changed."""
+        formula = self.old.formulas.get(pair.old)
+        if not formula or any(value not in self._partners for _, value in formula.factors):
+            return None
+        kept = [(sign, self._partners[value]) for sign, value in formula.terms if value in self._partners]
+        factors = [(use, self._partners[value]) for use, value in formula.factors]
+        if not formula.takes and len(kept) < len(formula.terms) and formula.kind != "balance":
+            return None
+        sources = [
+            self._partners.get(old, old)
+            for old in formula.operands
+            if old not in self._partners or self._partners[old].meaning != old.meaning
+        ]
+        added = list(self._added_terms(pair.old, formula))
+        sources += [value for _, value in added]
+        variants = [[*kept, *added]]
+        if formula.kind == "balance" and (above := self.new.above.get(pair.new)):
+            variants = [[(1, above), *(term for term in kept if term[1].row is pair.new.row)]]
+            sources += [above] if self._partners.get(above) is not formula.terms[0][1] else []
+        elif added and pair.has_changed:
+            # A discount is often printed without its sign.
+            variants.append([*kept, *((-sign, value) for sign, value in added)])
+        if not sources and not pair.has_changed:
+            return None
+        results = [formula._replace(terms=terms, factors=factors).result for terms in variants]
+        variant = next((at for at, result in enumerate(results) if pair.new.is_rounding_of(result)), None)
+        # A value that changed by itself, within the rounding, follows from nothing.
+        holds = variant is not None and bool(sources)
+        return Prediction(formula.kind, results[variant or 0], holds, sources, variant or 0)
+
+    def _added_terms(self, total: Value, formula: Formula) -> Iterator[Term]:
+        if not formula.takes:
+            return
+        found = {new: sign for sign, term in formula.terms for new in self._beside_term.get(term, ())}
+        if formula.kind != "column sum":
+            found |= dict.fromkeys(self._before_total.get(total, ()), formula.terms[-1][0])
+        for new, sign in found.items():
+            if (-1 if new.number < 0 else 1) in formula.takes:
+                yield sign, new
+
+    def depends_on(self, result: Value, operand: Value) -> bool:
+        """Of two old values."""
+        pending, seen = [result], {result}
+        while pending:
+            formula = self.old.formulas.get(pending.pop())
+            fresh = [value for value in formula.operands if value not in seen] if formula else []
+            seen.update(fresh)
+            pending += fresh
+        return operand in seen

@@ -1,0 +1,113 @@
+"""A column that came or went is one edit, though each test fills it with its own values.
+
+So each cell is held against the others, and one that is empty, of another sort or off their formula is an
+exception.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+
+from pytest_pdfcmp._compare.match.document import Match
+from pytest_pdfcmp._compare.measure.diffs import joined, regions_of, wording_of
+from pytest_pdfcmp._compare.measure.sites import row_name, site_of
+from pytest_pdfcmp._document.sheet import Sheet, is_summary_row
+from pytest_pdfcmp._document.structure import Block, DocumentPage, Row, Word
+from pytest_pdfcmp._model.changes import Change, Property, Segment
+from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.claims import Claim, Place, Rule
+
+# What templates print for a value that they were not given.
+_NO_VALUE = re.compile(r"none|null|nil|nan|undefined|\[object .*|.*(?:\{\{|\$\{).*|[-–—?]*", re.IGNORECASE)
+
+
+def lone_columns(match: Match) -> dict[Block, list[Block]]:
+    """For each heading that came or went, the cells that did so with it."""
+    partners = match.words.partners
+    cells: dict[Block, list[Block]] = defaultdict(list)
+    for passage in match.words.passages:
+        for hunk in passage.edits:
+            words = passage.new[hunk.new.start : hunk.new.stop] or passage.old[hunk.old.start : hunk.old.stop]
+            block, table = words[0].block, words[0].row.table
+            is_in_kept_row = any(word in partners for word in block.row.words)
+            if table and not (hunk.old and hunk.new) and words == block.words and is_in_kept_row:
+                cells[table.heading_of(block)].append(block)
+    return {heading: found for heading, found in cells.items() if heading in found and found[1:]}
+
+
+class LoneColumn:
+    """`sheet` is the new document's, where any number was edited."""
+
+    def __init__(self, heading: Block, cells: Sequence[Block], match: Match, sheet: Sheet | None) -> None:
+        self._heading, self._cells, self._match, self._sheet = heading, cells, match, sheet
+        self._is_new = heading.row.page.is_new
+        self._items = [cell for cell in cells if cell is not heading and not cell.row.original]
+
+    def changes(self, looks_of: Callable[[Sequence[Word]], list[str]]) -> Iterator[Change]:
+        sorts = {cell: self._sort_of(cell) for cell in self._items} if self._is_new else {}
+        usual = max(Counter(sorts.values()).items(), key=lambda found: found[1], default=("", 0))[0]
+        looks = looks_of([word for cell in self._cells for word in cell.words]) if self._is_new else []
+        row = self._heading.row
+        at = row.blocks.index(self._heading)
+        neighbours = [wording_of(block.words) for block in row.blocks[max(0, at - 1) : at + 2]]
+        name = joined(self._heading.words)
+        claim = Claim(Rule.WORDS, "column", *(("", name) if self._is_new else (name, "")))
+        claim = claim._replace(digest=repr((neighbours, usual, looks)))
+        yield from self._column_changes(claim)
+        for cell, sort in sorts.items():
+            if sort != usual and not is_summary_row(cell.row, self._items[0].row):
+                yield self._exception(cell.row, cell, claim)
+        for empty in self._rows_without_a_cell() if self._is_new else ():
+            yield self._exception(empty, None, claim)
+
+    def _sort_of(self, cell: Block) -> str:
+        values = self._sheet.values.among(cell.words) if self._sheet else []
+        if _NO_VALUE.fullmatch(cell.text):
+            return cell.text
+        if not self._sheet or len(values) != 1 or list(values[0].words) != cell.words:
+            return "words"
+        if values[0].is_date:
+            return f"date {values[0].form['order']} {values[0].form['separators']}"
+        formula = self._sheet.formulas.get(values[0])
+        how = f"{formula.kind} {formula.constant}" if formula else ""
+        return f"number {values[0].unit} {values[0].decimals} {values[0].form.get('decimal mark')} {how}"
+
+    def _column_changes(self, claim: Claim) -> Iterator[Change]:
+        values = " / ".join(joined(cell.words) for cell in (self._heading, *self._items))
+        column = Change(
+            Kind.TEXT,
+            Subject.COLUMN,
+            Property.ADDED if self._is_new else Property.REMOVED,
+            diff=(Segment("added" if self._is_new else "removed", values),),
+            claims=(claim,),
+            values=tuple(joined(cell.words) for cell in self._items) if self._is_new else (),
+        )
+        by_page: dict[DocumentPage, list[Word]] = defaultdict(list)
+        for cell in self._cells:
+            by_page[cell.row.page] += cell.words
+        for page, words in by_page.items():
+            regions = regions_of(words)
+            located = (
+                replace(column, regions=regions) if self._is_new else replace(column, old_regions=regions)
+            )
+            yield self._match.on_page(located, page)
+
+    def _exception(self, row: Row, cell: Block | None, broken: Claim) -> Change:
+        text, words = joined(cell.words) if cell else "", cell.words if cell else row.words
+        site = site_of(row.blocks[0].words)._replace(place=Place("row", row_name(row)))
+        claim = site.claim(Rule.WORDS, "cell", broken.new, text, wording_of(row.words))
+        change = Change(Kind.TEXT, Subject.COLUMN, Property.DETAIL, broken.new, joined(row.words), new=text)
+        change = replace(change, regions=regions_of(words), claims=(claim,), breaks=broken)
+        return self._match.on_page(change, row.page)
+
+    def _rows_without_a_cell(self) -> Iterator[Row]:
+        """Those that are otherwise as full as most of the rows which got one, and are no totals."""
+        filled: Collection[Row] = {cell.row for cell in self._cells}
+        usual = Counter(len(row.blocks) for row in filled).most_common(1)[0][0]
+        table = self._heading.row.table
+        assert table
+        for row in table.rows:
+            is_item = not row.original and not (self._items and is_summary_row(row, self._items[0].row))
+            if row not in filled and is_item and len(row.blocks) == usual - 1:
+                yield row

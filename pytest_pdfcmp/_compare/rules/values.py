@@ -1,0 +1,248 @@
+"""Holds every number and date against the rules of format, sum, echo and amount."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from pytest_pdfcmp._compare.match.document import Match
+from pytest_pdfcmp._compare.match.sequences import Hunk
+from pytest_pdfcmp._compare.match.values import ValueMatch, ValuePair
+from pytest_pdfcmp._compare.match.whole import WholeText
+from pytest_pdfcmp._compare.measure.diffs import describe_edit, regions_of
+from pytest_pdfcmp._compare.measure.sites import Site, column_site_of, site_of
+from pytest_pdfcmp._compare.rules.amount import Step, column_steps, new_rate, steps_of
+from pytest_pdfcmp._compare.rules.copies import Blank
+from pytest_pdfcmp._compare.rules.echo import Echoes
+from pytest_pdfcmp._compare.rules.format import Format, is_same_value
+from pytest_pdfcmp._compare.rules.sums import Prediction, Sums
+from pytest_pdfcmp._document.structure import Word
+from pytest_pdfcmp._document.values import Value
+from pytest_pdfcmp._model.changes import Change, Property
+from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.claims import Claim, Expectation, Rule
+
+_ROW_FORMULAS = ("product", "row sum", "balance")
+
+
+def has_edited_values(match: Match, counted: Collection[Word]) -> bool:
+    """Whether it is worth reading the pages that passed."""
+    return any(word not in counted and re.search(r"\d", word.key) for word in match.words.edited)
+
+
+class ValueChanges:
+    """`counted` are the words that the rule of counting accounts for."""
+
+    def __init__(self, match: Match, whole: WholeText, counted: Collection[Word]) -> None:
+        self._whole, self._edited = whole, match.words.edited
+        self.values = ValueMatch(match, whole)
+        self.sums = Sums(self.values)
+        pairs = [pair for pair in self.values.pairs if not any(word in counted for word in pair.new.words)]
+        self._predictions = self._predict_by_formulas(pairs)
+        self.echoes = Echoes(self.values, self.sums, self._predictions)
+        for pair in pairs:
+            if not pair.old.is_date and (prediction := self.echoes.predict(pair)):
+                self._predictions[pair.new] = prediction
+        self._formats = _formats_of(pairs)
+        self._steps = self._steps_by_column(pairs)
+
+        self.sources = {
+            word for found in self._predictions.values() for value in found.sources for word in value.words
+        }
+        """The words of the values that others depend on."""
+        self.words: set[Word] = set()
+        """Those that the changes account for."""
+        self.changes: list[Change] = []
+        for pair in pairs:
+            if change := self._explain(pair):
+                self.changes.append(change)
+                self.words.update(pair.old.words, pair.new.words)
+
+    def computed_among(self, words: Sequence[Word]) -> Iterator[Blank]:
+        """The new amounts that a formula gives."""
+        sheet = self.sums.new
+        for value in self.values.new.among(words):
+            formula = sheet.formulas.get(value)
+            if formula and set(value.words) <= set(words):
+                base = formula.terms[0][1]
+                is_of_one = formula.kind == "share" and not formula.takes
+                of = site_of(base.words).digest if is_of_one else ""
+                text = "<computed>".join(value.around)
+                source = formula.kind, formula.constant, value.unit, value.decimals, of
+                yield Blank(value.words, text, repr(source))
+
+    def _predict_by_formulas(self, pairs: Sequence[ValuePair]) -> dict[Value, Prediction]:
+        found = {}
+        for pair in pairs:
+            prediction = self.sums.predict(pair)
+            if not prediction:
+                continue
+            formula = self.sums.old.formulas[pair.old]
+            # A round amount is easily a round share of another by chance.
+            is_certain = formula.kind != "share" or bool(formula.factors) or pair.old.is_telling
+            if prediction.holds or is_certain:
+                found[pair.new] = prediction
+        return found
+
+    def _steps_by_column(self, pairs: Sequence[ValuePair]) -> dict[Value, tuple[Site, list[Step], int]]:
+        """For each item of a column that has a rule: the column, the rule's steps and how many items it has."""
+        columns = defaultdict(list)
+        for pair in pairs:
+            is_summary = pair.new in self.sums.new.column_of and self.sums.new.is_summary(pair.new)
+            site = column_site_of(pair.new.block)
+            if site and not is_summary and pair.new not in self._predictions:
+                columns[site, pair.new.is_date].append(pair)
+        found: dict[Value, tuple[Site, list[Step], int]] = {}
+        for (site, _), cells in columns.items():
+            if steps := column_steps(cells):
+                found |= {pair.new: (site, steps, len(cells)) for pair in cells}
+        return found
+
+    def _explain(self, pair: ValuePair) -> Change | None:
+        """None where there is nothing to say, or where it is best told with the words beside it."""
+        prediction = self._predictions.get(pair.new)
+        if prediction and not prediction.holds:
+            return self._off_its_formula(pair, prediction)
+        if not pair.has_changed and pair.new in self._steps:
+            return self._off_its_column(pair)
+        if not pair.has_changed:
+            return self._reformatted(pair)
+        if prediction and self._is_written_as_predicted(pair):
+            return self._change(pair, [self._following_claim(pair, prediction)])
+        return None if pair.new in self.values.reworded else self._changed_by_itself(pair)
+
+    def _is_written_as_predicted(self, pair: ValuePair) -> bool:
+        return pair.old.unit == pair.new.unit and self._formats[pair.new][0].predicts(pair)
+
+    def _following_claim(self, pair: ValuePair, prediction: Prediction) -> Claim:
+        site = site_of(pair.new.words)
+        if prediction.what == "echo":
+            return site.claim(Rule.ECHO, "echo", "", "", site_of(prediction.sources[0].words).digest)
+        if not self.sums.old.is_summary(pair.old) and (
+            prediction.what in _ROW_FORMULAS
+            or pair.old.row is self.sums.old.formulas[pair.old].terms[0][1].row
+        ):
+            site = column_site_of(pair.new.block) or site
+        # Whether a total adds the column above it or beside it is a matter of layout.
+        return site.claim(Rule.SUM, "follows", "", "", str(prediction.variant))
+
+    def _off_its_formula(self, pair: ValuePair, prediction: Prediction) -> Change:
+        broken, site = self._following_claim(pair, prediction._replace(variant=0)), site_of(pair.new.words)
+        formula = self.sums.old.formulas.get(pair.old)
+        is_plain_change = pair.has_changed and self._is_written_as_predicted(pair)
+        if formula and is_plain_change and (step := new_rate(pair, formula, prediction.expected)):
+            return self._change(pair, [site.claim(Rule.AMOUNT, *step)])
+        if pair.has_changed:
+            off = f"{pair.new.number - prediction.expected:+,.{pair.new.decimals}f}"
+            claims = self._own_claims(pair, site, [Step("off", "", off), *steps_of(pair)])
+        else:
+            claims = [site.claim(broken.rule, "stale", "", "", str(self._is_written_as_predicted(pair)))]
+        source = site_of(prediction.sources[0].words).place if prediction.what == "echo" else None
+        change = self._change(pair, claims, broken)
+        excess = _excess(pair.new, prediction.expected)
+        expected = Expectation(pair.new.write(prediction.expected), excess, prediction.what, source)
+        return replace(change, expected=expected)
+
+    def _off_its_column(self, pair: ValuePair) -> Change:
+        site, (column, steps, _) = site_of(pair.new.words), self._steps[pair.new]
+        claims = self._own_claims(pair, site, list(steps_of(pair))) if pair.is_edited else []
+        change = self._change(
+            pair, claims or [site.claim(Rule.AMOUNT, "stale")], site.claim(Rule.AMOUNT, *steps[0])
+        )
+        return replace(change, expected=Expectation(source=column.place))
+
+    def _changed_by_itself(self, pair: ValuePair) -> Change:
+        site, steps = site_of(pair.new.words), list(steps_of(pair))
+        claims = self._own_claims(pair, site, steps)
+        if pair.new in self._steps and self._is_written_as_predicted(pair):
+            column, usual, count = self._steps[pair.new]
+            shared = [column.claim(Rule.AMOUNT, *step) for step in usual if step in steps]
+            if not shared:
+                return self._off_its_column(pair)
+            claims = [*shared, *claims] if count > 1 else [*claims, *shared]
+        format_, scope = self._formats[pair.new]
+        if format_.is_new and pair.old.form != pair.new.form and not scope:
+            excess = steps[0].new if pair.new.is_date else _excess(pair.new, pair.old.number)
+            change = self._change(pair, claims, self._format_claims(pair)[-1])
+            return replace(change, expected=Expectation(excess=excess))
+        return self._change(pair, claims)
+
+    def _own_claims(self, pair: ValuePair, site: Site, steps: Sequence[Step]) -> list[Claim]:
+        literal = site.claim(Rule.WORDS, "", pair.old.text, pair.new.text)
+        if not self._is_written_as_predicted(pair):
+            return [literal]
+        return [literal, *(site.claim(Rule.AMOUNT, *step) for step in steps)]
+
+    def _reformatted(self, pair: ValuePair) -> Change | None:
+        format_, _ = self._formats[pair.new]
+        if not is_same_value(pair) or (pair.is_edited and pair.old.form == pair.new.form):
+            return None
+        if format_.predicts(pair):
+            return self._change(pair, self._format_claims(pair)) if pair.is_edited else None
+        if not format_.is_new:
+            own = Format([pair]).claim(pair.old)
+            claim = site_of(pair.new.words).claim(Rule.FORMAT, own.what, own.old, own.new, own.digest)
+            return self._change(pair, [claim]) if pair.is_edited else None
+        site = site_of(pair.new.words)
+        claim = (
+            site.claim(Rule.WORDS, "", pair.old.text, pair.new.text)
+            if pair.is_edited
+            else site.claim(Rule.FORMAT, "stale")
+        )
+        return self._change(pair, [claim], self._format_claims(pair)[-1])
+
+    def _format_claims(self, pair: ValuePair) -> list[Claim]:
+        """Everywhere, if the whole document has the format; and at this place."""
+        format_, scope = self._formats[pair.new]
+        rule, site = format_.claim(pair.old), scope or _wider_site(pair.new)
+        here = site.claim(Rule.FORMAT, rule.what, rule.old, rule.new, rule.digest)
+        return [here] if scope else [rule, here]
+
+    def _change(self, pair: ValuePair, claims: Sequence[Claim], breaks: Claim | None = None) -> Change:
+        old, new = pair.old.words, pair.new.words
+        if pair.is_edited:
+            hunk = Hunk(self._edited_range(old), self._edited_range(new))
+            change = describe_edit([hunk], old[0].page.words, new[0].page.words)
+        else:
+            change = Change(Kind.TEXT, Subject.WORDS, Property.STALE, old=pair.old.text, new=pair.new.text)
+            change = replace(change, regions=regions_of(new), old_regions=regions_of(old))
+        if breaks:
+            claims = [claim._replace(digest=f"{claim.digest} breaks {breaks.rule}") for claim in claims]
+        has_followers = not self.sources.isdisjoint(new)
+        change = replace(change, claims=tuple(claims), breaks=breaks, has_followers=has_followers)
+        return change.on_pages(old[0].page.number, self._whole.new_number(new[0].page))
+
+    def _edited_range(self, words: Sequence[Word]) -> range:
+        """A date is shown whole, and an amount without a currency that stayed."""
+        edited = [word for word in words if word in self._edited or re.search(r"\d", word.key)]
+        return range(edited[0].index, edited[-1].index + 1)
+
+
+def _excess(value: Value, expected: Decimal) -> str:
+    return f"{'-' if value.number < expected else '+'}{value.write(abs(value.number - expected))}"
+
+
+def _wider_site(value: Value) -> Site:
+    return column_site_of(value.block) or site_of(value.words)
+
+
+def _formats_of(pairs: Sequence[ValuePair]) -> dict[Value, tuple[Format, Site | None]]:
+    """Each new value's format, with its place if that is not the whole document."""
+    found: dict[Value, tuple[Format, Site | None]] = {}
+    for is_date in (False, True):
+        own = [pair for pair in pairs if pair.new.is_date == is_date]
+        overall = Format(own)
+        found |= {pair.new: (overall, None) for pair in own}
+        if not overall.is_new and any(is_same_value(pair) and pair.is_edited for pair in own):
+            found.update(_formats_by_place(own))
+    return found
+
+
+def _formats_by_place(pairs: Sequence[ValuePair]) -> Iterator[tuple[Value, tuple[Format, Site]]]:
+    places: dict[Hashable, list[ValuePair]] = defaultdict(list)
+    for pair in pairs:
+        places[_wider_site(pair.new).digest].append(pair)
+    for here in places.values():
+        if (format_ := Format(here)).is_new:
+            yield from ((pair.new, (format_, _wider_site(pair.new))) for pair in here)
