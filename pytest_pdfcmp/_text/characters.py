@@ -19,7 +19,9 @@ SENTENCE_END = re.compile(r"[.!?:。！？؟][\"'”’)\]]*(?:\^\w+)?$")
 # these, because elsewhere it folds characters that look different.
 _PRESENTATION_FORMS = re.compile("[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]")
 _HYPHENS = str.maketrans(dict.fromkeys("\xad\u2010\u2011", "-"))
-_INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_EMOJI = "[\u2190-\u2bff\ufe0f\U0001f300-\U0001faff]"
+# A joiner between emoji is kept, since it makes them one picture.
+_INVISIBLE = re.compile(f"(?!(?<={_EMOJI})\u200d{_EMOJI})[\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _REVERSED_PAIR = re.compile("(?<![\ud800-\udbff])([\udc00-\udfff])([\ud800-\udbff])")
 _SCRIPT_MARKS = {"<super>": "^", "<sub>": "_"}
 _SCRIPT_CHARACTERS = re.compile("[²³¹\u02b0-\u02b8\u1d2c-\u1d6a\u2070-\u209c]")

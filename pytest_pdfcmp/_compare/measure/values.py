@@ -15,6 +15,11 @@ from pytest_pdfcmp._model.geometry import region_of
 MAX_PLAIN_VALUE = 120
 CONTEXT_CHARACTERS = 48
 
+# A word, white space, a flag, or a sign with the skin tone, selector or joined signs that make it one emoji.
+_PIECE = re.compile(
+    r"[\w.,:+-]+|\s+|[\U0001f1e6-\U0001f1ff]{2}|.(?:[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d.)*", re.DOTALL
+)
+
 
 def describe_lone(item: Item, label: str, *, is_new: bool) -> Change:
     """An item that was added or removed."""
@@ -53,7 +58,7 @@ def with_values(change: Change, old: str, new: str) -> Change:
 
 
 def _value_diff(before: str, after: str) -> tuple[Segment, ...]:
-    old, new = (re.findall(r"[\w.,:+-]+|\s+|.", value, re.DOTALL) for value in (before, after))
+    old, new = (_PIECE.findall(value) for value in (before, after))
     segments = []
     done = 0
     for hunk in find_hunks(old, new):
