@@ -21,7 +21,7 @@ from pytest_pdfcmp._model.escaping import counted, printable
 from pytest_pdfcmp._model.files import write_atomically
 from pytest_pdfcmp._model.options import OptionArguments, Options, parse_pages, parse_region
 from pytest_pdfcmp._report.accepting import Acceptor
-from pytest_pdfcmp._report.choosing import chosen_failures, read_report
+from pytest_pdfcmp._report.choosing import chosen_failures, read_report, ticked_failures
 from pytest_pdfcmp._report.folder import locked
 from pytest_pdfcmp._report.lines import Manner
 from pytest_pdfcmp._report.message import format_message
@@ -132,6 +132,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="TEXT",
         help="leave out a test, or those with a cause; repeatable",
     )
+    add("--ticked", metavar="CODE", help="the tests that were ticked in the report, which writes the code")
     accepting.set_defaults(run=_accept)
 
     reviewing = commands.add_parser("review", parents=[reported], help="step through a report's causes")
@@ -195,8 +196,11 @@ def _text(given: argparse.Namespace) -> int:
 def _accept(given: argparse.Namespace) -> int:
     with locked(given.report):
         report = read_report(given.report)
+        ticked = [
+            failure["id"] for code in given.ticked for failure in ticked_failures(report.failures, code)
+        ]
         chosen, held_back = chosen_failures(
-            report.failures, only=given.only, causes=given.cause, excepted=given.excepted
+            report.failures, only=[*given.only, *ticked], causes=given.cause, excepted=given.excepted
         )
         accepted = Acceptor(given.report, Path.cwd(), given.snapshot_dirname).accept_all(chosen, report)
     for failure, others in held_back:

@@ -14,23 +14,27 @@ from test_commands import WINDOWS_WORDS
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on the PATH")
 
 
-@pytest.fixture
-def browse():
+@pytest.fixture(scope="module")
+def chromium():
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
-        trouble = []
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("requestfailed", lambda request: trouble.append(request))
-        page.on(
-            "request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request)
-        )
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
-        def browse(folder):
-            page.goto((folder / "index.html").as_uri())
-            return page
 
-        yield browse
-        assert not trouble
+@pytest.fixture
+def browse(chromium):
+    page = chromium.new_page()
+    trouble = []
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request))
+
+    def browse(folder, missing=None):
+        page.on("requestfailed", lambda request: request.url == missing or trouble.append(request))
+        page.goto((folder / "index.html").as_uri())
+        return page
+
+    yield browse
+    page.close()
+    assert not trouble
 
 
 @pytest.fixture
@@ -123,6 +127,36 @@ def test_page_217_of_300_can_be_reached_and_enlarged_until_small_print_reads(pro
     while card.locator(".enlarge").inner_text() != "Fit":
         card.locator(".enlarge").click()
     assert 8 * sheet.bounding_box()["width"] / 595 >= 16
+    expect(card.get_by_text("is missing")).to_have_count(0)
+
+
+def test_a_picture_whose_file_is_missing_says_so(project, browse):
+    project.write("conftest.py", "from pytest_pdfcmp._report import html\nhtml.MAX_EMBEDDED_BYTES = 0")
+    project.one_test()
+    project.run()
+    (picture,) = project.report.glob("pdfcmp-files/*.webp")
+    picture.unlink()
+    page = browse(project.report, missing=picture.as_uri())
+    for part in (".cause", ".sheets"):
+        expect(page.locator(part)).to_contain_text(f"pdfcmp-files/{picture.name} is missing")
+
+
+def test_the_command_is_one_key_away_and_short_for_any_choice(project, browse):
+    project.change_footers(12, odd=None)
+    page = browse(project.report)
+    page.keyboard.press("Tab")
+    expect(page.locator(":focus")).to_have_text("Go to the accept command")
+    for number in range(0, 12, 2):
+        page.get_by_label(f"Accept test_pdf.py::test_pdf[{number:02}]").check()
+    page.keyboard.press("a")
+    expect(page.locator(".command .copy")).to_be_focused()
+    _, *arguments = shlex.split(page.locator("#command").inner_text())
+    assert len(" ".join(arguments[2:])) < 40
+    assert project.pdfcmp(*arguments[:-1], arguments[-1][:-1]).returncode == 2
+    written = re.findall(r"wrote .*(\d\d)", project.pdfcmp(*arguments).stdout)
+    assert sorted(written) == ["00", "02", "04", "06", "08", "10"]
+    project.run()
+    assert "reload the report" in project.pdfcmp(*arguments).stderr
 
 
 def test_text_in_a_cjk_font_that_is_not_embedded_is_shown(project, browse):

@@ -71,6 +71,20 @@ def test_review_accepts_a_test_only_with_all_of_its_causes(project, keys, ending
     assert failed(project) == ["[01]"]
 
 
+def test_review_does_not_ask_about_a_cause_whose_tests_are_all_rejected(project, monkeypatch, capsys):
+    project.one_test()
+    project.write("a.pdf", drawn(text_page(0, footer="Tel 555 0100")))
+    project.approve()
+    project.write("a.pdf", drawn(text_page(0, "9.00", "Tel 555 0199")))
+    project.run()
+    assert len(causes(project)) == 2
+    asked = []
+    monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
+    monkeypatch.setattr("builtins.input", lambda prompt: asked.append(prompt) or "r")
+    assert (main(["review"]), len(asked)) == (0, 1)
+    assert "0 snapshots accepted, 1 rejected, 0 left" in capsys.readouterr().out
+
+
 @pytest.fixture
 def months(project):
     project.tests(MONTHS)

@@ -11,6 +11,7 @@ import pytest
 from pytest_pdfcmp._model.escaping import counted
 from pytest_pdfcmp._model.limits import MAX_KEPT_BYTES
 from pytest_pdfcmp._pytest.settings import kept_pdfs
+from pytest_pdfcmp._report.cause_line import cause_line
 from pytest_pdfcmp._report.records import Json, causes_across, with_causes
 
 MAX_CAUSES, MAX_PROBLEMS = 15, 10
@@ -35,17 +36,16 @@ def cause_lines(records: Sequence[Json], *, in_full: bool, with_ids: bool) -> It
         others = f" and {len(names) - 1} more" if names[1:] else ""
         label = f"{cause['id']}  " if with_ids else ""
         yield f"{label}{counted(len(names), 'test')}: {names[0]}{others}"
-        yield f"    {cause['text'] if in_full else cause['short_text']}"
+        yield f"    {cause_line(cause, in_full=in_full)}"
     if causes[MAX_CAUSES:] and not in_full:
         yield f"... and {counted(len(causes) - MAX_CAUSES, 'more cause')}, which -vv shows"
 
 
 def approval_lines(records: Sequence[Json], *, in_full: bool) -> Iterator[str]:
+    records = sorted(records, key=itemgetter("test"))  # Under xdist they come in any order.
     if any(record["findings"] for record in records):
         # One test may approve several snapshots.
-        numbered = [
-            record | {"id": str(at)} for at, record in enumerate(sorted(records, key=itemgetter("test")))
-        ]
+        numbered = [record | {"id": str(at)} for at, record in enumerate(records)]
         yield from cause_lines(with_causes(numbered), in_full=in_full, with_ids=False)
     problems = [f"{record['test']}: {line}" for record in records for line in record["problems"]]
     if problems:

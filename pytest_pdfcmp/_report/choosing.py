@@ -1,10 +1,12 @@
 """Chooses the failures of a report that `pdfcmp accept` is asked for."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from pytest_pdfcmp._model.errors import PdfcmpError
+from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._report.folder import INDEX, MANIFEST, has_our_index, is_failure, read_manifest
 from pytest_pdfcmp._report.records import REPORT_FORMAT, Json
 
@@ -53,6 +55,29 @@ def _has_causes(failure: Json) -> bool:
 
 def cause_ids(failure: Json) -> list[str]:
     return [cause["id"] for cause in failure["causes"]]
+
+
+class Ticking(NamedTuple):
+    """What the page needs to write any choice of tests as one word: a bit for each, then a digest of all."""
+
+    ids: list[str]
+    digest: str
+
+
+def ticking_of(failures: Sequence[Json]) -> Ticking:
+    ids = sorted(failure["id"] for failure in failures)
+    return Ticking(ids, digest_of(*ids)[:12])
+
+
+def ticked_failures(failures: Sequence[Json], code: str) -> list[Json]:
+    """templates/accepting.js writes the code. Its digest comes last, so one that was cut short is refused."""
+    ids, digest = ticking_of(failures)
+    found = re.fullmatch(rf"([0-9a-v]+)-{digest}", code)
+    bits = int(found[1], 32) if found else 0
+    if not 0 < bits < 1 << len(ids):
+        raise PdfcmpError(f"--ticked {code!r} is not a choice of this report's tests. {_STALE_ID}")
+    ticked = {key for place, key in enumerate(ids) if bits >> place & 1}
+    return [failure for failure in failures if failure["id"] in ticked]
 
 
 def chosen_failures(

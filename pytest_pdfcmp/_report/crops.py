@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pytest_pdfcmp._model.changes import Change
+from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.geometry import Box, Region, box_of
 from pytest_pdfcmp._model.page import Frame
@@ -13,12 +13,18 @@ MAX_SMALL_SIZE = (260, 130)
 MIN_WIDTH, ASPECT, MARGIN = 190, 3.6, 14
 # A change lower than this, such as a lost border, is shown at its left end.
 MAX_THIN_HEIGHT = 30
+# A move is judged against what stands around it, so its crop has more of that.
+MOVE_MARGIN = 36
+
+_MOVES = (Property.POSITION, Property.ALIGNMENT, Property.ORDER)
 
 
 class Crops(NamedTuple):
     old: Box
     new: Box
     is_small: bool
+    move: tuple[Box, Box] | None = None
+    """Where something was, and where it is."""
 
 
 def crops_of(change: Change, old_frame: Frame, new_frame: Frame) -> Crops:
@@ -26,11 +32,15 @@ def crops_of(change: Change, old_frame: Frame, new_frame: Frame) -> Crops:
     if not news:
         return Crops(Box(0, 0, *old_frame[:2]), Box(0, 0, *new_frame[:2]), is_small=False)
     old, new = _focus(olds, change), _focus(news, change)
+    is_move = bool(change.property in _MOVES and change.old_regions and change.regions)
+    move, margin = ((old, new), MOVE_MARGIN) if is_move else (None, MARGIN)
+    if is_move:
+        old = new = Box.union([old, new])  # Centred on each, it would look unmoved.
     is_small = all(box.width <= MAX_SMALL_SIZE[0] and box.height <= MAX_SMALL_SIZE[1] for box in (old, new))
     if old.grown(MARGIN).overlaps(new):
-        old = new = Box.union([old, new])  # One frame for both, so that a move shows.
-    width = max(MIN_WIDTH, old.width + 2 * MARGIN, new.width + 2 * MARGIN)
-    height = max(width / ASPECT, old.height + 2 * MARGIN, new.height + 2 * MARGIN)
+        old = new = Box.union([old, new])
+    width = max(MIN_WIDTH, old.width + 2 * margin, new.width + 2 * margin)
+    height = max(width / ASPECT, old.height + 2 * margin, new.height + 2 * margin)
 
     def centred(box: Box, frame: Frame) -> Box:
         x, y = box.centre
@@ -40,7 +50,7 @@ def crops_of(change: Change, old_frame: Frame, new_frame: Frame) -> Crops:
         )
         return Box(left, top, left + width, top + height).rounded(1)
 
-    return Crops(centred(old, old_frame), centred(new, new_frame), is_small)
+    return Crops(centred(old, old_frame), centred(new, new_frame), is_small, move)
 
 
 def _focus(regions: Sequence[Region], change: Change) -> Box:

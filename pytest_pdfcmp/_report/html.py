@@ -7,19 +7,23 @@ import base64
 import io
 import json
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib import resources
 from pathlib import PurePosixPath
 from typing import IO, TYPE_CHECKING, Any
 
 import jinja2
 
-from pytest_pdfcmp._model.changes import Change, Comparison
+from pytest_pdfcmp._model.changes import Change, Comparison, PageResult
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.escaping import counted, printable
+from pytest_pdfcmp._report.cards import MAX_LINES_PER_TEST, MAX_OPEN_PLACES, cards_of
+from pytest_pdfcmp._report.choosing import ticking_of
 from pytest_pdfcmp._report.crops import crops_of
+from pytest_pdfcmp._report.directions import cells_of, quotations_of
 from pytest_pdfcmp._report.findings import changes_by_finding
 from pytest_pdfcmp._report.folder import FILES
+from pytest_pdfcmp._report.listing import Lister
 from pytest_pdfcmp._report.lost_masks import lost_mask_notes
 from pytest_pdfcmp._report.records import Json, causes_across, causes_of
 
@@ -31,8 +35,6 @@ if TYPE_CHECKING:
 MAX_EMBEDDED_BYTES = 12_000_000
 # With more failures than this, only the first few that have a rare cause start open.
 MAX_OPEN_FAILURES = 4
-# A failure's further causes are listed without a picture; its own section shows them all.
-MAX_PICTURED_CAUSES = 40
 
 
 @cache
@@ -46,7 +48,12 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters |= {"printable": printable, "counted": counted}
+    environment.filters |= {
+        "printable": printable,
+        "counted": counted,
+        "cells": cells_of,
+        "quotations": quotations_of,
+    }
     return environment
 
 
@@ -60,9 +67,10 @@ def render_fragment(
     commands: Sequence[str] = (),
     pdf: str = "",
 ) -> Json:
-    """One comparison's section, a view of each of its causes, and the pictures that they use."""
+    """One comparison's section, a view of each of its findings, and the pictures that they use."""
     from pytest_pdfcmp._report.message import followers, headline, problem_lines
 
+    lister = Lister(comparison)
     section = (
         _environment()
         .get_template("section.html")
@@ -72,31 +80,56 @@ def render_fragment(
             comparison=comparison,
             is_unapproved=not any(page.old_page for page in comparison.pages),
             whole_changes=[
-                c for c in comparison.changes if not (c.page or c.old_page) and c.kind != Kind.SNAPSHOT
+                c for c in comparison.changes if not gallery.result_of(c) and c.kind != Kind.SNAPSHOT
             ],
             followers=list(followers(comparison)),
             problems=problem_lines(comparison.problems),
-            views=gallery.views(),
+            gallery=gallery,
+            lister=lister,
+            anchor=partial(_anchor, key),
             notes=[*lost_mask_notes(comparison), *notes],
             commands=commands,
             pdf=pdf,
         )
     )
-    causes = {
-        cause: _cause_view(changes[0], gallery if index < MAX_PICTURED_CAUSES else None, comparison)
-        for index, (cause, changes) in enumerate(changes_by_finding(comparison).items())
+    findings = {
+        finding: _finding_view(key, changes, gallery, lister)
+        for finding, changes in changes_by_finding(comparison).items()
     }
-    return {"section": section, "causes": causes, "pictures": list(gallery.files)}
+    return {"section": section, "findings": findings, "pictures": list(gallery.files)}
 
 
-def _cause_view(change: Change, gallery: "Gallery | None", comparison: Comparison) -> str:
-    old_page, page = change.old_page, change.page
-    if change.kind == Kind.SNAPSHOT and not comparison.pages[0].old_page:
-        page = comparison.pages[0].page
-    old, new = (gallery.old_side(old_page), gallery.new_side(page)) if gallery else (None, None)
+def _anchor(key: str, result: PageResult | None) -> str:
+    """The id of a page in a failure's section, or else of the section."""
+    return f"{key}-{result.page}-{result.old_page}" if result else key
+
+
+def _finding_view(key: str, changes: Sequence[Change], gallery: "Gallery", lister: Lister) -> Json:
+    """The lines of its changes, and a picture of the first, as HTML."""
+    first = changes[0]
+    result, (old_page, page) = gallery.result_of(first), gallery.pages_of(first)
+    old, new = gallery.old_side(old_page), gallery.new_side(page)
     either = old or new
-    crops = crops_of(change, (old or either).frame, (new or either).frame) if either else None
-    return _environment().get_template("cause.html").render(change=change, old=old, new=new, crops=crops)
+    assert either
+    figures = (
+        _environment()
+        .get_template("finding.html")
+        .render(
+            changes=[change for change in changes if gallery.result_of(change) is result],
+            old=old,
+            new=new,
+            old_page=old_page,
+            page=page,
+            crops=crops_of(first, (old or either).frame, (new or either).frame),
+            result=result,
+            is_led_to=not result and gallery.page_led_to(first),
+            lister=lister,
+        )
+    )
+    line = _environment().get_template("line.html")
+    lines = dict.fromkeys(line.render(change=change) for change in changes[:MAX_LINES_PER_TEST])
+    pictures = [side.picture for side in (old, new) if side]
+    return {"lines": list(lines), "figures": figures, "anchor": _anchor(key, result), "pictures": pictures}
 
 
 def render_report(
@@ -108,40 +141,39 @@ def render_report(
     flags: Sequence[str] = (),
 ) -> bytes:
     """`read` gives a file of the report. Without a `folder`, it offers no command and embeds all."""
-    rarity = {key: len(cause["failures"]) for cause in reversed(causes) for key in cause["failures"]}
-    ordered = sorted(failures, key=lambda failure: rarity.get(failure["id"], 0))
-    commonest = max(rarity.values(), default=0)
-    is_few = len(ordered) <= MAX_OPEN_FAILURES
-    opened = {
-        f["id"]
-        for f in ordered[:MAX_OPEN_FAILURES]
-        if is_few or rarity[f["id"]] < commonest or commonest == 1
+    # Each failure by its first cause: exceptions, and then the rarest.
+    ranks = {
+        key: (not cause["is_exception"], len(cause["failures"]))
+        for cause in reversed(causes)
+        for key in cause["failures"]
     }
+    ordered = sorted(failures, key=lambda failure: ranks.get(failure["id"], (False, 0)))
+    commonest = max(ranks.values(), default=(False, 0))
+    opens_any = len(ordered) <= MAX_OPEN_FAILURES or commonest[1] == 1
+    opened = {f["id"] for f in ordered[:MAX_OPEN_FAILURES] if opens_any or ranks[f["id"]] < commonest}
 
     def fragment(key: str) -> Any:
         return json.loads(read(f"{FILES}/{key}.json"))
 
-    views: dict[str, str] = {}
-    for failure in failures:
-        if unseen := [cause for cause in failure["causes"] if cause["change"] not in views]:
-            shown = fragment(failure["id"])["causes"]
-            views |= {cause["change"]: shown[cause["findings"][0]] for cause in unseen}
-    pictures = dict.fromkeys(
-        name for failure in ordered for name in failure["files"] if name.endswith(".webp")
-    )
+    cards = cards_of(failures, causes, fragment)
+    # Those of the cards are embedded first, since a page that was copied alone has no others.
+    pictures = [f"{FILES}/{key}.webp" for card in cards for view in card.places for key in view["pictures"]]
+    pictures += [name for failure in ordered for name in failure["files"] if name.endswith(".webp")]
     parts = (
         _environment()
         .get_template("report.html")
         .generate(
             title=f"{counted(len(failures), 'PDF assertion')} failed" if folder else "PDF comparison",
-            causes=causes,
-            cause_views=views,
+            cards=cards,
+            open_places=MAX_OPEN_PLACES,
             failures=ordered,
-            tests={failure["id"]: failure["test"] for failure in failures},
+            ticking=ticking_of(failures),
             acceptable={failure["id"] for failure in failures if failure["new_snapshot"]},
             opened=opened,
             section=lambda key: fragment(key)["section"],
-            pictures=_pictures(list(pictures), read, MAX_EMBEDDED_BYTES if folder else float("inf")),
+            pictures=_pictures(
+                list(dict.fromkeys(pictures)), read, MAX_EMBEDDED_BYTES if folder else float("inf")
+            ),
             folder=folder,
             flags=flags,
         )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_pdfcmp._model.escaping import counted, printable, shortened
+from pytest_pdfcmp._report.cause_line import cause_line
 from pytest_pdfcmp._report.records import Json, causes_across
 
 # GitHub drops a step's whole summary when it is larger than this.
@@ -36,11 +37,13 @@ def _summary(failures: Sequence[Json], most_causes: int, most_failures: int) -> 
         others = f" and {len(cause['failures']) - 1} more" if cause["failures"][1:] else ""
         lines += [
             f"{cause['id']}  {_test_name(tests[cause['failures'][0]])}{others}",
-            f"    {cause['short_text']}",
+            f"    {cause_line(cause, in_full=False)}",
         ]
     if causes[most_causes:]:
         lines.append(f"... and {counted(len(causes) - most_causes, 'more cause')}")
-    parts += [f"{counted(len(causes), 'cause')}:", _block("\n".join(lines))]
+    exceptions = sum(cause["is_exception"] for cause in causes)
+    warning = f", with **{counted(exceptions, 'exception')}** first" if exceptions else ""
+    parts += [f"{counted(len(causes), 'cause')}{warning}:", _block("\n".join(lines))]
     for failure in failures[:most_failures]:
         test, message = _test_name(failure["test"]), failure["message"]
         if len(message) > MAX_MESSAGE:

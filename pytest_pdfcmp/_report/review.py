@@ -5,15 +5,17 @@ import webbrowser
 from collections.abc import Sequence
 
 from pytest_pdfcmp._model.errors import PdfcmpError
-from pytest_pdfcmp._model.escaping import counted, printable
+from pytest_pdfcmp._model.escaping import counted, printable, shortened
 from pytest_pdfcmp._report.accepting import Acceptor, refusal_of, refuse
+from pytest_pdfcmp._report.cause_line import cause_line
 from pytest_pdfcmp._report.choosing import Report, cause_ids, read_report
 from pytest_pdfcmp._report.commands import command
 from pytest_pdfcmp._report.folder import INDEX, locked, update_report
+from pytest_pdfcmp._report.lines import MAX_LINE
 from pytest_pdfcmp._report.records import Json, causes_across
 from pytest_pdfcmp._report.spool import Spool
 
-MAX_NAMED_TESTS = 5
+MAX_NAMED_TESTS, MAX_OWN_LINES = 5, 3
 PROMPT = "[a]ccept, [r]eject, [s]kip, [o]pen in the browser, [q]uit? "
 
 
@@ -33,19 +35,24 @@ def review(acceptor: Acceptor) -> bool:
         print("Nothing is left to review.")
         return True
     if not (sys.stdin and sys.stdin.isatty()):
-        print("\n".join(printable(f"{cause['id']}  {_count(cause)}  {cause['text']}") for cause in causes))
+        for cause in causes:
+            print(printable(f"{cause['id']}  {_count(cause)}  {cause_line(cause, in_full=True)}"))
         accept = command("pdfcmp", "accept", str(folder), *flags, "--cause", "ID")
         raise PdfcmpError(f"review needs a terminal. Look at {folder / INDEX}, then run: {accept}")
 
     answers: dict[str, str] = {}
+    rejected: set[str] = set()
     for number, cause in enumerate(causes, 1):
-        _show(cause, f"{number} of {len(causes)}", failures)
+        if rejected.issuperset(cause["failures"]):
+            continue
+        _show(cause, f"{number} of {len(causes)}", [f for f in failures if f["id"] not in rejected])
         if (answer := _ask(f"{(folder / INDEX).resolve().as_uri()}#cause-{cause['id']}")) == "q":
             break
         answers[cause["id"]] = answer
+        if answer == "r":
+            rejected.update(cause["failures"])
     verdicts = {failure["id"]: {answers.get(key, "s") for key in cause_ids(failure)} for failure in failures}
     chosen = [failure for failure in failures if verdicts[failure["id"]] == {"a"}]
-    rejected = {key for key, found in verdicts.items() if "r" in found}
     print()
     if rejected:
         # They leave the report, so that no later `pdfcmp accept` takes them in.
@@ -76,13 +83,16 @@ def _count(cause: Json) -> str:
 
 def _show(cause: Json, position: str, failures: Sequence[Json]) -> None:
     having = [failure for failure in failures if failure["id"] in cause["failures"]]
-    print(f"\nCause {position}, in {_count(cause)}\n    {printable(cause['text'])}")
+    heading = f"Cause {position}, in {counted(len(having), 'snapshot')}"
+    print(f"\n{heading}\n    {printable(cause_line(cause, in_full=True))}")
     for failure in having[:MAX_NAMED_TESTS]:
         others = len(failure["causes"]) - 1
         print(
             f"  {printable(failure['test'])}"
             + (f" (with {counted(others, 'other cause')})" if others else "")
         )
+        for line in _own_lines(cause, failure):
+            print(f"      {printable(line)}")
     if having[MAX_NAMED_TESTS:]:
         print(f"  and {len(having) - MAX_NAMED_TESTS} more")
     if troubled := [failure["test"] for failure in having if failure.get("problems")]:
@@ -90,6 +100,16 @@ def _show(cause: Json, position: str, failures: Sequence[Json]) -> None:
             f"  New problems in {printable(', '.join(troubled[:MAX_NAMED_TESTS]))};"
             " open the report to see them."
         )
+
+
+def _own_lines(cause: Json, failure: Json) -> list[str]:
+    """The test's own values, which accepting the cause approves though its text does not give them."""
+    own = next(own for own in failure["causes"] if own["id"] == cause["id"])
+    lines = [line for line in own.get("lines", ()) if line != cause["text"]]
+    shown = [shortened(line, MAX_LINE) for line in lines[:MAX_OWN_LINES]]
+    if shown != lines:
+        shown.append(f"... {counted(own['count'], 'change')} in all, which the browser shows")
+    return shown
 
 
 def _ask(address: str) -> str:

@@ -4,7 +4,8 @@ import hashlib
 import io
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image
@@ -12,10 +13,11 @@ from PIL import Image
 from pytest_pdfcmp._compare.tiles.grids import tiles_under
 from pytest_pdfcmp._engine import tasks
 from pytest_pdfcmp._engine.reader import Reader
-from pytest_pdfcmp._model.changes import Change, Comparison, PageResult
+from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Property
 from pytest_pdfcmp._model.geometry import Box, box_of
 from pytest_pdfcmp._model.page import Frame, Signature, Span
 from pytest_pdfcmp._report.crops import Crops, crops_of
+from pytest_pdfcmp._report.findings import changes_by_finding
 from pytest_pdfcmp._report.folder import FILES, Keep
 from pytest_pdfcmp._signature.encoding import decode_page, decode_signature
 from pytest_pdfcmp._signature.grids import darkness_of
@@ -41,6 +43,15 @@ class Side:
     masks: Sequence[Box]
     is_sketch: bool = False
 
+    def within(self, crop: Box) -> "Side":
+        """Without what lies above or below a crop. A wide window shows what is beside it."""
+        band = crop._replace(left=0, right=self.frame.width)
+        return replace(
+            self,
+            lettering=[span for span in self.lettering if span.box.overlaps(band)],
+            masks=[box for box in self.masks if box.overlaps(band)],
+        )
+
 
 @dataclass(frozen=True)
 class PageView:
@@ -51,13 +62,12 @@ class PageView:
     lines: Sequence[str]
     """The text of a page that has no partner."""
 
-    @property
-    def zooms(self) -> list[Crops]:
-        """The old and the new crop around each small change."""
+    def zooms(self, changes: Sequence[Change]) -> list[Crops]:
+        """The old and the new crop around the first of these changes that are small."""
         found: list[Crops] = []
         if not self.old or not self.new:
             return found
-        for change in (change for change in self.changes if not change.follows):
+        for change in changes:
             crops = crops_of(change, self.old.frame, self.new.frame)
             is_shown = any(
                 crop.new.encloses(box_of(region)) for crop in found for region in change.regions[:1]
@@ -68,24 +78,56 @@ class PageView:
 
 
 class Gallery:
-    """Draws every changed page once. Without the approved PDF, old pages are sketched from the snapshot."""
+    """Draws every page that shows a change once. Without the approved PDF, old pages are sketched."""
 
     def __init__(
         self, comparison: Comparison, actual: Reader, expected: Reader | Snapshot | None, keep: Keep
     ) -> None:
         self._actual, self._expected, self._keep = actual, expected, keep
-        self._results = [result for result in comparison.pages if result.status not in ("same", "unread")]
-        self._changes: dict[tuple[int | None, int | None], list[Change]] = defaultdict(list)
+        self._by_page = {result.page: result for result in comparison.pages if result.page}
+        self._by_old_page = {result.old_page: result for result in comparison.pages if result.old_page}
+        self._changes: dict[PageResult | None, list[Change]] = defaultdict(list)
         for change in comparison.changes:
-            self._changes[change.page, None if change.page else change.old_page].append(change)
+            self._changes[self.result_of(change)].append(change)
+        self.results = list(filter(self.shows, comparison.pages))
         self.files: dict[str, None] = {}
         """The pictures' paths in the report."""
-        self._news = self._pictures(actual, [result.page for result in self._results if result.page])
+        pairs = [(result.old_page, result.page) for result in self.results]
+        pairs += [self.pages_of(changes[0]) for changes in changes_by_finding(comparison).values()]
+        self._news = self._pictures(actual, sorted({page for _, page in pairs if page}))
         self._olds: dict[int, str] = {}
         if isinstance(expected, Reader):
-            self._olds = self._pictures(
-                expected, [result.old_page for result in self._results if result.old_page]
-            )
+            self._olds = self._pictures(expected, sorted({page for page, _ in pairs if page}))
+        # Findings come in the order of their pages, and decoding one takes longer than cropping it.
+        self.old_side, self.new_side = (lru_cache(maxsize=2)(f) for f in (self._old_side, self._new_side))
+
+    def shows(self, result: PageResult) -> bool:
+        """A page that is the same has a change where something on it should have followed another."""
+        return result.status not in ("same", "unread") or result in self._changes
+
+    def result_of(self, change: Change) -> PageResult | None:
+        """The page that lists a change."""
+        return self._by_page.get(change.page) if change.page else self._by_old_page.get(change.old_page or 0)
+
+    def pages_of(self, change: Change) -> tuple[int | None, int | None]:
+        """The old and the new page that picture a change. One without a page borrows a new one."""
+        if result := self.result_of(change):
+            return change.old_page or result.old_page, result.page
+        return None, self.page_led_to(change) or min(self._by_page)
+
+    def page_led_to(self, change: Change) -> int | None:
+        """For a bookmark, the new page that it leads to, or led to before it went."""
+        sides = [(self._actual.survey.items, self._by_page)]
+        if expected := self._expected:
+            items = expected.survey.items if isinstance(expected, Reader) else expected.items
+            sides.append((items, self._by_old_page))
+        for items, results in sides[change.property == Property.REMOVED :]:
+            named = [item for item in items if (item.check, item.name) == (change.kind, change.name)]
+            # Of several with one title, the change's value tells which it is about.
+            for item in sorted(named, key=lambda item: item.shown_value != (change.new or change.old)):
+                if item.target and item.target[0] in results:
+                    return results[item.target[0]].page
+        return None
 
     def _pictures(self, reader: Reader, numbers: Sequence[int]) -> dict[int, str]:
         reader.entries(numbers)
@@ -100,7 +142,7 @@ class Gallery:
 
     def views(self) -> Iterator[PageView]:
         """One at a time, since a thousand decoded pages would fill the memory."""
-        for result in self._results:
+        for result in self.results:
             yield self._view(result)
 
     def _view(self, result: PageResult) -> PageView:
@@ -114,13 +156,13 @@ class Gallery:
                 self._expected.known.values() if isinstance(self._expected, Reader) else self._expected.pages
             )
             lines = next(entry.lines for entry in stored if entry.number == old_page)
-        changes = self._changes[page, None if page else old_page] if self._expected else []
+        changes = self._changes[result] if self._expected else []
         return PageView(result, changes, old, new, [line.removeprefix(INDENT) for line in lines])
 
-    def new_side(self, number: int | None) -> Side | None:
+    def _new_side(self, number: int | None) -> Side | None:
         return self._drawn(self._actual, number, self._news[number]) if number in self._news else None
 
-    def old_side(self, number: int | None) -> Side | None:
+    def _old_side(self, number: int | None) -> Side | None:
         expected = self._expected
         if isinstance(expected, Reader):
             return self._drawn(expected, number, self._olds[number]) if number in self._olds else None

@@ -1,6 +1,8 @@
 const causeBoxes = [...document.querySelectorAll(".choose-cause")];
 const testBoxes = [...document.querySelectorAll(".choose-test")];
 const COPIED_FOR_MILLISECONDS = 1500;
+// In characters: about what fits on a line beside the folder. cmd refuses a command of over 8,191.
+const MAX_CHOICES_LENGTH = 80;
 
 const pathOnDisk = location.protocol === "file:" ? decodeURIComponent(location.pathname) : "";
 const isWindows = /^\/[A-Za-z]:/.test(pathOnDisk) || (!pathOnDisk && navigator.platform.startsWith("Win"));
@@ -38,14 +40,22 @@ function isCovered(testBox, causes) {
   return testBox.dataset.causes.split(" ").every((cause) => causes.includes(cause));
 }
 
+// Any choice of tests as one word. choosing.py reads it.
+function tickedCode(ticked) {
+  const [ids, digest] = JSON.parse(document.body.dataset.ticking);
+  const bits = ticked.reduce((sum, box) => sum | (1n << BigInt(ids.indexOf(box.value))), 0n);
+  return `${bits.toString(32)}-${digest}`;
+}
+
 function showCommand() {
   if (!document.getElementById("command")) return;
   const causes = tickedCauses();
   const ticked = testBoxes.filter((box) => box.checked);
   const leftOut = testBoxes.filter((box) => !box.checked && isCovered(box, causes));
-  const choices = ticked.every((box) => isCovered(box, causes))
+  const named = ticked.every((box) => isCovered(box, causes))
     ? [...causes.flatMap((cause) => ["--cause", cause]), ...leftOut.flatMap((box) => ["--except", box.value])]
     : ticked.flatMap((box) => ["--only", box.value]);
+  const choices = named.join(" ").length > MAX_CHOICES_LENGTH ? ["--ticked", tickedCode(ticked)] : named;
   const waiting = causes.length ? "No test has only these causes." : "Tick causes or tests to build the command that accepts them.";
   document.getElementById("chosen").textContent = ticked.length ? `Accept ${ticked.length} of ${testBoxes.length}:` : waiting;
   document.getElementById("command").textContent = ticked.length ? acceptCommand(choices) : "";
@@ -70,7 +80,13 @@ document.addEventListener("change", ({ target }) => {
   showCommand();
 });
 
-document.addEventListener("click", ({ target }) => target.matches(".copy") && copy(target));
+document.addEventListener("click", ({ target }) => {
+  if (target.matches(".copy")) copy(target);
+  else if (target.matches(".skip")) {
+    const bar = document.querySelector(".command");
+    (bar.querySelector(".copy:not([hidden])") ?? bar).focus({ preventScroll: true });
+  }
+});
 
 for (const code of document.querySelectorAll("code[data-only]")) {
   code.textContent = acceptCommand(["--only", code.dataset.only]);

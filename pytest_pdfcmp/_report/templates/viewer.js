@@ -10,6 +10,19 @@ function applyControls() {
   document.body.classList.toggle("plain", !outlines.checked);
 }
 
+// The views differ in height, so whatever is in the middle of the window is put back there.
+function keepingThePlace(change) {
+  const middle = innerHeight / 2;
+  const parts = ".cause, .failure:not([open]), .failure[open] > .page:not([open]), .failure[open] > .page[open] .sheets";
+  const part = [...document.querySelectorAll(parts)].find((part) => part.getBoundingClientRect().bottom > middle);
+  if (!part || !scrollY) return change();
+  const before = part.getBoundingClientRect();
+  const share = Math.max(0, (middle - before.top) / before.height);
+  change();
+  const after = part.getBoundingClientRect();
+  scrollBy(0, after.top + share * after.height - (before.top + share * before.height));
+}
+
 function flip() {
   const showsExpected = document.body.classList.toggle("flipped");
   for (const button of flips) {
@@ -65,7 +78,7 @@ function enlarge(viewer, across = 0.5, down = 0) {
 
 document.addEventListener("input", ({ target }) => {
   if (target.matches(".slider")) slide(target.closest(".viewer"), target.value);
-  else applyControls();
+  else if (target.closest(".bar")) keepingThePlace(applyControls);
 });
 
 document.addEventListener("pointermove", ({ target, buttons, clientX }) => {
@@ -107,6 +120,7 @@ const shortcuts = {
   3: () => modes[2].click(),
   f: () => (modes[2].click(), flip()),
   o: () => outlines.click(),
+  a: () => document.querySelector(".skip")?.click(),
 };
 
 document.addEventListener("keydown", ({ key, ctrlKey, metaKey, altKey }) => {
@@ -124,6 +138,15 @@ const loader = new IntersectionObserver(
   },
   { rootMargin: "1500px" },
 );
+
+function sayMissing({ target: image }) {
+  for (const sheet of document.querySelectorAll(`svg[data-picture="${image.id}"]`)) {
+    const textContent = `The picture ${image.dataset.path} is missing. Copy the whole report folder to see it.`;
+    sheet.before(Object.assign(document.createElement("p"), { className: "missing", textContent }));
+  }
+}
+
+for (const image of document.querySelectorAll("image[data-path]")) image.addEventListener("error", sayMissing);
 if (document.querySelector("image[data-path]")) {
   document.querySelectorAll("svg[data-picture]").forEach((sheet) => loader.observe(sheet));
 }

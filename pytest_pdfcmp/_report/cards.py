@@ -1,0 +1,57 @@
+"""Puts a cause's card together from the fragments of its failures."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pytest_pdfcmp._report.records import Json
+
+# A card shows so many of its places at once, and unfolds up to so many. Its test's section has them all.
+MAX_OPEN_PLACES, MAX_PLACES = 3, 30
+MAX_LINES_PER_TEST = 30
+
+
+class TestValues(NamedTuple):
+    """A cause as one test has it."""
+
+    test: str
+    anchor: str
+    lines: Sequence[str]
+    """As HTML."""
+    changes: int
+
+
+@dataclass
+class Card:
+    cause: Json
+    values: list[TestValues] = field(default_factory=list)
+    example: TestValues | None = None
+    """The test that it names. Its text and pictures are that test's."""
+    places: Sequence[Json] = ()
+    """The views of that test's findings."""
+    place_count: int = 0
+    is_titled_by_its_line: bool = False
+    """Whether the cause's text is that of the first place, which can then be shown as a diff."""
+
+    @property
+    def has_other_values(self) -> bool:
+        shown = {place["lines"][0] for place in self.places}
+        return any(not shown.issuperset(values.lines) for values in self.values)
+
+    def add(self, failure: Json, own: Json, views: Sequence[Json]) -> None:
+        lines = list(dict.fromkeys(line for view in views for line in view["lines"]))
+        values = TestValues(failure["test"], views[0]["anchor"], lines[:MAX_LINES_PER_TEST], own["count"])
+        self.values.append(values)
+        # A test that breaks the rule at one place lacks that place.
+        if len(views) > self.place_count:
+            self.example, self.places, self.place_count = values, views[:MAX_PLACES], len(views)
+            self.is_titled_by_its_line = own["lines"][0] == self.cause["text"]
+
+
+def cards_of(failures: Sequence[Json], causes: Sequence[Json], fragment: Callable[[str], Json]) -> list[Card]:
+    cards = {cause["id"]: Card(cause) for cause in causes}
+    for failure in failures:
+        views = fragment(failure["id"])["findings"]
+        for own in failure["causes"]:
+            cards[own["id"]].add(failure, own, [views[key] for key in own["findings"]])
+    return list(cards.values())
