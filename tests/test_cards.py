@@ -56,7 +56,7 @@ def test_a_card_shows_where_something_was_and_where_it_is(report_on):
 
 def test_every_card_has_a_picture_however_many_there_are(report_on):
     old, new = (
-        drawn(writing(*(f"{prose(n, 4)} {word}{'x' * n} {prose(-n, 2)}" for n in range(45)), step=16, size=6))
+        drawn(writing(*(f"{prose(n, 4)} {word}{'x' * n} {prose(-n, 2)}" for n in range(60)), step=12, size=5))
         for word in ("old", "new")
     )
     page = report_on(old, new)
