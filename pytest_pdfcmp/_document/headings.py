@@ -1,0 +1,29 @@
+"""Tells headings from the text under them, by their size and font alone."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from pytest_pdfcmp._document.structure import Row
+
+MAX_HEADING_WORDS = 14
+# Producers round sizes, but a heading that is larger than the text is so by more than this ratio.
+MIN_HEADING_SIZE_RATIO = 1.04
+
+
+class Headings:
+    def __init__(self, body: Sequence[Row]) -> None:
+        prose = [row for row in body if not row.blocks[1:]] or body
+        styles = Counter(word.spans[0].style[:2] for row in prose for word in row.words)
+        self._font, self._size = styles.most_common(1)[0][0] if styles else ("", 0.0)
+
+    def is_heading(self, row: Row) -> bool:
+        """A short row that is larger than most text, or as large and all in another font."""
+        words = row.words
+        has_cells = len(row.blocks) > 1 + (not row.blocks[0].text[:1].isalpha() and len(row.blocks[0].words) == 1)
+        if has_cells or len(words) > MAX_HEADING_WORDS or not any(word.key[:1].isalpha() for word in words):
+            return False
+        size = min(word.size for word in words)
+        has_own_font = all(word.spans[0].style.font != self._font for word in words)
+        return size > MIN_HEADING_SIZE_RATIO * self._size or (
+            size * MIN_HEADING_SIZE_RATIO > self._size and has_own_font and not words[-1].key.endswith(".")
+        )
