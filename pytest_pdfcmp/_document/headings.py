@@ -19,7 +19,9 @@ class Headings:
     def is_heading(self, row: Row) -> bool:
         """A short row that is larger than most text, or as large and all in another font."""
         words = row.words
-        has_cells = len(row.blocks) > 1 + (not row.blocks[0].text[:1].isalpha() and len(row.blocks[0].words) == 1)
+        has_cells = len(row.blocks) > 1 + (
+            not row.blocks[0].text[:1].isalpha() and len(row.blocks[0].words) == 1
+        )
         if has_cells or len(words) > MAX_HEADING_WORDS or not any(word.key[:1].isalpha() for word in words):
             return False
         size = min(word.size for word in words)

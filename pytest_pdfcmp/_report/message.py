@@ -66,21 +66,21 @@ def page_list(pages: Sequence[int]) -> str:
 
 def followers(comparison: Comparison) -> Iterator[str]:
     """A line for each sort of consequence."""
-    moved, renumbered, others = set(), set(), []
+    moved, others = set(), []
+    renumbered: dict[str, set[int]] = defaultdict(set)
     for change in (change for change in comparison.changes if change.follows):
         if change.kind == Kind.PAGE:
             name = f"Page {change.page}" if change.page else f"Old page {change.old_page}"
             yield f"{name} was {change.summary}."
         elif change.kind == Kind.TEXT and change.page:
-            renumbered.add(change.page)
+            renumbered[change.name].add(change.page)
         elif change.property == Property.TARGET:
             others.append(f"{change.subject}s")
         elif change.page:
             moved.add(change.page)
         else:
             others.append(change.name)
-    if renumbered:
-        others.insert(0, f"page numbers on {page_list(sorted(renumbered))}")
+    others[:0] = [f"{what}s on {page_list(sorted(pages))}" for what, pages in renumbered.items()]
     if others:
         yield f"Changed along with that: {'; '.join(dict.fromkeys(others))}."
     if moved:

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 from pytest_pdfcmp._model.changes import Change, Comparison, Problem, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.claims import Rule
 from pytest_pdfcmp._model.escaping import counted, points
 from pytest_pdfcmp._model.geometry import Point, Region
+from pytest_pdfcmp._report.order_wording import describe_miscount
 from pytest_pdfcmp._report.value_wording import VALUE_RULES, describe_exception
 
 _VERBS = {
@@ -73,6 +75,8 @@ def describe(change: Change) -> tuple[str, str]:
     """A change's summary and detail. Its diff, if it has one, follows the detail."""
     if change.subject == Subject.SNAPSHOT:
         return change.name, ""
+    if change.breaks and change.breaks.rule == Rule.COUNT:
+        return describe_miscount(change, change.breaks)
     if change.breaks and change.breaks.rule in VALUE_RULES:
         return describe_exception(change)
     if change.subject == Subject.OPTION:

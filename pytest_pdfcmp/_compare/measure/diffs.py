@@ -31,8 +31,7 @@ def joined(words: Iterable[Word], stand_ins: Mapping[Word, str] | None = None) -
 
 
 def _shown(word: Word) -> str:
-    text = word.text
-    return f"{text[:3]}({len(text)})" if word.key == LEADER else text
+    return word.text[:3] if word.key == LEADER else word.text
 
 
 def wording_of(words: Iterable[Word]) -> str:
@@ -92,6 +91,16 @@ def describe_edit(group: Sequence[Hunk], old: Sequence[Word], new: Sequence[Word
         regions=regions_of(word for part in added for word in part),
         old_regions=regions_of(word for part in removed for word in part),
     )
+
+
+def in_its_row(word: Word, old: str, new: str) -> tuple[Segment, ...]:
+    """One word amid its context. Without other old text, it is shown as it stands."""
+    words = word.row.words
+    at = word.index - words[0].index
+    before, after = _context(words, at, -1), _context(words, at + 1, 1)
+    own = [Segment("same", new)] if old in ("", new) else [Segment("removed", old), Segment("added", new)]
+    lead = Segment("same", before and before + _separator(word))
+    return _merged([lead, *own, Segment("same", after and _separator(words[at + 1]) + after)])
 
 
 def grouped_edits(hunks: Sequence[Hunk], new: Sequence[Word]) -> Iterator[list[Hunk]]:

@@ -1,6 +1,5 @@
 """Changes to the words. One that came or went is described in full, so that it stands for nothing else."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -16,17 +15,19 @@ from pytest_pdfcmp._compare.measure.diffs import (
     about_words,
     describe_edit,
     grouped_edits,
+    in_its_row,
     joined,
     wording_of,
 )
 from pytest_pdfcmp._compare.measure.sites import site_of
 from pytest_pdfcmp._compare.rules.copies import Blank, Copies
+from pytest_pdfcmp._compare.rules.count import Counts
 from pytest_pdfcmp._compare.rules.table_columns import LoneColumn, lone_columns
 from pytest_pdfcmp._compare.rules.values import ValueChanges, has_edited_values
 from pytest_pdfcmp._compare.rules.words import Edit, WordsRule
 from pytest_pdfcmp._document.lines import SAME_EDGE
-from pytest_pdfcmp._document.structure import LEADER, Block, DocumentPage, Role, Row, Word
-from pytest_pdfcmp._model.changes import Change, Property, Segment
+from pytest_pdfcmp._document.structure import LEADER, Block, DocumentPage, Row, Word
+from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.marks import hex_colour
@@ -66,7 +67,8 @@ class TextChanges:
     def __init__(self, match: Match, marks: MarkMatch, whole: WholeText) -> None:
         self._match, self._marks, self._whole = match, marks, whole
         self._marks_by_word = cache(self._index_marks)
-        self._counted: set[Word] = set()
+        self._counts = Counts(match, whole)
+        self._counted = self._counts.words
         is_checked = Kind.TEXT in match.options.checks
         self.values = (
             ValueChanges(match, whole, self._counted)
@@ -96,9 +98,11 @@ class TextChanges:
                 ]
         changes = [*WordsRule(match, self._blanks_in).changes(edits), *(values.changes if values else ())]
         yield from sorted(changes, key=_reading_order)
+        yield from self._counts.changes()
         yield from self._leader_changes()
 
     def _blanks_in(self, words: Sequence[Word]) -> Iterator[Blank]:
+        yield from (Blank([word], "<number>", "count") for word in words if word in self._counts.right)
         if self.values:
             yield from self.values.computed_among(words)
         yield from self._copies.among(words)
@@ -121,8 +125,6 @@ class TextChanges:
             part=self._odd_style(added),
             has_followers=bool(self.values and not self.values.sources.isdisjoint([*removed, *added])),
         )
-        if removed and added and _is_renumbered(change, removed[0], added[0], self._match):
-            change = replace(change, follows=True)
         rows_around = None if removed and added else self._rows_around(group, passage)
         return Edit(change, removed, added, digest_of(*self._looks_of(added)), rows_around)
 
@@ -195,9 +197,10 @@ class TextChanges:
                 abs(a - b) <= LEADER_SLACK * new.size for a, b in zip(*gaps, strict=True)
             )
             if not is_predicted or set(old.text) != set(new.text):
-                diff = Segment("removed", joined([old])), Segment("added", joined([new]))
+                before, after = (f"{joined([word])} ({len(word.text)} long)" for word in (old, new))
+                diff = in_its_row(new, before, after)
                 change = about_words(Kind.TEXT, Property.CONTENT, [(old, new)])
-                yield replace(change, old=old.text, new=new.text, diff=diff, digest=site_of([new]).digest)
+                yield replace(change, old=before, new=after, diff=diff, digest=site_of([new]).digest)
 
 
 def _reading_order(change: Change) -> tuple[float, float]:
@@ -245,21 +248,6 @@ def _is_accounted_for(word: Word, match: Match) -> bool:
             if any(region.overlaps(place) for place, page in places for region in page.elements.regions):
                 return True
     return False
-
-
-def _is_renumbered(change: Change, old: Word, new: Word, match: Match) -> bool:
-    """Whether a header or footer only counts the pages, and still counts them right."""
-    height = new.page.box.height
-    if new.row.role not in (Role.HEADER, Role.FOOTER) and 0.15 * height < new.box.top < 0.85 * height:
-        return False
-    counts = tuple(max(pair[side] or 0 for pair in match.page_pairs) for side in (0, 1))
-    before, after = (re.split(r"(\d{1,5})", text) for text in (change.old, change.new))
-    if before[::2] != after[::2]:
-        return False
-    numbers = {(int(a), int(b)) for a, b in zip(before[1::2], after[1::2], strict=True) if a != b}
-    # A count alone could be an amount that happens to match it.
-    has_page_number = str(new.page.number) in re.findall(r"\d+", " ".join(new.row.keys))
-    return has_page_number and bool(numbers) and numbers <= {(old.page.number, new.page.number), counts}
 
 
 def _gaps_around(leader: Word) -> tuple[float, float]:

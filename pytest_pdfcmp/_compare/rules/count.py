@@ -92,5 +92,7 @@ def _is_stale(count: Count) -> bool:
 
 def _edit(count: Count) -> Change:
     old = count.old.text if count.old else ""
-    diff = in_its_row(count.word, old)
-    return Change(Kind.TEXT, Subject.WORDS, Property.CONTENT, count.what, old=old, new=count.word.text, diff=diff)
+    diff = in_its_row(count.word, old, count.word.text)
+    return Change(
+        Kind.TEXT, Subject.WORDS, Property.CONTENT, count.what, old=old, new=count.word.text, diff=diff
+    )

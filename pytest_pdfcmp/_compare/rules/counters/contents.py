@@ -74,7 +74,10 @@ class Contents:
             entry: heading
             for entry, heading in found.items()
             if LEADER in entry.keys
-            or (entry.table and tables[entry.table] >= max(MIN_ENTRIES_WITHOUT_LEADERS, len(entry.table.rows) / 2))
+            or (
+                entry.table
+                and tables[entry.table] >= max(MIN_ENTRIES_WITHOUT_LEADERS, len(entry.table.rows) / 2)
+            )
         }
 
     def counts(self) -> Iterator[Count]:
@@ -91,7 +94,7 @@ class Contents:
             is_new_entry = entry.table in tables and not self._whole.partner(word)
             if (old or is_new_entry) and (heading := self._heading(entry, old.row if old else None)):
                 label = self._new.label(heading)
-                yield Count("page in the contents", word, old, str(label), (int(word.key) - label,))
+                yield Count("contents page number", word, old, str(label), (int(word.key) - label,))
 
     def _heading(self, entry: Row, old_entry: Row | None) -> Row | None:
         candidates = self._new.headings_for(entry)

@@ -61,7 +61,10 @@ def list_counts(match: Match, whole: WholeText) -> Iterator[Count]:
     for markers in sorted(by_series.values(), key=lambda markers: len(markers[0].numbers)):
         models = [partners[marker] for marker in markers if marker in partners]
         if len(models[0].numbers) == 1:
-            expected |= _counted_from_one(markers, partners, words.out_of_order)
+            # Lists come and go, but figures and sections that counted through the document go on doing so.
+            is_single = len({model.run for model in models}) == 1
+            runs_on = is_single and bool(models[0].label or headings.is_heading(models[0].word.row))
+            expected |= _counted_from_one(markers, partners, words.out_of_order, runs_on=runs_on)
         else:
             parent = next(filter(None, (model.parent for model in models)), None)
             parents = by_series.get(parent.series, []) if parent else []
@@ -69,9 +72,9 @@ def list_counts(match: Match, whole: WholeText) -> Iterator[Count]:
         what = _noun(models[0], headings)
         for marker in markers:
             if marker in expected:
-                yield _count(what, marker, partners.get(marker), expected[marker], has_parent=bool(
-                    models[0].parent
-                ))
+                yield _count(
+                    what, marker, partners.get(marker), expected[marker], has_parent=bool(models[0].parent)
+                )
 
 
 def _cell_starts(words: set[Word]) -> Iterator[Word]:
@@ -130,7 +133,9 @@ def _is_no_chance(run: Sequence[_Marker], headings: Headings) -> bool:
     if (first.parent and first.parent.run is not None) or (first.label and first.notation.closing):
         return True
     is_marked = first.label or first.notation.closing or headings.is_heading(first.word.row)
-    return len(run) >= (2 if is_marked or _COUNTING_COLUMN.fullmatch(_column_of(first.word.row)) else MIN_BARE_RUN)
+    return len(run) >= (
+        2 if is_marked or _COUNTING_COLUMN.fullmatch(_column_of(first.word.row)) else MIN_BARE_RUN
+    )
 
 
 def _by_old_series(
@@ -149,12 +154,13 @@ def _by_old_series(
 
 
 def _counted_from_one(
-    markers: Sequence[_Marker], partners: Mapping[_Marker, _Marker], out_of_order: set[Word]
+    markers: Sequence[_Marker], partners: Mapping[_Marker, _Marker], out_of_order: set[Word], *, runs_on: bool
 ) -> dict[_Marker, tuple[int, ...]]:
     members = []
     for at, marker in enumerate(markers):
         run = partners[marker].run if marker in partners else None
         adjoins = at > 0 and markers[at - 1].position + 1 == marker.position
+        adjoins |= runs_on and marker.numbers == (1,)
         members.append(Member(marker.numbers[0], run, marker.word in out_of_order, adjoins))
     return {markers[place]: (number,) for place, number in recounted(members)}
 

@@ -65,11 +65,11 @@ def note_counts(match: Match, whole: WholeText) -> Iterator[Count]:
     olds = list(old_ties)
     runs = [[olds[at] for at in run] for run in runs_from_one([old.references[word] for word in olds])]
     old_runs = {word: index for index, run in enumerate(runs) for word in run}
-    known, partners = {}, {}
+    known: dict[Word, Word] = {}
+    partners: dict[Word, Word] = {}
     for before in old_runs:
         reference, note = whole.partner(before), whole.partner(old_ties[before])
-        if reference in new.references and note in new.notes:
-            assert reference and note
+        if reference and note and reference in new.references and note in new.notes:
             known[reference] = note
             partners |= {reference: before, note: old_ties[before]}
     ties = new.tied(known)
@@ -81,11 +81,16 @@ def note_counts(match: Match, whole: WholeText) -> Iterator[Count]:
         for word in references:
             run = old_runs[partners[word]] if word in partners else None
             is_moved = word in match.words.out_of_order
-            members.append(Member(new.references[word], run, is_moved, adjoins_previous=False, is_sure=True))
+            members.append(
+                Member(new.references[word], run, is_moved, adjoins_previous=not runs[1:], is_sure=True)
+            )
         numbers = recounted(members)
     for place, number in numbers:
         reference = references[place]
-        for word, own, pattern in ((reference, new.references, NOTE_MARKER), (ties[reference], new.notes, _NOTE_START)):
+        for word, own, pattern in (
+            (reference, new.references, NOTE_MARKER),
+            (ties[reference], new.notes, _NOTE_START),
+        ):
             model = partners.get(word, word).key
             found = pattern.search(model)
             assert found

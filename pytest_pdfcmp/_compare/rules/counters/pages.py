@@ -82,7 +82,9 @@ class PageNumbers:
         for numbers in by_context.values():
             runs = [list(run) for _, run in groupby(numbers, lambda number: number.page - number.value)]
             # The first page of a letter often has no number.
-            starts_right = all(run[0].value == run[0].page or run[0].value <= min(2, run[0].page) for run in runs)
+            starts_right = all(
+                run[0].value == run[0].page or run[0].value <= min(2, run[0].page) for run in runs
+            )
             if starts_right and (len(runs) < len(numbers) or all(map(self._is_evident, numbers))):
                 found.append(runs)
         # In "2 of 2" on a last page alone, the count looks like a page number too.
@@ -95,7 +97,9 @@ class PageNumbers:
             return True
         partner = self._whole.partner(number.word)
         page = self._whole.new_number(partner.page) if partner else None
-        has_followed = partner and partner.key != number.word.key and str(page) in _INTEGER.findall(partner.key)
+        has_followed = (
+            partner and partner.key != number.word.key and str(page) in _INTEGER.findall(partner.key)
+        )
         return bool(has_followed) and number.value == number.page
 
     @cached_property
@@ -207,7 +211,9 @@ def _numbers_in(words: Sequence[Word], page: int) -> list[_Number]:
     for word in words:
         for found in _INTEGER.finditer(word.key):
             before, after = text[: at + found.start()], text[at + found.end() :]
-            near = tuple(re.sub(r"\d+", "0", " ".join(part)) for part in (before.split()[-2:], after.split()[:1]))
+            near = tuple(
+                re.sub(r"\d+", "0", " ".join(part)) for part in (before.split()[-2:], after.split()[:1])
+            )
             is_alone = not re.search(r"\w", before + after) and row.role != Role.BODY
             is_named = is_alone or bool(_PAGE_WORD.search(before))
             number = _Number(word, found.start(), int(found[0]), page, (near, is_low), is_named)

@@ -28,6 +28,7 @@ class Member(NamedTuple):
     """The old run that it was in."""
     is_moved: bool
     adjoins_previous: bool
+    """Whether no new run can start with it."""
     is_sure: bool = False
     """Whether it counts something, whatever its number."""
 
