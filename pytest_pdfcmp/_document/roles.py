@@ -85,6 +85,20 @@ def _join_tables(pages: Sequence[DocumentPage]) -> None:
                 row.table = table
 
 
+def link_tables(pages: Sequence[DocumentPage]) -> None:
+    """Tell a table that starts a page without a heading of the one that ends the page before."""
+    for earlier, page in pairwise(pages):
+        above, below = (side.rows_of(Role.BODY) for side in (earlier, page))
+        table, rest = above[-1].table if above else None, below[0].table if below else None
+        if (
+            table
+            and rest
+            and table is not rest
+            and any(block.text[-1].isdigit() for block in below[0].blocks)
+        ):
+            rest.earlier = table
+
+
 def _inward(page: DocumentPage, role: Role) -> Iterator[tuple[Row, float]]:
     """The level rows from the top or the bottom edge inward, each with its distance from that edge."""
     rows = [row for row in page.rows if row.is_level]

@@ -22,6 +22,10 @@ MAX_INDENT = 2
 MAX_MIXED_TERMS, MAX_DEDUCTIONS = 5, 40
 # A percentage may be of one of so many amounts before it.
 MAX_BASES = 24
+# In a longer table, some item would be a round share of a total by chance.
+MAX_SHORT_TABLE = 12
+# Any amount is a round share of a total this large only once in 500 times.
+MIN_TELLING_BASE = 1000
 _TOTAL = re.compile(
     r"\b(?:(?:sub-?|sous-)?tota[al]\w*|sum|som[am]\w*|\w*summe|gesamt\w*|\w*betrag|saldo|solde|net|netto"
     r"|gross|brutto|balance|due|payable|forward|\w*übertrag)\b|[合小总總][計计]",
@@ -105,6 +109,15 @@ class Sheet:
         """Whether it stands in a row that is no item of its table."""
         return is_summary_row(amount.row, self.run_of[amount][0].row)
 
+    def is_certain(self, amount: Value) -> bool:
+        """Whether its formula is unlikely to fit by chance, as a rate that is not printed may."""
+        formula = self.formulas[amount]
+        if formula.kind != "share" or formula.factors:
+            return True
+        base = formula.terms[0][1]
+        is_beside = base.row is amount.row or base is self.above.get(amount)
+        return amount.is_telling and (is_beside or abs(base.number) >= MIN_TELLING_BASE)
+
     @cached_property
     def formulas(self) -> dict[Value, Formula]:
         found = self._row_formulas()
@@ -115,7 +128,7 @@ class Sheet:
         for at, amount in enumerate(amounts):
             if amount not in found:
                 candidates = self._shares(amount, amounts[max(0, at - MAX_BASES) : at], found)
-                if formula := next(candidates, None) or self._column_sum(amount, sums):
+                if formula := self._column_sum(amount, sums) or next(candidates, None):
                     found[amount] = formula
         return found
 
@@ -148,9 +161,11 @@ class Sheet:
         if not amount.number:
             return
         if not rates:
-            above = self.above.get(amount)
-            if above in known and self.is_summary(above) and (rate := unprinted_rate(amount, above.number)):
-                yield Formula("share", [(1, above)], constant=rate)
+            totals = [value for value in reversed(earlier) if value in known and self.is_summary(value)]
+            for total in totals:
+                is_near = len(self.run_of[amount]) <= MAX_SHORT_TABLE or total is self.above.get(amount)
+                if is_near and (rate := unprinted_rate(amount, total.number)):
+                    yield Formula("share", [(1, total)], constant=rate)
             return
         bases = [Formula("sum", [(1, value)]) for value in reversed(earlier)]
         if above := self.above.get(amount):

@@ -113,6 +113,15 @@ class Table:
     """Its rows on all pages, repeated headings too."""
 
     rows: list[Row] = field(default_factory=list)
+    earlier: "Table | None" = None
+    """The part that it continues, where one of the two is on pages that passed."""
+
+    @property
+    def first_row(self) -> Row:
+        table = self
+        while table.earlier:
+            table = table.earlier
+        return table.rows[0]
 
     def heading_of(self, block: Block) -> Block:
         """The cell of the first row that a cell stands under."""
@@ -120,7 +129,7 @@ class Table:
         def distance(heading: Block) -> float:
             return max(heading.box.left, block.box.left) - min(heading.box.right, block.box.right)
 
-        return min(self.rows[0].blocks, key=distance)
+        return min(self.first_row.blocks, key=distance)
 
 
 class DocumentPage:

@@ -4,9 +4,10 @@ The unit is a rule at a place. Units of one rule that occur in the same tests ar
 only some tests have is a cause of its own.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from pytest_pdfcmp._model.escaping import listed
 from pytest_pdfcmp._model.files import digest_of
@@ -41,7 +42,7 @@ class Cause:
     def is_told_by_its_rule(self) -> bool:
         """Or else by the line of its first change, which stands for all."""
         lines = {line for found in self.findings.values() for finding in found for line in finding.lines}
-        return len(lines) > 1 and bool(self.units[0].rule or self.units[1:])
+        return len(lines) > 1 and bool(self.units[0].rule or self.units[0].rule_key == FOLLOWING)
 
     def text(self, *, in_full: bool) -> str:
         line = self.first.lines[0] if in_full else self.first.short_line
@@ -114,22 +115,29 @@ def _has_followers(cause: Cause) -> bool:
 
 
 def _by_unit(tests: Mapping[str, Sequence[Finding]], excepted: Mapping[str, set[str]]) -> dict[str, Cause]:
-    counts: Counter[str] = Counter()
-    for findings in tests.values():
-        counts.update({unit.key for finding in findings for unit in finding.units})
+    holding = defaultdict(set)
+    for test, findings in tests.items():
+        for unit in (unit for finding in findings for unit in finding.units):
+            holding[unit.key].add(test)
+    chosen = cache(lambda *keys: _chosen(keys, holding, excepted))
     singles: dict[str, Cause] = {}
     for test, findings in tests.items():
         for finding in findings:
-            unit = _chosen(finding.units, counts, excepted)
+            unit = finding.units[chosen(*(unit.key for unit in finding.units))]
             singles.setdefault(unit.key, Cause([unit])).findings.setdefault(test, []).append(finding)
     return singles
 
 
-def _chosen(units: Sequence[Unit], counts: Counter[str], excepted: Mapping[str, set[str]]) -> Unit:
-    """The most particular of a finding's alternatives, unless a wider one holds in twice as many tests."""
-    for unit in units:
+def _chosen(keys: Sequence[str], holding: Mapping[str, set[str]], excepted: Mapping[str, set[str]]) -> int:
+    """Which of a finding's alternatives tells it: the first that holds in most of the widest one's tests.
+
+    So a test that only a looser claim would join to the others keeps a cause of its own.
+    """
+    for at, key in enumerate(keys):
         # Where most tests kept a place as it was, a rule for all places does not speak for that one.
-        if len(excepted.get(unit.key, ())) > counts[unit.key]:
-            return unit
-    most = max(counts[unit.key] for unit in units)
-    return next(unit for unit in units if 2 * counts[unit.key] > most)
+        if len(excepted.get(key, ())) > len(holding[key]):
+            return at
+    widest = max((holding[key] for key in keys), key=len)
+    return next(
+        at for at, key in enumerate(keys) if 2 * len(holding[key]) > len(widest) and holding[key] <= widest
+    )

@@ -7,6 +7,7 @@ from itertools import groupby
 from pytest_pdfcmp._compare.causes import cause_id
 from pytest_pdfcmp._model.changes import Change, Comparison, Problem, Property
 from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.claims import Rule
 from pytest_pdfcmp._model.escaping import counted, listed, printable
 from pytest_pdfcmp._report.findings import changes_by_finding, findings_of
 from pytest_pdfcmp._report.grouping import grouped
@@ -161,7 +162,7 @@ def _folded(comparison: Comparison, *, in_full: bool) -> list[tuple[str, list[Ch
 
     repeats: dict[tuple[str, int], list[Change]] = defaultdict(list)
     occurrences: dict[tuple[int | None, str], int] = defaultdict(int)
-    for change in sorted(comparison.changes, key=lambda change: not change.breaks):
+    for change in sorted(comparison.changes, key=_urgency):
         if change.follows or change.kind == Kind.SNAPSHOT:
             continue
         if cause_id(change) in rules:
@@ -181,6 +182,12 @@ def _folded(comparison: Comparison, *, in_full: bool) -> list[tuple[str, list[Ch
         else:
             headings[_with_pages(first.summary, alike)] += alike if first.kind == Kind.PAGE else alike[:1]
     return list(headings.items())
+
+
+def _urgency(change: Change) -> int:
+    """Exceptions stand first, and the values that only follow from others last."""
+    is_following = bool(change.claims) and change.claims[0].rule in (Rule.SUM, Rule.ECHO)
+    return 0 if change.breaks else 2 if is_following else 1
 
 
 def _with_pages(summary: str, changes: Sequence[Change]) -> str:

@@ -1,5 +1,7 @@
 """Puts into words the rules about words and values, and the exceptions to them."""
 
+from dataclasses import replace
+
 from pytest_pdfcmp._model.changes import Change, Segment
 from pytest_pdfcmp._model.checks import Subject
 from pytest_pdfcmp._model.claims import Claim, Place, Rule
@@ -52,15 +54,20 @@ def describe_value_rule(claim: Claim, change: Change, manner: Manner) -> str:
         )
     elif claim.what == "page":
         summary = f"page {summary}"
-    return f"{summary}  {LineWriter(manner).diff_line([segment for segment in diff if segment.text])}"
+    detail = "" if claim.what == "page" else change.detail
+    shown = replace(change, detail=detail, diff=tuple(segment for segment in diff if segment.text))
+    return f"{summary}  {LineWriter(manner).detail(shown)}"
 
 
 def _step(claim: Claim) -> str:
     if claim.old and claim.new and claim.what != "cell":
         return f"{claim.old} -> {claim.new}"
-    return {"by": f"by {claim.new}", "to": f"to {claim.new}", "off": f"(off by {claim.new})"}.get(
-        claim.what, claim.new
-    )
+    return {
+        "by": f"by {claim.new}",
+        "times": f"by a factor of {claim.new}",
+        "to": f"to {claim.new}",
+        "off": f"(off by {claim.new})",
+    }.get(claim.what, claim.new)
 
 
 def name_of(place: Place) -> str:
@@ -75,6 +82,17 @@ def name_of(place: Place) -> str:
         "item": "the {}",
     }
     return names[place.relation].format(place.words)
+
+
+def text_summary(change: Change) -> str:
+    rule = change.claims[0].rule if change.claims else None
+    return (
+        "sum follows"
+        if rule == Rule.SUM
+        else "repeated value follows"
+        if rule == Rule.ECHO
+        else "text changed"
+    )
 
 
 def describe_exception(change: Change) -> tuple[str, str]:

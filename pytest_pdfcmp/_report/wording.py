@@ -8,7 +8,7 @@ from pytest_pdfcmp._model.claims import Rule
 from pytest_pdfcmp._model.escaping import counted, points
 from pytest_pdfcmp._model.geometry import Point, Region
 from pytest_pdfcmp._report.order_wording import describe_miscount
-from pytest_pdfcmp._report.value_wording import VALUE_RULES, describe_exception
+from pytest_pdfcmp._report.value_wording import VALUE_RULES, describe_exception, text_summary
 
 _VERBS = {
     Property.ADDED: "added",
@@ -126,7 +126,7 @@ def _about_page(change: Change) -> tuple[str, str]:
 
 def _about_words(change: Change) -> tuple[str, str]:
     if change.kind == Kind.TEXT and change.property != Property.ORDER:
-        return "text changed", f"in {change.part}:" if change.part else ""
+        return text_summary(change), f"in {change.part}:" if change.part else ""
     if not change.name:
         return "text looks different", _where(change, with_region=True)
     rest = change.count - len(change.name.replace(" | ", " ").replace(" / ", " ").split())

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from pytest_pdfcmp._compare.match.document import Match
-from pytest_pdfcmp._document.roles import assign_roles
+from pytest_pdfcmp._document.roles import assign_roles, link_tables
 from pytest_pdfcmp._document.structure import DocumentPage, Word
 from pytest_pdfcmp._model.elements import PageElements
 
@@ -36,7 +36,9 @@ class WholeText:
     def new(self) -> dict[int, DocumentPage]:
         """By their numbers, in order. The `number` of a page that passed is its old one."""
         passed = {self._match.new_numbers[number] or 0: page for number, page in self._passed.items()}
-        return dict(sorted((self._match.new | passed).items()))
+        pages = dict(sorted((self._match.new | passed).items()))
+        link_tables(list(pages.values()))
+        return pages
 
     def first_page_if_passed(self) -> list[DocumentPage]:
         """It is where most documents name their customer, and is read without the others."""

@@ -103,13 +103,21 @@ def in_its_row(word: Word, old: str, new: str) -> tuple[Segment, ...]:
     return _merged([lead, *own, Segment("same", after and _separator(words[at + 1]) + after)])
 
 
-def grouped_edits(hunks: Sequence[Hunk], new: Sequence[Word]) -> Iterator[list[Hunk]]:
-    """Edits that share a row and lie close together are one change."""
+def grouped_edits(hunks: Sequence[Hunk], old: Sequence[Word], new: Sequence[Word]) -> Iterator[list[Hunk]]:
+    """Edits that share a paragraph or a cell, and lie close together, are one change."""
     group: list[Hunk] = []
     for hunk in hunks:
         if group:
-            gap = range(group[-1].new.stop, min(hunk.new.start + 1, len(new)))
-            if len(group) > 3 or len(gap) > 2 * CONTEXT_WORDS or any(new[j].joint == Joint.ROW for j in gap):
+            last = group[-1]
+            words, start, stop = (
+                (new, last.new.stop, hunk.new.start) if hunk.new else (old, last.old.stop, hunk.old.start)
+            )
+            gap = words[start : stop + 1]
+            if (
+                len(group) > 3
+                or len(gap) > 2 * CONTEXT_WORDS
+                or any(word.joint >= Joint.CELL for word in gap)
+            ):
                 yield group
                 group = []
         group.append(hunk)

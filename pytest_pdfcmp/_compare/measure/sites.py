@@ -66,7 +66,7 @@ def _name(words: Sequence[Word]) -> str:
 def heading_of(cell: Block) -> Block | None:
     """None in a table of labels and values, whose first row is one like the others."""
     table = cell.row.table
-    if not table or not table.rows[1:]:
+    if not table or not (table.rows[1:] or table.earlier):
         return None
     heading = table.heading_of(cell)
     is_worded = _LETTER.search(heading.text) and not re.search(r"\d[.,]\d", heading.text)
@@ -75,6 +75,6 @@ def heading_of(cell: Block) -> Block | None:
 
 def column_site_of(cell: Block) -> Site | None:
     heading = heading_of(cell)
-    if not heading or heading is cell or cell.row.original:
+    if not heading or heading.text == cell.text:
         return None
     return Site(Place("column", _name(heading.words)), f"column {wording_of(heading.words)}")

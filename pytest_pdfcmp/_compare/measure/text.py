@@ -1,10 +1,9 @@
 """Changes to the words. One that came or went is described in full, so that it stands for nothing else."""
 
-from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch
@@ -17,20 +16,19 @@ from pytest_pdfcmp._compare.measure.diffs import (
     grouped_edits,
     in_its_row,
     joined,
-    wording_of,
 )
+from pytest_pdfcmp._compare.measure.new_words import NewWords
 from pytest_pdfcmp._compare.measure.sites import site_of
 from pytest_pdfcmp._compare.rules.copies import Blank, Copies
 from pytest_pdfcmp._compare.rules.count import Counts
 from pytest_pdfcmp._compare.rules.table_columns import LoneColumn, lone_columns
 from pytest_pdfcmp._compare.rules.values import ValueChanges, has_edited_values
 from pytest_pdfcmp._compare.rules.words import Edit, WordsRule
-from pytest_pdfcmp._document.lines import SAME_EDGE
-from pytest_pdfcmp._document.structure import LEADER, Block, DocumentPage, Row, Word
+from pytest_pdfcmp._document.structure import LEADER, DocumentPage, Row, Word
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.files import digest_of
-from pytest_pdfcmp._model.marks import hex_colour
+from pytest_pdfcmp._model.page import Joint
 from pytest_pdfcmp._signature.hashes import jaccard
 
 # In em: how much the space at either end of a leader may change, as its dots keep to their grid.
@@ -65,8 +63,7 @@ def _is_tolerated(page: DocumentPage | None, match: Match) -> bool:
 
 class TextChanges:
     def __init__(self, match: Match, marks: MarkMatch, whole: WholeText) -> None:
-        self._match, self._marks, self._whole = match, marks, whole
-        self._marks_by_word = cache(self._index_marks)
+        self._match, self._new_words = match, NewWords(match, marks)
         self._counts = Counts(match, whole)
         self._counted = self._counts.words
         is_checked = Kind.TEXT in match.options.checks
@@ -85,16 +82,17 @@ class TextChanges:
         match, values = self._match, self.values
         told = self._counted | (values.words if values else set())
         for heading, cells in lone_columns(match).items():
-            yield from LoneColumn(heading, cells, match, values.sums.new if values else None).changes(
-                self._looks_of
-            )
+            column = LoneColumn(heading, cells, match, values.sums.new if values else None)
+            yield from column.changes(self._new_words.looks_of)
             told.update(word for cell in cells for word in cell.words)
         edits = []
         for passage in match.words.passages:
-            hunks = _hunks_by_page(passage, match, told)
+            hunks = (
+                cell for hunk in _hunks_by_page(passage, match, told) for cell in _by_cell(hunk, passage)
+            )
             for pages, on_page in groupby(hunks, partial(self._pages_of, passage=passage)):
                 edits += [
-                    self._edit(group, passage, pages) for group in grouped_edits(list(on_page), passage.new)
+                    self._edit(group, passage, pages) for group in grouped_edits(list(on_page), *passage[:2])
                 ]
         changes = [*WordsRule(match, self._blanks_in).changes(edits), *(values.changes if values else ())]
         yield from sorted(changes, key=_reading_order)
@@ -122,11 +120,11 @@ class TextChanges:
         added = [passage.new[index] for hunk in group for index in hunk.new]
         change = replace(
             describe_edit(group, passage.old, passage.new).on_pages(*pages),
-            part=self._odd_style(added),
+            part=self._new_words.odd_colours(added),
             has_followers=bool(self.values and not self.values.sources.isdisjoint([*removed, *added])),
         )
         rows_around = None if removed and added else self._rows_around(group, passage)
-        return Edit(change, removed, added, digest_of(*self._looks_of(added)), rows_around)
+        return Edit(change, removed, added, digest_of(*self._new_words.looks_of(added)), rows_around)
 
     def _rows_around(self, group: Sequence[Hunk], passage: Passage) -> tuple[Row | None, Row | None] | None:
         """None unless whole rows came or went."""
@@ -139,52 +137,6 @@ class TextChanges:
         above = next((words[at].row for at in range(start, -1, -1) if words[at].row is not first), None)
         below = next((words[at].row for at in range(stop, len(words)) if words[at].row is not last), None)
         return above, below
-
-    def _looks_of(self, words: Sequence[Word]) -> list[str]:
-        """The style, the marks and the alignment of words that took no other's place."""
-        lone = [word for word in words if word not in self._match.words.partners]
-        looks: Counter[str] = Counter()
-        for block, own in groupby(lone, lambda word: word.block):
-            added = list(own)
-            styles = sorted({repr(span.style) for word in added for span in word.spans})
-            marks = sorted({mark for word in added for mark in self._marks_by_word(word.page)[word]})
-            looks[repr((styles, marks, self._alignment_of(block) if added == block.words else ""))] += 1
-        return sorted(looks)
-
-    def _index_marks(self, page: DocumentPage) -> dict[Word, list[str]]:
-        found = defaultdict(list)
-        for placed in self._marks.by_page[page]:
-            for anchor in placed.anchors if placed in self._marks.settled else ():
-                for word in anchor.words:
-                    found[word].append(f"{anchor.relation} {placed.mark.paint}")
-        return found
-
-    def _alignment_of(self, block: Block) -> str:
-        """The column that a cell stands in and the edge that it shares with it, or else where it starts."""
-        table = block.row.table
-        if not table:
-            return f"{block.box.left:.0f}"
-        if table.rows[0] is (block.row.original or block.row):
-            # A new heading in an old row stands where the test's data lets it. Its cells are held against it.
-            is_kept = any(word in self._match.words.partners for word in block.row.words)
-            return "heading" if is_kept else f"{block.box.left:.0f}"
-        heading = table.heading_of(block)
-        own, above = block.box, heading.box
-        offsets = {"left": own.left - above.left, "right": own.right - above.right}
-        offsets["centre"] = (offsets["left"] + offsets["right"]) / 2
-        edge = next((edge for edge, offset in offsets.items() if abs(offset) <= SAME_EDGE), "")
-        return f"{wording_of(heading.words)} {edge}"
-
-    def _odd_style(self, added: Sequence[Word]) -> str:
-        """Names the colour of new words where no other text on their page has it."""
-        lone = [word for word in added if word not in self._match.words.partners]
-        if not lone:
-            return ""
-        known = {
-            word.spans[0].style.color for word in lone[0].page.words if word in self._match.words.partners
-        }
-        odd = sorted({word.spans[0].style.color for word in lone} - known) if known else []
-        return ", ".join(map(hex_colour, odd))
 
     def _leader_changes(self) -> Iterator[Change]:
         """A leader may grow and shrink, as far as the words at its ends leave it room."""
@@ -201,6 +153,18 @@ class TextChanges:
                 diff = in_its_row(new, before, after)
                 change = about_words(Kind.TEXT, Property.CONTENT, [(old, new)])
                 yield replace(change, old=before, new=after, diff=diff, digest=site_of([new]).digest)
+
+
+def _by_cell(hunk: Hunk, passage: Passage) -> Iterator[Hunk]:
+    """A cell that took another's place is an edit of its own, since it has its own column."""
+    sides = []
+    for words, indexes in ((passage.old, hunk.old), (passage.new, hunk.new)):
+        starts = [index for index in indexes if index == indexes.start or words[index].joint >= Joint.CELL]
+        is_one_row = indexes and words[indexes[0]].row is words[indexes[-1]].row
+        sides.append([range(*ends) for ends in pairwise([*starts, indexes.stop])] if is_one_row else [])
+    if sides[0] and len(sides[0]) == len(sides[1]):
+        return map(Hunk, *sides)
+    return iter([hunk])
 
 
 def _reading_order(change: Change) -> tuple[float, float]:

@@ -35,7 +35,7 @@ def steps_of(pair: ValuePair) -> Iterator[Step]:
         yield Step("by", "", f"{'-' if days < 0 else '+'}{counted(abs(days), 'day')}")
     else:
         yield Step("by", "", f"{new.number - old.number:+,.{max(old.decimals, new.decimals)}f}")
-        yield from (Step("by", "", f"x {factor.normalize():f}") for factor in _factors(old, new))
+        yield from (Step("times", "", f"{factor.normalize():f}") for factor in _factors(old, new))
     yield Step("to", "", new.text)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.diffs import joined, wording_of
 from pytest_pdfcmp._document.lines import words_by_line
-from pytest_pdfcmp._document.structure import DocumentPage, Word
+from pytest_pdfcmp._document.structure import DocumentPage, Table, Word
 from pytest_pdfcmp._document.values import MIN_TELLING_DIGITS
 
 # A name or a line of an address has no more words than this.
@@ -35,24 +35,29 @@ class Copies:
         self._pages, self._whole = pages, whole
 
     @cached_property
-    def _sources(self) -> dict[tuple[str, ...], str]:
-        sources: dict[tuple[str, ...], str] = {}
+    def _sources(self) -> dict[tuple[str, ...], tuple[str, Table | None]]:
+        sources: dict[tuple[str, ...], tuple[str, Table | None]] = {}
         for page in (*self._whole.first_page_if_passed(), *self._pages):
             for row in page.rows:
                 for phrase, label in _phrases(row.words):
                     if all(map(self._whole.partner, phrase)):
-                        sources.setdefault(_keys(phrase), label)
+                        sources.setdefault(_keys(phrase), (label, row.table))
         return sources
 
     def among(self, words: Sequence[Word]) -> Iterator[Blank]:
         at = 0
         while at < len(words):
             phrases = (words[at:end] for end in range(min(at + MAX_PHRASE, len(words)), at, -1))
-            phrase = next((phrase for phrase in phrases if _keys(phrase) in self._sources), ())
+            phrase = next(filter(self._is_copy, phrases), ())
             if phrase:
                 closing = phrase[-1].key.removeprefix(_keys(phrase)[-1])
-                yield Blank(phrase, f"<copied>{closing}", self._sources[_keys(phrase)])
+                yield Blank(phrase, f"<copied>{closing}", self._sources[_keys(phrase)][0])
             at += len(phrase) or 1
+
+    def _is_copy(self, phrase: Sequence[Word]) -> bool:
+        """Two rows of one table share a date or a price by chance."""
+        found = self._sources.get(_keys(phrase))
+        return found is not None and not (found[1] and found[1] is phrase[0].row.table)
 
 
 def _keys(words: Sequence[Word]) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.values import ValueMatch, ValuePair
 from pytest_pdfcmp._compare.match.whole import WholeText
-from pytest_pdfcmp._compare.measure.sites import Site, site_of
+from pytest_pdfcmp._compare.measure.sites import Site, column_site_of, site_of
 from pytest_pdfcmp._compare.rules.sums import Prediction, Sums
 from pytest_pdfcmp._document.values import Value
 from pytest_pdfcmp._model.changes import Change, Property
@@ -54,7 +54,12 @@ class Echoes:
         agreeing = [abs(pair.new.number)]
         if (prediction := predictions.get(pair.new)) and not prediction.holds:
             agreeing.insert(0, abs(round(prediction.expected, pair.new.decimals)))
-        return Source(pair, site_of(pair.new.words), agreeing, bool(totals) or pair.old.is_telling)
+        site = site_of(pair.new.words)
+        if pair.old in sheet.formulas and not totals and (column := column_site_of(pair.new.block)):
+            site = site._replace(
+                digest=column.digest
+            )  # Its row is a test's own, as that of the last balance is.
+        return Source(pair, site, agreeing, bool(totals) or pair.old.is_telling)
 
     def source_of(self, pair: ValuePair) -> Source | None:
         """An item of a table repeats nothing: two rows may well have the same price."""

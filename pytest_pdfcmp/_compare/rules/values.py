@@ -39,6 +39,7 @@ class ValueChanges:
         self.values = ValueMatch(match, whole)
         self.sums = Sums(self.values)
         pairs = [pair for pair in self.values.pairs if not any(word in counted for word in pair.new.words)]
+        self._rates: dict[Value, Step] = {}
         self._predictions = self._predict_by_formulas(pairs)
         self.echoes = Echoes(self.values, self.sums, self._predictions)
         for pair in pairs:
@@ -79,14 +80,18 @@ class ValueChanges:
             if not prediction:
                 continue
             formula = self.sums.old.formulas[pair.old]
-            # A round amount is easily a round share of another by chance.
-            is_certain = formula.kind != "share" or bool(formula.factors) or pair.old.is_telling
-            if prediction.holds or is_certain:
+            if (
+                not prediction.holds
+                and pair.has_changed
+                and (step := new_rate(pair, formula, prediction.expected))
+            ):
+                self._rates[pair.new] = step
+            elif prediction.holds or self.sums.old.is_certain(pair.old):
                 found[pair.new] = prediction
         return found
 
     def _steps_by_column(self, pairs: Sequence[ValuePair]) -> dict[Value, tuple[Site, list[Step], int]]:
-        """For each item of a column that has a rule: the column, the rule's steps and how many items it has."""
+        """For each item of a column with a rule: the column, the rule's steps and its count of items."""
         columns = defaultdict(list)
         for pair in pairs:
             is_summary = pair.new in self.sums.new.column_of and self.sums.new.is_summary(pair.new)
@@ -117,8 +122,8 @@ class ValueChanges:
 
     def _following_claim(self, pair: ValuePair, prediction: Prediction) -> Claim:
         site = site_of(pair.new.words)
-        if prediction.what == "echo":
-            return site.claim(Rule.ECHO, "echo", "", "", site_of(prediction.sources[0].words).digest)
+        if prediction.what == "echo" and (source := self.echoes.source_of(pair)):
+            return site.claim(Rule.ECHO, "echo", "", "", source.site.digest)
         if not self.sums.old.is_summary(pair.old) and (
             prediction.what in _ROW_FORMULAS
             or pair.old.row is self.sums.old.formulas[pair.old].terms[0][1].row
@@ -129,10 +134,6 @@ class ValueChanges:
 
     def _off_its_formula(self, pair: ValuePair, prediction: Prediction) -> Change:
         broken, site = self._following_claim(pair, prediction._replace(variant=0)), site_of(pair.new.words)
-        formula = self.sums.old.formulas.get(pair.old)
-        is_plain_change = pair.has_changed and self._is_written_as_predicted(pair)
-        if formula and is_plain_change and (step := new_rate(pair, formula, prediction.expected)):
-            return self._change(pair, [site.claim(Rule.AMOUNT, *step)])
         if pair.has_changed:
             off = f"{pair.new.number - prediction.expected:+,.{pair.new.decimals}f}"
             claims = self._own_claims(pair, site, [Step("off", "", off), *steps_of(pair)])
@@ -154,7 +155,9 @@ class ValueChanges:
 
     def _changed_by_itself(self, pair: ValuePair) -> Change:
         site, steps = site_of(pair.new.words), list(steps_of(pair))
-        claims = self._own_claims(pair, site, steps)
+        claims = self._own_claims(
+            pair, site, [self._rates[pair.new], *steps] if pair.new in self._rates else steps
+        )
         if pair.new in self._steps and self._is_written_as_predicted(pair):
             column, usual, count = self._steps[pair.new]
             shared = [column.claim(Rule.AMOUNT, *step) for step in usual if step in steps]

@@ -1,0 +1,124 @@
+"""Documents of paragraphs and tables for several customers, and the causes that a run gives for them."""
+
+import io
+import json
+import random
+from decimal import ROUND_HALF_UP, Decimal
+from html import escape
+
+from business import code_image
+from producers import typeset
+
+from pytest_pdfcmp import compare
+from pytest_pdfcmp._report.records import causes_across, findings_json, with_causes
+
+CUSTOMERS = ["Avery Mill Ltd", "Brook Lane Dairy", "Corran Boats"]
+GOODS = ["Rope", "Twine", "Canvas", "Varnish", "Shackles", "Cleats", "Fenders", "Anchor chain", "Bunting"]
+PAGE_BREAK = object()
+
+
+class Code(str):
+    """The payload of a QR code."""
+
+
+def by_typst(*parts):
+    """A list is a table, whose first column is text."""
+    source, files = ["#set page(width: 420pt, height: 520pt, margin: 40pt)\n#set text(9pt)"], {}
+    for part in parts:
+        if part is PAGE_BREAK:
+            source.append("#pagebreak()")
+        elif isinstance(part, Code):
+            files["code.png"] = _png(part)
+            source.append('#image("code.png", width: 70pt)')
+        elif isinstance(part, str):
+            source.append(f"#{json.dumps(part, ensure_ascii=False)}")
+        else:
+            others = len(part[0]) - 1
+            cells = ", ".join(json.dumps(str(cell), ensure_ascii=False) for row in part for cell in row)
+            source.append(
+                f"#table(columns: (1fr, {'58pt, ' * others}), align: (left, {'right, ' * others}), "
+                f"stroke: none, {cells})"
+            )
+    return typeset("\n\n".join(source), files)
+
+
+def by_weasyprint(*parts):
+    import base64
+
+    import weasyprint
+
+    html = [
+        "<style>@page {size: 420pt 520pt; margin: 40pt} body {font: 9pt sans-serif} table {width: 100%}"
+        " td {padding: 3pt} td + td {text-align: right; width: 52pt}</style>"
+    ]
+    for part in parts:
+        if part is PAGE_BREAK:
+            html.append('<div style="break-after: page"></div>')
+        elif isinstance(part, Code):
+            html.append(f'<img width=96 src="data:image/png;base64,{base64.b64encode(_png(part)).decode()}">')
+        elif isinstance(part, str):
+            html.append(f"<p>{escape(part)}</p>")
+        else:
+            rows = ("".join(f"<td>{escape(str(cell))}</td>" for cell in row) for row in part)
+            html.append(f"<table><tr>{'</tr><tr>'.join(rows)}</tr></table>")
+    return weasyprint.HTML(string="".join(html)).write_pdf()
+
+
+def _png(payload):
+    file = io.BytesIO()
+    code_image(payload).save(file, "PNG")
+    return file.getvalue()
+
+
+def cents(amount):
+    return Decimal(amount).quantize(Decimal("0.01"), ROUND_HALF_UP)
+
+
+def english(amount):
+    return f"{amount:,.2f}"
+
+
+def german(amount):
+    return english(amount).translate(str.maketrans(",.", ".,"))
+
+
+def orders(customer, count=5):
+    """A name, a quantity and a price for each item."""
+    rng = random.Random(customer)
+    return [[name, rng.randint(2, 30), cents(rng.uniform(20, 400))] for name in rng.sample(GOODS, count)]
+
+
+def invoice(customer, *, money=english, fee=0, vat=20, raised=1, printed=(), with_code=False):
+    """`printed` maps a row's label, "sentence" or "code" to a function that spoils the amount there."""
+
+    def shown(place, amount, write=money):
+        spoilt = dict(printed).get(place, lambda amount: amount)(amount)
+        return spoilt if isinstance(spoilt, str) else write(spoilt)
+
+    items = [(name, count, cents(price * Decimal(raised))) for name, count, price in orders(customer)]
+    items += [("Handling", 1, Decimal(fee))] if fee else []
+    net = sum(count * price for _, count, price in items)
+    tax = cents(net * vat / 100)
+    rows = [[name, count, money(price), shown(name, count * price)] for name, count, price in items]
+    for label, amount in (("Net", net), (f"VAT {vat}%", tax), ("Total", net + tax)):
+        rows.append([label, "", "", shown(label, amount)])
+    parts = [
+        customer,
+        [["Item", "Qty", "Price", "Amount"], *rows],
+        f"We ask that you pay {shown('sentence', net + tax)} within thirty days of the date above.",
+    ]
+    return parts + [Code(f"PAY EUR{shown('code', net + tax, str)} NOW")] * with_code
+
+
+def run(*pairs):
+    """The causes of tests that each give an old and a new PDF. A test's id is its place among them."""
+    records = [{"id": at, "findings": findings_json(compare(*pair))} for at, pair in enumerate(pairs)]
+    return causes_across(with_causes(records))
+
+
+def suite(before, after, *, odd=None, producer=by_typst):
+    """Each takes a customer and gives the parts. `odd` takes the place of `after` in one further test."""
+    pairs = [(producer(*before(name)), producer(*after(name))) for name in CUSTOMERS]
+    if odd:
+        pairs.append((pairs[0][0], producer(*odd(CUSTOMERS[0]))))
+    return [(len(cause["failures"]), cause["text"]) for cause in run(*pairs)]
