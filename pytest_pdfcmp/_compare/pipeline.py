@@ -20,13 +20,14 @@ from pytest_pdfcmp._compare.measure.items import item_changes, item_pieces
 from pytest_pdfcmp._compare.measure.marks import figure_pieces, lone_mark_changes, repaintings
 from pytest_pdfcmp._compare.measure.pages import hold_against_neighbours, page_changes
 from pytest_pdfcmp._compare.measure.style import Styles
+from pytest_pdfcmp._compare.measure.targets import stale_links
 from pytest_pdfcmp._compare.measure.text import TextChanges, fails_by_its_words, similarity
 from pytest_pdfcmp._compare.planning import Plan
 from pytest_pdfcmp._compare.results import Entries, comparison_of, located
 from pytest_pdfcmp._compare.rules.echo import with_echoes_in_data
 from pytest_pdfcmp._compare.rules.furniture import predict_furniture
 from pytest_pdfcmp._compare.rules.layout import Layout
-from pytest_pdfcmp._compare.rules.order import reorderings
+from pytest_pdfcmp._compare.rules.order import Order
 from pytest_pdfcmp._compare.rules.page import frame_changes, page_zoom, zoomed
 from pytest_pdfcmp._compare.rules.tolerance import tolerances_to_try
 from pytest_pdfcmp._compare.rules.values import ValueChanges
@@ -125,16 +126,18 @@ def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], Va
 
     pieces = [*text_pieces(match, styles), *figure_pieces(marks), *item_pieces(match, items)]
     text = TextChanges(match, marks, whole)
+    order = Order(pieces, match, whole)
     changes = [
-        *page_changes(match, whole),
+        *order.with_pages_that_went_along(page_changes(match, whole)),
         *text,
         *styles.changes(seen.alike_colours),
-        *reorderings(pieces, match),
+        *order.changes(),
         *(Layout(pieces, match, marks, styles).changes() if pieces else ()),
         *repaintings(marks, seen.unseen_paints),
         *lone_mark_changes(match, marks, lacking),
         *seen.changes,
         *item_changes(match, items),
+        *stale_links(match, whole),
     ]
     changes += codes.unreadable(changes)
     failed = {change.page for change in changes if not change.is_stale}

@@ -75,7 +75,7 @@ def followers(comparison: Comparison) -> Iterator[str]:
             yield f"{name} was {change.summary}."
         elif change.kind == Kind.TEXT and change.page:
             renumbered[change.name].add(change.page)
-        elif change.property == Property.TARGET:
+        elif change.property == Property.TARGET or change.kind == Kind.BOOKMARKS:
             others.append(f"{change.subject}s")
         elif change.page:
             moved.add(change.page)

@@ -1,20 +1,25 @@
 """Puts a claim into words that are true of every test that makes it. A cause is its rule, then its places."""
 
 from pytest_pdfcmp._model.changes import Change
-from pytest_pdfcmp._model.claims import Claim, Place
+from pytest_pdfcmp._model.claims import Claim, Place, Rule
 from pytest_pdfcmp._model.escaping import printable
 from pytest_pdfcmp._report.lines import Manner
+from pytest_pdfcmp._report.order_wording import describe_order_place, describe_order_rule
 from pytest_pdfcmp._report.value_wording import VALUE_RULES, describe_site, describe_value_rule
 
 
 def describe_rule(claim: Claim, change: Change, manner: Manner) -> str:
     """Empty where the change's own line says it best."""
+    if claim.rule == Rule.ORDER:
+        return printable(describe_order_rule(claim))
     if claim.rule in VALUE_RULES:
         return describe_value_rule(claim, change, manner)
     return printable(f"{claim.what} {claim.old} -> {claim.new}")
 
 
 def describe_place(claim: Claim, change: Change) -> str:
+    if claim.rule == Rule.ORDER:
+        return printable(describe_order_place(claim, change))
     if claim.rule in VALUE_RULES:
         return printable(describe_site(claim, change))
     return printable(_place(claim.place)) if claim.place else ""

@@ -4,10 +4,9 @@ from dataclasses import replace
 
 from pytest_pdfcmp._model.changes import Change, Comparison, Problem, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
-from pytest_pdfcmp._model.claims import Rule
 from pytest_pdfcmp._model.escaping import counted, points
 from pytest_pdfcmp._model.geometry import Point, Region
-from pytest_pdfcmp._report.order_wording import describe_miscount
+from pytest_pdfcmp._report.order_wording import describe_order, is_about_order
 from pytest_pdfcmp._report.value_wording import VALUE_RULES, describe_exception, text_summary
 
 _VERBS = {
@@ -75,8 +74,8 @@ def describe(change: Change) -> tuple[str, str]:
     """A change's summary and detail. Its diff, if it has one, follows the detail."""
     if change.subject == Subject.SNAPSHOT:
         return change.name, ""
-    if change.breaks and change.breaks.rule == Rule.COUNT:
-        return describe_miscount(change, change.breaks)
+    if is_about_order(change):
+        return describe_order(change)
     if change.breaks and change.breaks.rule in VALUE_RULES:
         return describe_exception(change)
     if change.subject == Subject.OPTION:
@@ -125,14 +124,12 @@ def _about_page(change: Change) -> tuple[str, str]:
 
 
 def _about_words(change: Change) -> tuple[str, str]:
-    if change.kind == Kind.TEXT and change.property != Property.ORDER:
+    if change.kind == Kind.TEXT:
         return text_summary(change), f"in {change.part}:" if change.part else ""
     if not change.name:
         return "text looks different", _where(change, with_region=True)
     rest = change.count - len(change.name.replace(" | ", " ").replace(" / ", " ").split())
     words = f'"{change.name}"' + (f" and {counted(rest, 'more word')}" if rest > 0 else "")
-    if change.kind == Kind.TEXT:
-        return "text reordered", f'{words} now after "{change.new}"' if change.new else f"{words} now first"
     if change.kind == Kind.STYLE:
         spared = f', but not "{change.part}"' if change.part else ""
         return "style changed", f"{words} {_STYLE_LABELS.get(change.property, '')}{_arrow(change)}{spared}"

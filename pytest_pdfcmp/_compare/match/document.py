@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
+from statistics import median_low
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.rows import Stream
@@ -151,7 +152,10 @@ class Match:
         assert heading.original
         first = next(filter(None, map(self.words.partners.get, heading.original.words)), None)
         rows = first.row.table.rows if first and first.row.table else []
-        return len({row.page for row in rows}) > 1 and all(row.role == Role.BODY for row in rows)
+        # Totals that went over the turn of the page may be a table of their own, which has no heading.
+        usual = median_low(len(row.blocks) for row in rows) if rows else 0
+        pages = {row.page for row in rows if len(row.blocks) >= usual}
+        return len(pages) > 1 and all(row.role == Role.BODY for row in rows)
 
     def on_page(self, change: Change, page: DocumentPage) -> Change:
         """A change on a page of either side, with the number of the page that stands for it on the other."""

@@ -1,6 +1,6 @@
 """Changes to what belongs to a whole document: bookmarks, attachments, metadata and facts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
@@ -8,6 +8,12 @@ from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.sequences import between, find_hunks
 from pytest_pdfcmp._compare.measure.targets import target_changes
 from pytest_pdfcmp._compare.measure.values import describe_lone, describe_pair, with_values
+from pytest_pdfcmp._compare.rules.bookmarks import (
+    moved_bookmarks,
+    order_changes,
+    title_without_number,
+    with_its_heading,
+)
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.content import Item
@@ -22,6 +28,8 @@ def compare_document_items(
         olds, news = ([item for item in side if item.check == check] for side in (old, new))
         if check == Kind.DOCUMENT:
             yield from _fact_changes(olds, news, page_changes)
+        elif check == Kind.BOOKMARKS:
+            yield from _bookmark_changes(olds, news, match)
         else:
             yield from _list_changes(olds, news, match)
     if Kind.DOCUMENT not in checks and not checks.isdisjoint(STRUCTURE_CHECKS):
@@ -33,14 +41,38 @@ def _damage(items: Sequence[Item]) -> list[Item]:
 
 
 def _list_changes(olds: Sequence[Item], news: Sequence[Item], match: Match) -> Iterator[Change]:
-    hunks = find_hunks([item.name for item in olds], [item.name for item in news])
+    for old, new in _paired_in_order(olds, news, lambda item: item.name):
+        yield from _item_changes(old, new, match)
+
+
+def _bookmark_changes(olds: Sequence[Item], news: Sequence[Item], match: Match) -> Iterator[Change]:
+    moved = dict(moved_bookmarks(olds, news))
+    taken = set(moved.values())
+    pairs = _paired_in_order(
+        [item for at, item in enumerate(olds) if at not in moved],
+        [item for at, item in enumerate(news) if at not in taken],
+        lambda item: title_without_number(item.name),
+    )
+    for old, new in [*pairs, *((olds[i], news[j]) for i, j in moved.items())]:
+        changes = list(_item_changes(old, new, match))
+        yield from with_its_heading(changes, old, new, match) if old and new else changes
+    yield from order_changes(olds, news)
+
+
+def _paired_in_order(
+    olds: Sequence[Item], news: Sequence[Item], key: Callable[[Item], str]
+) -> Iterator[tuple[Item | None, Item | None]]:
+    hunks = find_hunks(list(map(key, olds)), list(map(key, news)))
     for indexes in sorted([*hunks, *between(hunks, len(olds), len(news))], key=lambda hunk: hunk.new.start):
-        for old, new in zip_longest((olds[i] for i in indexes.old), (news[j] for j in indexes.new)):
-            if old and new:
-                yield from describe_pair(old, new, new.name)
-                yield from target_changes(old, new, new.name, match)
-            else:
-                yield describe_lone(old or new, (old or new).name, is_new=not old)
+        yield from zip_longest((olds[i] for i in indexes.old), (news[j] for j in indexes.new))
+
+
+def _item_changes(old: Item | None, new: Item | None, match: Match) -> Iterator[Change]:
+    if old and new:
+        yield from describe_pair(old, new, new.name)
+        yield from target_changes(old, new, new.name, match)
+    elif lone := old or new:
+        yield describe_lone(lone, lone.name, is_new=not old)
 
 
 def _fact_changes(

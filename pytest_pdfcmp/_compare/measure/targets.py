@@ -1,15 +1,21 @@
 """Compares links and bookmarks by where they really lead: the line that a reader lands on."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.document import Match
-from pytest_pdfcmp._document.structure import DocumentPage, Role, Word
+from pytest_pdfcmp._compare.match.whole import WholeText
+from pytest_pdfcmp._compare.measure.diffs import joined
+from pytest_pdfcmp._document.anchors import words_at
+from pytest_pdfcmp._document.structure import DocumentPage, Role, Row, Word
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, item_subject
+from pytest_pdfcmp._model.claims import Claim, Rule
 from pytest_pdfcmp._model.content import Item
+from pytest_pdfcmp._model.escaping import shortened
+from pytest_pdfcmp._model.geometry import region_of
 
 # In points, for the height that a link leads to.
 TARGET_TOLERANCE = 2.0
@@ -49,6 +55,41 @@ def target_changes(old: Item, new: Item, label: str, match: Match) -> Iterator[C
         yield replace(change, digest=" ".join(word.key for word in after[0].words) if after else "")
     elif old_page != page:
         yield replace(change, follows=True)
+
+
+def stale_links(match: Match, whole: WholeText) -> Iterator[Change]:
+    """Those on pages that passed, which lead to a place that their heading has left."""
+    if Kind.LINKS not in match.options.checks or not _has_anything_left_its_height(match):
+        return
+    for number, page in whole.new.items():
+        for link in page.elements.page.items if whole.has_passed(page) else ():
+            if link.check != Kind.LINKS or not link.box or not link.target:
+                continue
+            label = shortened(joined(words_at(link.box, page)), 40)
+            for change in target_changes(link, link, label, match):
+                regions = (region_of(link.box),)
+                stale = replace(
+                    change, property=Property.STALE, shift=None, regions=regions, old_regions=regions
+                )
+                broken = Claim(Rule.ORDER, "link", label, link.shown_value)
+                yield replace(stale, breaks=broken).on_pages(page.number, number)
+
+
+def _has_anything_left_its_height(match: Match) -> bool:
+    if any(pair.old != pair.new for pair in match.page_pairs):
+        return True
+    return any(
+        old.page.number != new.page.number or abs(old.spans[0].y - new.spans[0].y) > TARGET_TOLERANCE
+        for old, new in match.words.pairs
+    )
+
+
+def rows_at_target(item: Item, pages: Mapping[int, DocumentPage]) -> list[Row]:
+    """Those that it may mean: the first on its page from its height on, or any where it gives none."""
+    page = pages.get(item.target[0]) if item.target else None
+    if not item.target or not page:
+        return []
+    return [line.words[0].row for line in _landing(page, item.target[1])] or page.rows
 
 
 def _landing(page: DocumentPage | None, height: float | None) -> list[_Line]:

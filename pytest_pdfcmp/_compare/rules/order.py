@@ -1,38 +1,159 @@
-"""Text that changed places with other text."""
+"""The rule for text that changed places: a section that moved, a table sorted anew, or any other rows."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from functools import cached_property
+from itertools import groupby, pairwise
 
 from pytest_pdfcmp._compare.match.blocks import Piece
 from pytest_pdfcmp._compare.match.document import Match
-from pytest_pdfcmp._compare.measure.diffs import about_words, last_words, wording_of
-from pytest_pdfcmp._document.structure import Role
+from pytest_pdfcmp._compare.match.row_order import RowPair, displaced_words, row_order
+from pytest_pdfcmp._compare.match.sequences import in_order
+from pytest_pdfcmp._compare.match.whole import WholeText
+from pytest_pdfcmp._compare.measure.diffs import about_words, joined, last_words, wording_of
+from pytest_pdfcmp._compare.rules.counters.contents import Contents
+from pytest_pdfcmp._compare.rules.counters.pages import PageNumbers
+from pytest_pdfcmp._compare.rules.sections import Section, section_moves, sections_of
+from pytest_pdfcmp._compare.rules.sorting import sort_claims
+from pytest_pdfcmp._document.numbering import title_of
+from pytest_pdfcmp._document.structure import Role, Row, Table
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.claims import Claim, Place, Rule
 from pytest_pdfcmp._model.files import digest_of
 
 
-def reorderings(pieces: Sequence[Piece], match: Match) -> Iterator[Change]:
-    body = [piece for piece in pieces if piece.pairs and piece.roles == {Role.BODY}]
-    out_of_order = match.words.out_of_order
-    in_order = [piece for piece in body if piece.pairs[0][1] not in out_of_order]
-    before = ""
-    for is_out_of_order, group in groupby(body, lambda piece: piece.pairs[0][1] in out_of_order):
-        stretch = list(group)
-        # Text that is only read in another order has passed nothing on the page.
-        if is_out_of_order and any(_has_passed(stretch[0], other) for other in in_order):
-            for _, found in groupby(stretch, lambda piece: (piece.old_page, piece.new_page)):
-                on_page = list(found)
-                change = about_words(Kind.TEXT, Property.ORDER, [pair for p in on_page for pair in p.pairs])
-                names = {wording_of(new for _, new in piece.pairs) for piece in on_page}
-                yield replace(change, new=before, digest=digest_of(*sorted(names)))
-        before = last_words(stretch[-1].pairs[0][1].row)
+class Order:
+    def __init__(self, pieces: Sequence[Piece], match: Match, whole: WholeText) -> None:
+        self._match, self._whole = match, whole
+        self._displaced = displaced_words(pieces, match)
+        self._rows = row_order(self._displaced, match, whole) if self._displaced else []
+        self._places = {row.rank: at for at, row in enumerate(self._rows)}
+        self._moved_pages = {pair.new for pair in match.page_pairs if pair.is_moved}
+
+    def changes(self) -> Iterator[Change]:
+        if not self._rows:
+            return
+        sections = sections_of(self._rows)
+        for claim, moved in section_moves(sections):
+            yield from self._about([row for section in moved for row in section.rows], (claim,))
+        told: set[int] = set()
+        for entries, changes in self._contents():
+            told.update(entry.rank for entry in entries)
+            yield from changes
+        for section in sections:
+            yield from self._within(section, [row for row in section.rows if row.rank not in told])
+
+    def with_pages_that_went_along(self, changes: Iterable[Change]) -> Iterator[Change]:
+        """A page that is mostly the text of a moved section seems to have moved itself."""
+        told = {self._whole.new_number(row.new.page) for row in self._rows}
+        for change in changes:
+            went_along = change.property == Property.ORDER and change.page in told
+            yield replace(change, follows=True) if went_along else change
+
+    def _within(self, section: Section, rows: Sequence[RowPair]) -> Iterator[Change]:
+        by_table = defaultdict(list)
+        for row in rows:
+            if row.new.table and row.old.table:
+                by_table[row.new.table, row.old.table].append(row)
+        for (table, _), own in by_table.items():
+            ranks = sorted(row.rank for row in own)
+            yield from self._table_changes(own, table)
+            # What is left to tell is where the table stands among the rest.
+            settled = {row.rank: row._replace(rank=rank) for row, rank in zip(own, ranks, strict=True)}
+            rows = [settled.get(row.rank, row) for row in rows]
+        by_words = {row.pairs[0]: row for row in section.rows}
+        moved = [by_words[row.pairs[0]] for row in _out_of_place(rows)]
+        for stretch in (*self._stretches(moved), *self._stretches(section.arrivals)):
+            yield from self._about(stretch, (self._text_claim(stretch),))
+
+    def _table_changes(self, rows: Sequence[RowPair], table: Table) -> Iterator[Change]:
+        moved = _out_of_place(rows)
+        if not moved:
+            return
+        claims = list(sort_claims(rows, table, self._match.words.edited))
+        if len(self._stretches(moved)) == 1:
+            claims.insert(0, self._text_claim(moved))
+        else:
+            order = digest_of(*(repr(row.new.keys) for row in rows))
+            names = " / ".join(joined(title_of(row.new)) for row in moved)
+            claims.append(
+                Claim(Rule.ORDER, "rows", "", names, Place("table", joined(table.rows[0].words)), order)
+            )
+        yield from self._about(moved, tuple(claims))
+
+    def _contents(self) -> Iterator[tuple[list[RowPair], Iterator[Change]]]:
+        """The entries of each table of contents that needs no other cause, with their changes."""
+        contents = Contents(self._match, self._whole, PageNumbers(self._match, self._whole))
+        by_table = defaultdict(list)
+        for row in self._rows:
+            if row.old in contents.old_headings and row.new in contents.new_headings:
+                by_table[row.new.table].append(row)
+        for entries in by_table.values():
+            old_order = sorted(entries, key=lambda entry: entry.rank)
+            if old_order != sorted(entries, key=lambda entry: contents.old_place(entry.old)):
+                continue
+            right = sorted(entries, key=lambda entry: contents.new_place(entry.new))
+            if entries == right and (moved := _out_of_place(entries)):
+                changes = self._about(moved, ())
+                yield entries, (replace(change, name="contents line", follows=True) for change in changes)
+            elif entries != right and entries == old_order:
+                yield entries, self._stale_contents(entries, right)
+
+    def _stale_contents(self, entries: Sequence[RowPair], right: Sequence[RowPair]) -> Iterator[Change]:
+        found, due = next((one, other) for one, other in zip(entries, right, strict=True) if one is not other)
+        broken = Claim(Rule.ORDER, "contents", joined(title_of(due.new)), joined(title_of(found.new)))
+        change = about_words(Kind.TEXT, Property.STALE, due.pairs)
+        digest = digest_of(*(joined(title_of(entry.new)) for entry in right))
+        yield replace(change, breaks=broken, digest=digest).on_pages(
+            due.old.page.number, self._whole.new_number(due.new.page)
+        )
+
+    def _stretches(self, rows: Sequence[RowPair]) -> list[list[RowPair]]:
+        """Of rows that follow each other on both sides."""
+        stretches = [[row] for row in rows[:1]]
+        for last, row in pairwise(rows):
+            if row.rank != last.rank + 1 or self._places[row.rank] != self._places[last.rank] + 1:
+                stretches.append([])
+            stretches[-1].append(row)
+        return stretches
+
+    def _text_claim(self, stretch: Sequence[RowPair]) -> Claim:
+        above = self._row_above(stretch[0])
+        names = [self._name(row) for row in dict.fromkeys(row.new for row in stretch)]
+        return Claim(Rule.ORDER, "text", digest=repr((" ".join(names), above and self._name(above))))
+
+    def _row_above(self, row: RowPair) -> Row | None:
+        at = self._places[row.rank]
+        return self._rows[at - 1].new if at else None
+
+    def _name(self, row: Row) -> str:
+        """Its digits may be a test's own, and are left out unless it takes them to tell it from another."""
+        wording = wording_of(row.words)
+        return wording if self._wordings[wording] == 1 else " ".join(row.keys)
+
+    @cached_property
+    def _wordings(self) -> Counter[str]:
+        pages = self._whole.new.values()
+        return Counter(wording_of(row.words) for page in pages for row in page.rows_of(Role.BODY))
+
+    def _about(self, rows: Sequence[RowPair], claims: tuple[Claim, ...]) -> Iterator[Change]:
+        """A page that passed and kept its place has no change. What went past it is shown in its stead."""
+        shown = [row for row in rows if self._is_on_changed_page(row)]
+        shown = shown or [row for row in self._rows if row.pairs[0][1] in self._displaced]
+        for (old_page, page), on_page in groupby(shown, lambda row: (row.old.page, row.new.page)):
+            own = list(on_page)
+            above = self._row_above(own[0])
+            change = about_words(Kind.TEXT, Property.ORDER, [pair for row in own for pair in row.pairs])
+            change = replace(change, new=last_words(above) if above else "", claims=claims)
+            yield change.on_pages(old_page.number, self._whole.new_number(page))
+
+    def _is_on_changed_page(self, row: RowPair) -> bool:
+        page = row.new.page
+        return page.is_new or self._whole.new_number(page) in self._moved_pages
 
 
-def _has_passed(piece: Piece, other: Piece) -> bool:
-    sides = (piece.old, other.old), (piece.new, other.new)
-    if not all(own.is_in_line_with(box) for own, box in sides):
-        return False
-    was_above = (piece.old_page.number, piece.old.top) < (other.old_page.number, other.old.top)
-    return was_above != ((piece.new_page.number, piece.new.top) < (other.new_page.number, other.new.top))
+def _out_of_place(rows: Sequence[RowPair]) -> list[RowPair]:
+    kept = {at for at, _ in in_order([(at, row.rank) for at, row in enumerate(rows)])}
+    return [row for at, row in enumerate(rows) if at not in kept]

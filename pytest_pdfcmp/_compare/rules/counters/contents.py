@@ -9,7 +9,7 @@ from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.rules.counters.pages import PageNumbers
 from pytest_pdfcmp._compare.rules.counters.runs import Count
 from pytest_pdfcmp._document.numbering import marker_of, page_reference_of, title_of
-from pytest_pdfcmp._document.structure import LEADER, DocumentPage, Role, Row
+from pytest_pdfcmp._document.structure import LEADER, DocumentPage, Role, Row, Word
 
 # Without leaders, one row that names a heading and its page may be an item and its quantity.
 MIN_ENTRIES_WITHOUT_LEADERS = 2
@@ -80,21 +80,40 @@ class Contents:
             )
         }
 
+    @cached_property
+    def new_headings(self) -> dict[Row, Row]:
+        """For each entry that gave the right page, and each new one among those."""
+        tables = {entry.table for entry in self._old_numbers}
+        found = {}
+        for entry in self._new.entries if self._old_numbers else ():
+            old = self._old_numbers.get(entry)
+            is_new_entry = entry.table in tables and not self._whole.partner(entry.words[-1])
+            if (old or is_new_entry) and (heading := self._heading(entry, old.row if old else None)):
+                found[entry] = heading
+        return found
+
+    def old_place(self, entry: Row) -> tuple[int, int]:
+        """Of its heading."""
+        return self._old.place(self.old_headings[entry])
+
+    def new_place(self, entry: Row) -> tuple[int, int]:
+        return self._new.place(self.new_headings[entry])
+
     def counts(self) -> Iterator[Count]:
-        if not self._may_be_affected() or not self.old_headings:
-            return
-        olds = {}
-        for entry in self._new.entries:
+        for entry, heading in self.new_headings.items() if self._may_be_affected() else ():
+            word, label = entry.words[-1], self._new.label(heading)
+            old = self._old_numbers.get(entry)
+            yield Count("contents page number", word, old, str(label), (int(word.key) - label,))
+
+    @cached_property
+    def _old_numbers(self) -> dict[Row, Word]:
+        """By the new entry."""
+        found = {}
+        for entry in self._new.entries if self.old_headings else ():
             partner = self._whole.partner(entry.words[-1])
             if partner and partner.row in self.old_headings and partner is partner.row.words[-1]:
-                olds[entry] = partner
-        tables = {entry.table for entry in olds}
-        for entry in self._new.entries:
-            word, old = entry.words[-1], olds.get(entry)
-            is_new_entry = entry.table in tables and not self._whole.partner(word)
-            if (old or is_new_entry) and (heading := self._heading(entry, old.row if old else None)):
-                label = self._new.label(heading)
-                yield Count("contents page number", word, old, str(label), (int(word.key) - label,))
+                found[entry] = partner
+        return found
 
     def _heading(self, entry: Row, old_entry: Row | None) -> Row | None:
         candidates = self._new.headings_for(entry)
