@@ -179,3 +179,9 @@ def test_a_link_on_a_page_that_passed_is_stale_when_its_heading_moved():
         '    "See the fees" still leads to page 2, though what stood there has moved',
     ]
     assert compare(old, new).changed_pages == [2]
+
+
+def test_pages_keep_their_partners_when_a_long_section_flows_through_them():
+    old, new = (report(lines_of(order, Use=26, Costs=21)) for order in (BEFORE, AFTER))
+    assert [(page.old_page, page.page) for page in compare(old, new).pages] == [(n, n) for n in range(1, 5)]
+    assert body(old, new)[0] == 'pages 1 and 2  section "Costs" moved above "Use"'

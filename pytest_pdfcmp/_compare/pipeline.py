@@ -104,6 +104,8 @@ def _match(
         if before and after and before.page.glyph_digest == after.page.glyph_digest:
             old[before.number] = replace(before, page=replace(before.page, spans=after.page.spans))
     match = Match(pairs, old, new, options)
+    if (pairs := match.pairs_by_flow()) != list(match.page_pairs):
+        match = Match(pairs, old, new, options)
     scaled = {}
     for old_page, page in match.paired_pages:
         if zoom := page_zoom(match.pairs_between(old_page, page)):
@@ -126,12 +128,11 @@ def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], Va
 
     pieces = [*text_pieces(match, styles), *figure_pieces(marks), *item_pieces(match, items)]
     text = TextChanges(match, marks, whole)
-    order = Order(pieces, match, whole)
     changes = [
-        *order.with_pages_that_went_along(page_changes(match, whole)),
+        *page_changes(match, whole),
         *text,
         *styles.changes(seen.alike_colours),
-        *order.changes(),
+        *Order(pieces, match, whole).changes(),
         *(Layout(pieces, match, marks, styles).changes() if pieces else ()),
         *repaintings(marks, seen.unseen_paints),
         *lone_mark_changes(match, marks, lacking),

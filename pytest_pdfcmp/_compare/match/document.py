@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
+from itertools import starmap, zip_longest
 from statistics import median_low
 from typing import NamedTuple
 
@@ -71,8 +72,32 @@ class Match:
         """Whether it came or went as a whole, with all that is on it."""
         return page not in self.page_partners and page not in self.overflows
 
+    def pairs_by_flow(self) -> list[PagePair]:
+        """Where text flowed far, a page is most like another's successor. It did not come, go or move."""
+        pairs = list(self.page_pairs)
+        for run in self._flowing:
+            olds, news = (sorted(page.number for page in side if page) for side in zip(*run, strict=True))
+            own = [PagePair(old.number if old else None, new.number if new else None) for old, new in run]
+            start = [pair[:2] for pair in pairs].index(own[0][:2])
+            moved = [self.new[pair.new or 0] for pair in pairs[start : start + len(run)] if pair.is_moved]
+            lone = [page for pair in run for page in pair if page and page not in self.page_partners]
+            has_slipped = len({page.is_new for page in lone}) > 1 or any(map(self._has_mixed_text, moved))
+            is_unbroken = all(not side or side[-1] - side[0] == len(side) - 1 for side in (olds, news))
+            if has_slipped and is_unbroken and all(page in self.overflows for page in lone):
+                pairs[start : start + len(run)] = starmap(PagePair, zip_longest(olds, news))
+        return pairs
+
+    def _has_mixed_text(self, page: DocumentPage) -> bool:
+        """Whether it, or its partner, shares text with a third page."""
+        partners = self.words.partners
+        for side in (page, self.page_partners[page]):
+            words = (word for row in side.rows_of(Role.BODY) for word in row.words if word in partners)
+            if any(partners[word].page is not self.page_partners[side] for word in words):
+                return True
+        return False
+
     def _match_words(self) -> None:
-        runs = [run for run in self._runs() if run]
+        self._flowing = runs = [run for run in self._runs() if run]
         bodies = []
         for run in runs:
             bodies += [_stream(run, Role.BODY), _stream(run, Role.FOOTNOTE)]

@@ -19,6 +19,11 @@ class RowPair(NamedTuple):
     pairs: Sequence[WordPair]
 
     @property
+    def start(self) -> Word:
+        """On the new side."""
+        return self.pairs[0][1]
+
+    @property
     def old(self) -> Row:
         return self.pairs[0][0].row
 

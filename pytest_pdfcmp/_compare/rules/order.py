@@ -1,7 +1,7 @@
 """The rule for text that changed places: a section that moved, a table sorted anew, or any other rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -14,7 +14,7 @@ from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.diffs import about_words, joined, last_words, wording_of
 from pytest_pdfcmp._compare.rules.counters.contents import Contents
 from pytest_pdfcmp._compare.rules.counters.pages import PageNumbers
-from pytest_pdfcmp._compare.rules.sections import Section, section_moves, sections_of
+from pytest_pdfcmp._compare.rules.sections import section_moves, sections_of
 from pytest_pdfcmp._compare.rules.sorting import sort_claims
 from pytest_pdfcmp._document.numbering import title_of
 from pytest_pdfcmp._document.structure import Role, Row, Table
@@ -29,44 +29,44 @@ class Order:
         self._match, self._whole = match, whole
         self._displaced = displaced_words(pieces, match)
         self._rows = row_order(self._displaced, match, whole) if self._displaced else []
-        self._places = {row.rank: at for at, row in enumerate(self._rows)}
+        self._places = {row.start: at for at, row in enumerate(self._rows)}
         self._moved_pages = {pair.new for pair in match.page_pairs if pair.is_moved}
 
-    def changes(self) -> Iterator[Change]:
+    def changes(self) -> list[Change]:
         if not self._rows:
-            return
+            return []
         sections = sections_of(self._rows)
+        changes: list[Change] = []
         for claim, moved in section_moves(sections):
-            yield from self._about([row for section in moved for row in section.rows], (claim,))
-        told: set[int] = set()
-        for entries, changes in self._contents():
-            told.update(entry.rank for entry in entries)
-            yield from changes
+            changes += self._about([row for section in moved for row in section.rows], (claim,))
+        contents = list(self._contents())
+        changes += [change for _, found in contents for change in found]
         for section in sections:
-            yield from self._within(section, [row for row in section.rows if row.rank not in told])
+            rows = section.rows
+            for entries, _ in contents:
+                rows = _settled(rows, entries)
+            changes += self._within(rows)
+            changes += self._text_changes(section.arrivals)
+        # Text may pass on the page what it does not pass in the order of reading.
+        return changes or list(self._text_changes(self._displaced_rows))
 
-    def with_pages_that_went_along(self, changes: Iterable[Change]) -> Iterator[Change]:
-        """A page that is mostly the text of a moved section seems to have moved itself."""
-        told = {self._whole.new_number(row.new.page) for row in self._rows}
-        for change in changes:
-            went_along = change.property == Property.ORDER and change.page in told
-            yield replace(change, follows=True) if went_along else change
-
-    def _within(self, section: Section, rows: Sequence[RowPair]) -> Iterator[Change]:
+    def _within(self, rows: Sequence[RowPair]) -> Iterator[Change]:
         by_table = defaultdict(list)
         for row in rows:
             if row.new.table and row.old.table:
                 by_table[row.new.table, row.old.table].append(row)
         for (table, _), own in by_table.items():
-            ranks = sorted(row.rank for row in own)
             yield from self._table_changes(own, table)
-            # What is left to tell is where the table stands among the rest.
-            settled = {row.rank: row._replace(rank=rank) for row, rank in zip(own, ranks, strict=True)}
-            rows = [settled.get(row.rank, row) for row in rows]
-        by_words = {row.pairs[0]: row for row in section.rows}
-        moved = [by_words[row.pairs[0]] for row in _out_of_place(rows)]
-        for stretch in (*self._stretches(moved), *self._stretches(section.arrivals)):
+            rows = _settled(rows, own)
+        yield from self._text_changes(_out_of_place(rows))
+
+    def _text_changes(self, rows: Sequence[RowPair]) -> Iterator[Change]:
+        for stretch in self._stretches(rows):
             yield from self._about(stretch, (self._text_claim(stretch),))
+
+    @property
+    def _displaced_rows(self) -> list[RowPair]:
+        return [row for row in self._rows if row.start in self._displaced]
 
     def _table_changes(self, rows: Sequence[RowPair], table: Table) -> Iterator[Change]:
         moved = _out_of_place(rows)
@@ -114,7 +114,7 @@ class Order:
         """Of rows that follow each other on both sides."""
         stretches = [[row] for row in rows[:1]]
         for last, row in pairwise(rows):
-            if row.rank != last.rank + 1 or self._places[row.rank] != self._places[last.rank] + 1:
+            if row.rank != last.rank + 1 or self._places[row.start] != self._places[last.start] + 1:
                 stretches.append([])
             stretches[-1].append(row)
         return stretches
@@ -125,7 +125,7 @@ class Order:
         return Claim(Rule.ORDER, "text", digest=repr((" ".join(names), above and self._name(above))))
 
     def _row_above(self, row: RowPair) -> Row | None:
-        at = self._places[row.rank]
+        at = self._places[row.start]
         return self._rows[at - 1].new if at else None
 
     def _name(self, row: Row) -> str:
@@ -141,10 +141,10 @@ class Order:
     def _about(self, rows: Sequence[RowPair], claims: tuple[Claim, ...]) -> Iterator[Change]:
         """A page that passed and kept its place has no change. What went past it is shown in its stead."""
         shown = [row for row in rows if self._is_on_changed_page(row)]
-        shown = shown or [row for row in self._rows if row.pairs[0][1] in self._displaced]
+        shown = shown or self._displaced_rows
         for (old_page, page), on_page in groupby(shown, lambda row: (row.old.page, row.new.page)):
             own = list(on_page)
-            above = self._row_above(own[0])
+            above = self._row_above(own[0]) if claims and claims[0].what == "text" else None
             change = about_words(Kind.TEXT, Property.ORDER, [pair for row in own for pair in row.pairs])
             change = replace(change, new=last_words(above) if above else "", claims=claims)
             yield change.on_pages(old_page.number, self._whole.new_number(page))
@@ -157,3 +157,10 @@ class Order:
 def _out_of_place(rows: Sequence[RowPair]) -> list[RowPair]:
     kept = {at for at, _ in in_order([(at, row.rank) for at, row in enumerate(rows)])}
     return [row for at, row in enumerate(rows) if at not in kept]
+
+
+def _settled(rows: Sequence[RowPair], told: Sequence[RowPair]) -> list[RowPair]:
+    """As if some had always had their new order. Where they stand among the rest is still to be told."""
+    starts = {row.start for row in told}
+    ranks = iter(sorted(row.rank for row in rows if row.start in starts))
+    return [row._replace(rank=next(ranks)) if row.start in starts else row for row in rows]
