@@ -89,9 +89,10 @@ def test_an_edit_on_a_page_that_reflowed_is_still_shown():
 
 def test_a_changed_amount_is_shown_with_its_row():
     folder = DATA / "pairs" / "reportlab-statement"
-    assert body(message(folder / "before.pdf", folder / "digit.pdf")) == [
-        "page 2  text changed",
-        "    15 Feb | Direct debit Northern Water | T132540 | -34.05 | [-5,325.10-]{+5,325.11+}",
+    assert body(message(folder / "before.pdf", folder / "digit.pdf"))[:2] == [
+        "page 2  no longer adds up",
+        '    "Direct debit Northern Water" is 0.01 more than the running balance, 5,325.10:'
+        " 15 Feb | Direct debit Northern Water | T132540 | -34.05 | [-5,325.10-]{+5,325.11+}",
     ]
 
 

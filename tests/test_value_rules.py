@@ -73,7 +73,8 @@ def test_a_number_format_is_one_cause_below_its_wrong_total(producer):
     assert suite(invoice, partial(invoice, money=german), odd=wrong, producer=producer) == [
         (
             1,
-            'no longer adds up  "Total" is 100,00 more than the sum above it, 33.406,69:'
+            'no longer adds up  "Total" is 100,00 more than the sum above it, 33.406,69,'
+            ' as in "ask that you pay ... within thirty days of":'
             " Total | [-33,406.69-]{+33.506,69+}",
         ),
         (4, f"{FORMAT} (55 of them, values unchanged)"),
@@ -107,15 +108,15 @@ def test_a_test_without_thousands_shares_the_format_of_those_with():
 @pytest.mark.parametrize(
     ("spoil", "said"),
     [
-        (english, 'kept the old format  "Canvas" is still 873.31'),
-        (lambda amount: f"{amount:,.2f}".replace(".", ","), "[-873.31-]{+873,31+}"),
+        (english, 'kept the old format  "Rope" is still 3,706.29'),
+        (lambda amount: f"{amount:,.2f}".replace(".", ","), "[-3,706.29-]{+3,706,29+}"),
         (lambda amount: german(amount).replace(".", ""), "written unlike the rest"),
         (lambda amount: f"-{german(amount)}", "no longer adds up"),
-        (lambda amount: f"{german(amount)} $", "{+873,31 $+}"),
+        (lambda amount: f"{german(amount)} $", "{+$+}"),
     ],
 )
 def test_a_format_covers_for_no_other_way_to_write_a_number(spoil, said):
-    odd = partial(invoice, money=german, printed={"Canvas": spoil})
+    odd = partial(invoice, money=german, printed={"Rope": spoil})
     assert said in " ".join(own_causes(invoice, partial(invoice, money=german), odd))
 
 
@@ -165,7 +166,7 @@ def test_a_fee_row_is_one_cause_with_all_that_follows(producer):
     assert suite(coded, partial(coded, fee=25), producer=producer) == [
         (
             3,
-            'row added  {+Handling | 1 | 25.00 | 25.00+} above "Net"; "Net", "VAT 20%", "Total", the value in'
+            'row added  {+Handling | 1 | 25.00 | 25.00+} above "Net"; "Net", "VAT 20%", "Total",'
             ' "ask that you pay ... within thirty days of" and the QR code follow',
         )
     ]
@@ -187,6 +188,15 @@ def test_a_value_that_did_not_follow_stands_first(place, missing, said):
     causes = suite(coded, partial(coded, fee=25), odd=odd)
     assert any(said in text for count, text in causes[:-1] if count == 1)
     assert causes[-1][0] == 4
+
+
+def test_a_total_that_every_test_raises_does_not_cover_the_code_that_stayed():
+    def raised(customer, places=("Total", "sentence", "code")):
+        return invoice(customer, with_code=True, printed=dict.fromkeys(places, lambda amount: amount + 2))
+
+    odd = partial(raised, places=("Total", "sentence"))
+    (own,) = own_causes(partial(invoice, with_code=True), raised, odd)
+    assert "33,406.69, as in the QR code" in own
 
 
 def test_a_total_on_a_page_that_passed_is_held_to_its_sum_and_changes_no_page():

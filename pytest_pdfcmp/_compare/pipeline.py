@@ -24,7 +24,6 @@ from pytest_pdfcmp._compare.measure.targets import stale_links
 from pytest_pdfcmp._compare.measure.text import TextChanges, fails_by_its_words, similarity
 from pytest_pdfcmp._compare.planning import Plan
 from pytest_pdfcmp._compare.results import Entries, comparison_of, located
-from pytest_pdfcmp._compare.rules.echo import with_echoes_in_data
 from pytest_pdfcmp._compare.rules.furniture import predict_furniture
 from pytest_pdfcmp._compare.rules.layout import Layout
 from pytest_pdfcmp._compare.rules.order import Order
@@ -69,7 +68,7 @@ def compare_documents(
         changes = [located(change, match, old.entries, new.entries) for change in changes]
         changes += compare_document_items(old.items, new.items, match, list(changes))
         if values:
-            changes = with_echoes_in_data(changes, values.echoes, whole, new.items, options.checks)
+            changes = values.with_data(changes, new.items, options.checks)
         return match, _resolved(changes, match)
 
     match, changes = run(options)

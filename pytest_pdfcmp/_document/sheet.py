@@ -222,18 +222,21 @@ class _Totals:
                 terms = [term for term in zip(signs, self._open[-len(signs) :], strict=True) if term[0]]
                 found[amount] = Formula("sum", terms, takes=(1, -1))
             # One that may be a sum only by chance stays beside its terms.
-            self._close(len(signs) if is_apart else 0)
-            self._open.append(amount)
-            self._sums.append(self._sums[-1] + amount.number)
-            self._heights.setdefault(self._sums[-1], len(self._open))
+            closed = self._close(len(signs) if is_apart else 0)
+            for value in (*(value for sign, value in zip(signs, closed, strict=False) if not sign), amount):
+                self._open.append(value)
+                self._sums.append(self._sums[-1] + value.number)
+                self._heights.setdefault(self._sums[-1], len(self._open))
         return found
 
-    def _close(self, count: int) -> None:
+    def _close(self, count: int) -> list[Value]:
+        closed = self._open[len(self._open) - count :]
         for _ in range(count):
             if self._heights.get(self._sums[-1]) == len(self._open):
                 del self._heights[self._sums[-1]]
             self._open.pop()
             self._sums.pop()
+        return closed
 
     def _plain_sum(self, amount: Value, is_apart: bool) -> Sequence[int]:
         count = len(self._open) - self._heights.get(self._sums[-1] - amount.number, len(self._open))

@@ -73,3 +73,5 @@ class Expectation(NamedTuple):
     formula: str = ""
     source: Place | None = None
     """The value or the column that it should have gone with."""
+    kept_at: tuple[Place, ...] = ()
+    """Where the document repeats the predicted value, and so disagrees with the new one."""

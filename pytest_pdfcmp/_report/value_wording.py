@@ -5,7 +5,7 @@ from dataclasses import replace
 from pytest_pdfcmp._model.changes import Change, Segment
 from pytest_pdfcmp._model.checks import Subject
 from pytest_pdfcmp._model.claims import Claim, Place, Rule
-from pytest_pdfcmp._model.escaping import printable
+from pytest_pdfcmp._model.escaping import listed, printable
 from pytest_pdfcmp._report.lines import LineWriter, Manner
 
 VALUE_RULES = (Rule.WORDS, Rule.FORMAT, Rule.AMOUNT, Rule.SUM, Rule.ECHO)
@@ -76,9 +76,9 @@ def name_of(place: Place) -> str:
         "row": '"{}"',
         "at": '"{}"',
         "column": 'the column "{}"',
-        "sentence": 'the value in "{}"',
-        "header": "the value in the header",
-        "footer": "the value in the footer",
+        "sentence": '"{}"',
+        "header": "the header",
+        "footer": "the footer",
         "item": "the {}",
     }
     return names[place.relation].format(place.words)
@@ -111,13 +111,15 @@ def describe_exception(change: Change) -> tuple[str, str]:
     expected = change.expected
     if broken.rule in (Rule.SUM, Rule.ECHO):
         source = name_of(expected.source) if expected.source else _FORMULAS[expected.formula]
+        agreeing = f", as in {listed(list(map(name_of, expected.kept_at)))}" if expected.kept_at else ""
+        should = f"{expected.value}{agreeing}"
         if change.is_stale:
             verb = "is still" if change.subject == Subject.WORDS else "still has"
-            return "did not follow", f"{name} {verb} {change.new}, but {source} comes to {expected.value}"
+            return "did not follow", f"{name} {verb} {change.new}, but {source} comes to {should}"
         summary = "no longer adds up" if broken.rule == Rule.SUM else "no longer agrees"
         if not expected.excess:
             return summary, f"{name} should have {expected.value}, as in {source}:"
-        return summary, f"{name} is {_more_or_less(expected.excess)} than {source}, {expected.value}:"
+        return summary, f"{name} is {_more_or_less(expected.excess)} than {source}, {should}:"
     if broken.rule == Rule.FORMAT:
         others = f"other {broken.what} are now written {broken.new}"
         if change.is_stale:

@@ -4,17 +4,27 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
+from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch
 from pytest_pdfcmp._compare.measure.diffs import wording_of
 from pytest_pdfcmp._compare.measure.sites import heading_of
+from pytest_pdfcmp._document.anchors import Relation
 from pytest_pdfcmp._document.lines import SAME_EDGE
 from pytest_pdfcmp._document.structure import Block, DocumentPage, Row, Table, Word
-from pytest_pdfcmp._model.marks import hex_colour
+from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._model.marks import Paint, hex_colour
 
 # A cell is held against its heading, and against so many rows on each side of its own.
 NEARBY_ROWS = 8
+
+
+class _Decoration(NamedTuple):
+    relation: Relation
+    paint: Paint
+    is_settled: bool
+    """Or else it is a cause of its own."""
 
 
 class NewWords:
@@ -22,6 +32,7 @@ class NewWords:
         self._partners, self._marks = match.words.partners, marks
         self._marks_by_word = cache(self._index_marks)
         self._known_colours = cache(self._colours_on)
+        self._keeps_the_stripes = cache(self._follows_the_stripes)
         self._row_numbers = cache(_number_rows)
 
     def looks_of(self, words: Sequence[Word]) -> list[str]:
@@ -30,7 +41,7 @@ class NewWords:
         for block, own in groupby(self._lone(words), lambda word: word.block):
             added = list(own)
             styles = sorted({repr(span.style) for word in added for span in word.spans})
-            marks = sorted({mark for word in added for mark in self._marks_by_word(word.page)[word]})
+            marks = sorted({mark for word in added for mark in self._marks_of(word)})
             looks.add(repr((styles, marks, self._alignment_of(block) if added == block.words else "")))
         return sorted(looks)
 
@@ -46,12 +57,33 @@ class NewWords:
     def _colours_on(self, page: DocumentPage) -> set[str]:
         return {_colour_of(word) for word in page.words if word in self._partners}
 
-    def _index_marks(self, page: DocumentPage) -> dict[Word, list[str]]:
+    def _marks_of(self, word: Word) -> list[str]:
+        """Those that came with it. Whether a new row is striped depends on how many rows a test has."""
+        marks = self._marks_by_word(word.page)[word]
+        if self._keeps_the_stripes(word.row):
+            marks = [mark for mark in marks if mark.relation != Relation.BEHIND]
+        return [f"{mark.relation} {mark.paint}" for mark in marks if mark.is_settled]
+
+    def _follows_the_stripes(self, row: Row) -> bool:
+        if not row.table:
+            return False
+        at = self._row_numbers(row.table)[row]
+        rows = [other for other in row.table.rows[max(0, at - 3) : at + 1] if not other.original][-3:]
+        fills = []
+        for other in rows:
+            marks = self._marks_by_word(other.page)[other.blocks[0].words[0]]
+            fills.append({mark.paint for mark in marks if mark.relation == Relation.BEHIND})
+        own = (self._marks_by_word(word.page)[word] for word in row.words)
+        is_even = all({m.paint for m in marks if m.relation == Relation.BEHIND} == fills[-1] for marks in own)
+        return is_even and len(fills) == 3 and fills[0] == fills[2]
+
+    def _index_marks(self, page: DocumentPage) -> dict[Word, list[_Decoration]]:
         found = defaultdict(list)
         for placed in self._marks.by_page[page]:
-            for anchor in placed.anchors if placed in self._marks.settled else ():
+            for anchor in placed.anchors:
+                decoration = _Decoration(anchor.relation, placed.mark.paint, placed in self._marks.settled)
                 for word in anchor.words:
-                    found[word].append(f"{anchor.relation} {placed.mark.paint}")
+                    found[word].append(decoration)
         return found
 
     def _alignment_of(self, block: Block) -> str:
@@ -64,25 +96,25 @@ class NewWords:
         if row.original or heading is block:
             return "heading"  # It stands where the test's data lets it, and its cells are held against it.
         at = self._row_numbers(table)[row]
-        rows = [
-            other for other in table.rows[max(0, at - NEARBY_ROWS) : at + NEARBY_ROWS] if other is not row
-        ]
-        if heading and (edge := _shared_edge(block, [heading])):
-            return f"{wording_of(heading.words)} {edge}"
-        edge = _shared_edge(block, [cell for other in rows for cell in other.blocks])
-        return f"{wording_of(heading.words) if heading else ''} {edge} of its fellows"
+        near = table.rows[max(0, at - NEARBY_ROWS) : at + NEARBY_ROWS]
+        cells = (cell for other in near if other is not row for cell in other.blocks)
+        fellows = [c.box for c in cells if c.box.is_in_line_with(block.box) and c.words[0] in self._partners]
+        name = wording_of(heading.words) if heading else ""
+        if fellows and not is_kept:
+            best = max(_most_aligned(fellow, fellows)[1] for fellow in fellows)
+            if _most_aligned(block.box, fellows)[1] == best:
+                return f"{name} as its column"
+        return f"{name} {_most_aligned(block.box, [heading.box] if heading else fellows)[0]}"
 
 
-def _shared_edge(block: Block, others: Sequence[Block]) -> str:
-    """The one that most of them have in common with it."""
-    own = block.box
-    counts = Counter(dict.fromkeys(["right", "left"] if block.text[-1].isdigit() else ["left", "right"], 0))
+def _most_aligned(box: Box, others: Sequence[Box]) -> tuple[str, int]:
+    """The edge that most of them share with it, and how many do."""
+    counts: Counter[str] = Counter()
     for other in others:
-        offsets = {"left": own.left - other.box.left, "right": own.right - other.box.right}
+        offsets = {"left": box.left - other.left, "right": box.right - other.right}
         offsets["centre"] = (offsets["left"] + offsets["right"]) / 2
         counts.update(edge for edge, offset in offsets.items() if abs(offset) <= SAME_EDGE)
-    ((edge, count),) = counts.most_common(1)
-    return edge if count else ""
+    return counts.most_common(1)[0] if counts else ("", 0)
 
 
 def _number_rows(table: Table) -> dict[Row, int]:

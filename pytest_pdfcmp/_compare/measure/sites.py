@@ -40,7 +40,7 @@ def site_of(words: Sequence[Word]) -> Site:
         label = [word for word in row.words if word not in own and _LETTER.search(word.key)]
         heading = heading_of(words[0].block)
         parts += [label[:LABEL_WORDS], heading.words if heading else []]
-        place = Place("row", _name(_label_of(label, words)))
+        place = Place("row", _name(_label_of([] if heading is words[0].block else label, words)))
     else:
         before, after = words_around(words, 2 * NEIGHBOURS)
         place = Place("sentence", " ".join(filter(None, [joined(before), "...", joined(after)])))

@@ -2,13 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.values import ValueMatch, ValuePair
-from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.sites import Site, column_site_of, site_of
 from pytest_pdfcmp._compare.rules.sums import Prediction, Sums
 from pytest_pdfcmp._document.values import Value
@@ -37,6 +36,8 @@ class Echoes:
     def __init__(self, values: ValueMatch, sums: Sums, predictions: Mapping[Value, Prediction]) -> None:
         """`predictions` are those of the formulas, by the new values."""
         self._sums = sums
+        self.dissent: dict[Value, list[Place]] = defaultdict(list)
+        """For a source that is off its formula, the repetitions that keep to the formula."""
         equal = defaultdict(list)
         for pair in values.pairs:
             if not pair.old.is_date and pair.old.unit != "%" and (pair.old.decimals or pair.old.is_telling):
@@ -84,6 +85,8 @@ class Echoes:
         sign = -1 if (pair.old.number < 0) != (source.pair.old.number < 0) else 1
         sign *= -1 if source.pair.new.number < 0 else 1
         holds = sign * pair.new.number in source.agreeing
+        if holds and abs(pair.new.number) != source.agreeing[-1]:
+            self.dissent[source.pair.new].append(site_of(pair.new.words).place)
         sources = [source.pair.new]
         return (
             Prediction("echo", sign * source.agreeing[0], holds, sources)
@@ -98,9 +101,7 @@ class Echoes:
         repeated = self._repeated_in(change.old)
         if not repeated:
             return change
-        place = Place(
-            "item", change.name if change.subject == Subject.CODE else f'{change.subject} "{change.name}"'
-        )
+        place = _place_of(change.subject, change.name)
         olds, news = (_PLAIN_AMOUNT.findall(value) for value in (change.old, change.new))
         if _PLAIN_AMOUNT.split(change.old) != _PLAIN_AMOUNT.split(change.new):
             return change
@@ -109,6 +110,9 @@ class Echoes:
             old for old, new in edits if old not in repeated or new not in _spellings(old, repeated[old])
         ]
         if not wrong:
+            for old, new in edits:
+                if new != _spellings(old, repeated[old])[-1]:
+                    self.dissent[repeated[old].pair.new].append(place)
             sites = sorted({repeated[old].site.digest for old, _ in edits})
             return replace(change, claims=(_claim(change.subject, place, sites),))
         if source := repeated.get(wrong[0]):
@@ -123,22 +127,17 @@ class Echoes:
             amounts = set(_PLAIN_AMOUNT.findall(item.value)) if subject in _CARRIERS else set()
             for old, source in self._repeated_in(item.value).items() if amounts else ():
                 spellings = _spellings(old, source)
+                place = _place_of(subject, item.name)
                 if source.is_certain and amounts.isdisjoint(spellings):
-                    place = Place(
-                        "item", item.name if subject == Subject.CODE else f'{subject} "{item.name}"'
-                    )
                     broken = _claim(subject, place, [source.site.digest])
                     stale = Change(Kind.TEXT, subject, Property.STALE, item.name, old=old, new=old)
+                    stale = replace(stale, claims=(broken._replace(what="stale"),), breaks=broken)
                     regions = (region_of(item.box),) if item.box else ()
-                    claims = (broken._replace(what="stale"),)
-                    stale = replace(
-                        stale,
-                        regions=regions,
-                        expected=_expectation(old, source),
-                        claims=claims,
-                        breaks=broken,
+                    yield replace(stale, regions=regions, expected=_expectation(old, source)).on_pages(
+                        None, page
                     )
-                    yield stale.on_pages(None, page)
+                elif spellings[-1] not in amounts:
+                    self.dissent[source.pair.new].append(place)
 
     def _repeated_in(self, text: str) -> dict[str, Source]:
         found = {
@@ -148,19 +147,8 @@ class Echoes:
         return {plain: source for plain, source in found.items() if source}
 
 
-def with_echoes_in_data(
-    changes: Sequence[Change],
-    echoes: Echoes,
-    whole: WholeText,
-    items: Sequence[Item],
-    checks: Collection[str],
-) -> list[Change]:
-    """`items` are those of the new document as a whole."""
-    placed: list[tuple[Item, int | None]] = [(item, None) for item in items]
-    for number, page in whole.new.items():
-        placed += [(item, number) for item in page.elements.page.items]
-    stale = echoes.stale_data([(item, page) for item, page in placed if item.check in checks])
-    return [*map(echoes.in_data, changes), *stale]
+def _place_of(subject: Subject, name: str) -> Place:
+    return Place("item", name if subject == Subject.CODE else f'{subject} "{name}"')
 
 
 def _spellings(old: str, source: Source) -> list[str]:

@@ -24,7 +24,9 @@ def page_claims(page: DocumentPage, match: Match, copies: Copies) -> Iterator[Cl
     blanks = [*_page_numbers(page, match), *copies.among(page.words)]
     if not blanks:
         return
-    text, sources = with_blanks(page.words, blanks)
+    sources = with_blanks(page.words, blanks)[1]
+    # Where a paragraph seems to end depends on how long the name is.
+    text = " / ".join(filter(None, (with_blanks(line, blanks)[0] for line in words_by_line(page.words))))
     filled = {word for blank in blanks for word in blank.words}
     fixed, edges = [], []
     for line in words_by_line(page.words):

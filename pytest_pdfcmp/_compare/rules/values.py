@@ -22,6 +22,7 @@ from pytest_pdfcmp._document.values import Value
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.claims import Claim, Expectation, Rule
+from pytest_pdfcmp._model.content import Item
 
 _ROW_FORMULAS = ("product", "row sum", "balance")
 
@@ -55,10 +56,36 @@ class ValueChanges:
         self.words: set[Word] = set()
         """Those that the changes account for."""
         self.changes: list[Change] = []
+        self._exceptions: dict[tuple[Claim, ...], Value] = {}
         for pair in pairs:
             if change := self._explain(pair):
                 self.changes.append(change)
+                if change.breaks:
+                    self._exceptions[change.claims] = pair.new
                 self.words.update(pair.old.words, pair.new.words)
+
+    def with_data(
+        self, changes: Sequence[Change], items: Sequence[Item], checks: Collection[str]
+    ) -> list[Change]:
+        """All changes, once barcodes, links, fields and attachments are held to the amounts that they repeat.
+
+        `items` are those of the new document as a whole.
+        """
+        placed: list[tuple[Item, int | None]] = [(item, None) for item in items]
+        for number, page in self._whole.new.items():
+            placed += [(item, number) for item in page.elements.page.items]
+        stale = self.echoes.stale_data([(item, page) for item, page in placed if item.check in checks])
+        return list(map(self._with_dissent, [*map(self.echoes.in_data, changes), *stale]))
+
+    def _with_dissent(self, change: Change) -> Change:
+        """A wrong total is one cause. Approving it must not approve a QR code that disagrees with it."""
+        value = self._exceptions.get(change.claims) if change.breaks else None
+        places = tuple(dict.fromkeys(self.echoes.dissent.get(value, ()))) if value else ()
+        if not places:
+            return change
+        relations = sorted(place.relation for place in places)
+        claims = tuple(claim._replace(digest=f"{claim.digest} {relations}") for claim in change.claims)
+        return replace(change, claims=claims, expected=change.expected._replace(kept_at=places))
 
     def computed_among(self, words: Sequence[Word]) -> Iterator[Blank]:
         """The new amounts that a formula gives."""
