@@ -6,6 +6,7 @@ from decimal import Decimal
 from functools import partial
 
 import pytest
+import weasyprint
 from helpers import body, check, snapshot_of
 from ledgers import (
     CUSTOMERS,
@@ -386,3 +387,17 @@ def test_a_new_column_of_amounts_is_held_to_its_formula():
 
 def test_an_inserted_page_that_is_blank_says_so():
     assert body(by_typst("One"), by_typst("One", PAGE_BREAK, "")) == ["page 2 inserted", "    blank"]
+
+
+def test_columns_follow_the_widest_cell_of_their_table_from_another_page():
+    def table(day):
+        rows = (
+            f"<tr><td>{day(1 + at // 7)}</td><td>{GOODS[at % 9]}</td><td>{at}</td></tr>" for at in range(90)
+        )
+        heading = "<thead><tr><td>Date</td><td>Item</td><td>Box</td></tr></thead>"
+        return weasyprint.HTML(
+            string=f'<table style="width: 100%">{heading}{"".join(rows)}</table>'
+        ).write_pdf()
+
+    old, new = table(lambda day: f"{day} Mar 2027"), table(lambda day: f"{day:02}.03.2027")
+    assert {change.kind for change in compare(old, new).changes if not change.follows} == {"text"}

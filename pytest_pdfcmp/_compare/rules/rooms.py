@@ -37,6 +37,7 @@ class TableRoom:
         pieces = [piece for members in columns for piece in members]
         self._whole, self._margins = Box.union(piece.old for piece in pieces), margins
         self._growths = list(_lone_cells(pieces, match))
+        self._other_parts: list[TableRoom] = []
         filled = 0.0
         for members in columns:
             old, new = (max(piece.length(side) for piece in members) for side in (0, 1))
@@ -49,10 +50,23 @@ class TableRoom:
         # In a table of a set width the spare room is shared out too, but its outer edges stay.
         self._stretch = max(1.0, 2 / max(filled, MIN_FILLED_SHARE) - 1)
 
+    @property
+    def growth(self) -> float:
+        return sum(growth.length for growth in self._growths)
+
+    def take_on(self, other: "TableRoom") -> None:
+        """A table's widest cell, which sets the width of its column, may be on another page."""
+        self._other_parts.append(other)
+        self.is_elastic |= other.is_elastic
+
     def of_edge(self, piece: Piece, edge: Edge) -> Room:
+        rooms = [part._own_room(piece, edge) for part in (self, *self._other_parts)]
+        return Room(min(room.least for room in rooms), max(room.most for room in rooms))
+
+    def _own_room(self, piece: Piece, edge: Edge) -> Room:
         """What grows on its left can only push it right, and what grows on its right only left."""
         if edge == Edge.MIDDLE:
-            start, end = (self.of_edge(piece, side) for side in (Edge.START, Edge.END))
+            start, end = (self._own_room(piece, side) for side in (Edge.START, Edge.END))
             return Room((start.least + end.least) / 2, (start.most + end.most) / 2)
         box, whole = piece.old, self._whole
         least = most = 0.0

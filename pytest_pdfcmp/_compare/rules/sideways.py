@@ -13,7 +13,7 @@ from pytest_pdfcmp._compare.rules.rooms import Room, TableRoom
 from pytest_pdfcmp._compare.rules.ties import Neighbours, Ties, by_old_page
 from pytest_pdfcmp._document.boxes import BoxSet
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
-from pytest_pdfcmp._document.structure import DocumentPage, Row
+from pytest_pdfcmp._document.structure import DocumentPage, Row, Table
 from pytest_pdfcmp._model.checks import Subject
 from pytest_pdfcmp._model.geometry import Box
 
@@ -128,11 +128,21 @@ class Sideways:
                     yield from members
 
     def _share_out_rooms(self) -> None:
+        rooms: list[tuple[TableRoom, list[Piece]]] = []
+        parts: dict[Table | None, list[TableRoom]] = defaultdict(list)
         for table in tables_of(self._neighbours, self._all_columns):
             columns: dict[object, list[Piece]] = defaultdict(list)
             for piece in table:
                 columns[self.columns[piece][0] if self.columns[piece] else piece].append(piece)
             room = TableRoom(list(columns.values()), self._match, self._margins.of(table[0]))
+            rooms.append((room, table))
+            for whole in {piece.pairs[0][0].row.table for piece in table if piece.pairs} - {None}:
+                parts[whole].append(room)
+        for found in parts.values():
+            extremes = {extreme(found, key=lambda room: room.growth) for extreme in (min, max)}
+            for room, extreme in product(found, extremes):
+                room.take_on(extreme)
+        for room, table in rooms:
             if room.is_elastic:
                 self._tables.update(dict.fromkeys(table, room))
 
