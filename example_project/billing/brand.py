@@ -10,6 +10,7 @@ from reportlab.platypus import SimpleDocTemplate, Table, TableStyle
 
 TEAL, SAND, RULE = (colors.HexColor(code) for code in ("#0f5e63", "#f7f4ee", "#dddddd"))
 MARGIN = 56
+THOUSANDS, DECIMAL_MARK = ",", "."
 WIDTH = A4[0] - 2 * MARGIN - 12
 
 BODY = ParagraphStyle("body", fontName="Helvetica", fontSize=10, leading=14, spaceAfter=10)
@@ -21,6 +22,10 @@ TITLE = ParagraphStyle("title", HEADING, fontSize=22, leading=28)
 
 def long_date(day):
     return f"{day.day} {day:%B %Y}"
+
+
+def money(amount):
+    return f"{amount:,.2f}".translate({ord(","): THOUSANDS, ord("."): DECIMAL_MARK})
 
 
 def table(rows, shares, numbers_from, commands=()):

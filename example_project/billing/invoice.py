@@ -16,12 +16,14 @@ VAT_RATE = Decimal("0.20")
 def build_invoice(number, address, lines):
     """`lines` holds a description, a quantity and a unit price for each item."""
     rows = [["Item", "Quantity", "Price", "Amount"]]
-    rows += [[item, count, f"{price:,.2f}", f"{count * price:,.2f}"] for item, count, price in lines]
+    rows += [[item, count, brand.money(price), brand.money(count * price)] for item, count, price in lines]
     net = sum(count * price for _, count, price in lines)
+    vat = round(net * VAT_RATE, 2)
+    total = net + vat
     rows += [
-        ["", "", "Subtotal", f"{net:,.2f}"],
-        ["", "", "VAT", f"{net * VAT_RATE:,.2f}"],
-        ["", "", "Total EUR", f"{net * (1 + VAT_RATE):,.2f}"],
+        ["", "", "Subtotal", brand.money(net)],
+        ["", "", "VAT", brand.money(vat)],
+        ["", "", "Total EUR", brand.money(total)],
     ]
     style = [
         ("LINEBELOW", (0, 1), (-1, len(lines)), 0.75, brand.RULE),

@@ -16,12 +16,13 @@ MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", 
 def build_statement(customer, orders):
     """`orders` holds a date, a reference, an item and an amount for each order."""
     rows = [["Date", "Order", "Item", "Amount"]]
-    rows += [[day.isoformat(), order, item, f"{amount:,.2f}"] for day, order, item, amount in orders]
+    rows += [[day.isoformat(), order, item, brand.money(amount)] for day, order, item, amount in orders]
     total = sum(amount for *_, amount in orders)
     story = [
         Paragraph("Yearly statement", brand.TITLE),
         Paragraph(
-            f"{escape(customer)} placed {len(orders)} orders, worth {total:,.2f} EUR in all.", brand.BODY
+            f"{escape(customer)} placed {len(orders)} orders, worth {brand.money(total)} EUR in all.",
+            brand.BODY,
         ),
         Paragraph("Orders by month", brand.HEADING),
         _chart(orders),

@@ -1,5 +1,6 @@
 from decimal import Decimal
 
+from billing.brand import money
 from billing.invoice import build_invoice
 
 from pytest_pdfcmp import read_pdf
@@ -20,6 +21,6 @@ def test_invoice(assert_pdf_matches):
 
 def test_the_invoice_adds_up_and_has_no_defects():
     pdf = read_pdf(build_invoice("TW-2041", ADDRESS, LINES))
-    assert pdf.pages[0].tables[0][1] == ["House espresso, 1 kg", "24", "21.50", "516.00"]
+    assert pdf.pages[0].tables[0][1] == ["House espresso, 1 kg", "24", money(21.5), money(516)]
     assert pdf.pages[0].codes[0].startswith("https://pay.tidewater.example/TW-2041?")
     assert pdf.problems == []

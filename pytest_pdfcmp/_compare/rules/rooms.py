@@ -52,7 +52,7 @@ class TableRoom:
 
     @property
     def growth(self) -> float:
-        return sum(growth.length for growth in self._growths)
+        return self._stretch * sum(growth.length for growth in self._growths)
 
     def take_on(self, other: "TableRoom") -> None:
         """A table's widest cell, which sets the width of its column, may be on another page."""
