@@ -118,12 +118,15 @@ def test_the_readmes_edit_breaks_the_example_project_as_shown(project):
     shutil.copytree(ROOT / "example_project", "example_project", ignore=ignored)
     project.run("example_project").assert_outcomes(passed=5)
     (edit,), (shown,) = (blocks(language, ROOT / "README.md") for language in ("diff", "text"))
-    source = project.path / "example_project/billing/invoice.py"
-    source.write_text(source.read_text().replace(*(line[1:] for line in edit.splitlines())) + "\n")
-    printed = [line[8:] for line in project.run("example_project").outlines if line.startswith("E ")]
-    assert "\n".join(printed) + "\n" == f"pytest_pdfcmp.PdfMismatch: {shown}"
-    assert project.pdfcmp("accept", "example_project/pdfcmp-report").returncode == 0
-    project.run("example_project").assert_outcomes(passed=5)
+    for name, old, new in re.findall(r"--- (.+)\n-(.+)\n\+(.+)", edit):
+        source = project.path / "example_project/billing" / name
+        source.write_text(source.read_text().replace(old, new) + "\n")
+    printed = project.run("example_project").stdout.str().replace("example_project/tests/", "tests/")
+    # An id names the very PDFs, and their dates differ.
+    assert re.sub(r"(?m)^\w{8}  ", "", shown) in re.sub(r"(?m)^\w{8}  ", "", printed)
+    (cause,) = re.findall(r"(\w+)  4 tests: ", printed)
+    project.pdfcmp("accept", "example_project/pdfcmp-report", "--cause", cause)
+    project.run("example_project").assert_outcomes(passed=4, failed=1)
 
 
 def test_every_key_of_the_report_is_documented(project):

@@ -131,6 +131,10 @@ def test_a_value_that_changed_beside_a_format_is_an_exception_without_a_formula(
     ]
 
 
+def test_a_message_does_not_count_reformatted_numbers_as_changed():
+    assert body(by_typst(*invoice("A")), by_typst(*invoice("A", money=german)))[6] == "    ... and 9 more"
+
+
 def test_a_format_does_not_cover_a_place_that_other_tests_kept():
     def terms(customer, money=english, version="2.15"):
         return [*invoice(customer, money=money), f"These are our terms in version {version} of last year."]

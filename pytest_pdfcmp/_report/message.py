@@ -147,7 +147,8 @@ def problem_lines(problems: Iterable[Problem]) -> list[str]:
 
 def _changes_a_number(change: Change) -> bool:
     is_value = change.property in (Property.CONTENT, Property.ADDED, Property.REMOVED, Property.DETAIL)
-    return is_value and NUMBER.findall(change.old) != NUMBER.findall(change.new)
+    is_reformatted = any(claim.rule == Rule.FORMAT for claim in change.claims)
+    return is_value and not is_reformatted and NUMBER.findall(change.old) != NUMBER.findall(change.new)
 
 
 def _folded(comparison: Comparison, *, in_full: bool) -> list[tuple[str, list[Change]]]:
