@@ -82,7 +82,8 @@ def test_a_picture_may_lose_resolution_until_it_shows():
 
 def test_a_picture_is_said_to_be_replaced_resized_or_removed():
     old = pictured(logo_image())
-    assert body(old, pictured(logo_image("#2e8ae0")))[0] == "page 1  picture replaced"
+    assert body(old, pictured(logo_image("#2e8ae0")))[0] == "page 1  picture is only recoloured"
+    assert body(old, pictured(logo_image("#2e8ae0").rotate(180)))[0] == "page 1  picture replaced"
     assert body(old, pictured(logo_image(), 150))[0] == "page 1  picture resized"
     assert body(old, drawn(writing("Statement")))[0] == "page 1  picture removed"
 

@@ -17,7 +17,8 @@ from pytest_pdfcmp._compare.match.whole import ReadPages, WholeText
 from pytest_pdfcmp._compare.measure.codes import Codes
 from pytest_pdfcmp._compare.measure.document_items import compare_document_items
 from pytest_pdfcmp._compare.measure.items import item_changes, item_pieces
-from pytest_pdfcmp._compare.measure.marks import figure_pieces, lone_mark_changes, repaintings
+from pytest_pdfcmp._compare.measure.marks import figure_pieces, lone_mark_changes
+from pytest_pdfcmp._compare.measure.mirroring import mirrorings
 from pytest_pdfcmp._compare.measure.pages import hold_against_neighbours, page_changes
 from pytest_pdfcmp._compare.measure.style import Styles
 from pytest_pdfcmp._compare.measure.targets import stale_links
@@ -28,6 +29,9 @@ from pytest_pdfcmp._compare.rules.furniture import predict_furniture
 from pytest_pdfcmp._compare.rules.layout import Layout
 from pytest_pdfcmp._compare.rules.order import Order
 from pytest_pdfcmp._compare.rules.page import frame_changes, page_zoom, zoomed
+from pytest_pdfcmp._compare.rules.repainting import repaintings
+from pytest_pdfcmp._compare.rules.restyling import Restylings
+from pytest_pdfcmp._compare.rules.sorts import with_sorts
 from pytest_pdfcmp._compare.rules.tolerance import tolerances_to_try
 from pytest_pdfcmp._compare.rules.values import ValueChanges
 from pytest_pdfcmp._model.changes import Change, Comparison
@@ -49,6 +53,8 @@ class Side(NamedTuple):
     page_count: int
     read_text: ReadPages
     """Of any page."""
+    read_in_full: ReadPages
+    """The same, with its marks where a PDF is at hand."""
 
 
 def compare_documents(
@@ -63,7 +69,7 @@ def compare_documents(
 
     def run(options: Options) -> tuple[Match, list[Change]]:
         match = _match(pairs, old.elements, new.elements, options)
-        whole = WholeText(match, old.read_text)
+        whole = WholeText(match, old.read_text, old.read_in_full)
         changes, values = _changes(match, whole, eye)
         changes = [located(change, match, old.entries, new.entries) for change in changes]
         changes += compare_document_items(old.items, new.items, match, list(changes))
@@ -84,7 +90,7 @@ def similarity_if_same(old: PageElements, new: PageElements, options: Options, e
     match = _match([PagePair(old.number, new.number)], {old.number: old}, {new.number: new}, options)
     if fails_by_its_words(match):
         return None
-    if _resolved(_changes(match, WholeText(match, lambda _: {}), eye)[0], match):
+    if _resolved(_changes(match, WholeText(match, lambda _: {}, lambda _: {}), eye)[0], match):
         return None
     return similarity(*match.paired_pages[0], match) if Kind.TEXT in options.checks else 1.0
 
@@ -117,23 +123,25 @@ def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], Va
     items = match_items(match)
     codes = Codes(match, items)
     marks = match_marks(match, codes.left_out)
-    predict_furniture(match, marks, styles, repainted=False)
+    predict_furniture(match, marks, styles, whole, repainted=False)
     match_repainted(match, marks)
-    predict_furniture(match, marks, styles, repainted=True)
+    predict_furniture(match, marks, styles, whole, repainted=True)
     lacking = hold_against_neighbours(match, marks)
     match_figures(match, marks)
 
     seen = Plan(match, styles, marks, items, codes).carry_out(eye)
 
+    restylings = Restylings(match, styles, seen.alike_colours)
     pieces = [*text_pieces(match, styles), *figure_pieces(marks), *item_pieces(match, items)]
     text = TextChanges(match, marks, whole)
     changes = [
         *page_changes(match, whole),
         *text,
-        *styles.changes(seen.alike_colours),
+        *restylings.changes(),
+        *mirrorings(match),
         *Order(pieces, match, whole).changes(),
         *(Layout(pieces, match, marks, styles).changes() if pieces else ()),
-        *repaintings(marks, seen.unseen_paints),
+        *repaintings(match, marks, restylings, seen.unseen_paints),
         *lone_mark_changes(match, marks, lacking),
         *seen.changes,
         *item_changes(match, items),
@@ -151,4 +159,5 @@ def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], Va
 
 def _resolved(changes: Sequence[Change], match: Match) -> list[Change]:
     has_resized_mask = any(map(is_resized_mask, match.words.pairs))
+    changes = list(with_sorts(changes))
     return with_causes(changes, match.options.checks, has_resized_mask=has_resized_mask)

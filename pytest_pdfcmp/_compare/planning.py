@@ -9,6 +9,8 @@ from pytest_pdfcmp._compare.match.items import ItemMatch
 from pytest_pdfcmp._compare.match.marks import MarkMatch, PlacedMark, has_to_stretch
 from pytest_pdfcmp._compare.measure.codes import Codes
 from pytest_pdfcmp._compare.measure.style import Styles
+from pytest_pdfcmp._compare.rules.attachments import Attachments
+from pytest_pdfcmp._compare.rules.patterns import Stripes
 from pytest_pdfcmp._document.anchors import Relation
 from pytest_pdfcmp._document.structure import DocumentPage, Word
 from pytest_pdfcmp._model.changes import Property
@@ -21,6 +23,7 @@ class Plan:
         self, match: Match, styles: Styles, marks: MarkMatch, items: ItemMatch, codes: Codes
     ) -> None:
         self._match, self._styles, self._marks = match, styles, marks
+        self._stripes = Stripes(Attachments(marks))
         self.looks: dict[tuple[DocumentPage, DocumentPage], Look] = {}
         self._lone_marks: dict[int, tuple[list[PlacedMark], list[PlacedMark]]] = {}
         for pages in match.paired_pages:
@@ -82,20 +85,11 @@ class Plan:
         anchor = placed.anchors[0] if placed.anchors else None
         if placed.is_white or not (anchor and anchor.binds and anchor.is_hugged_by(placed.mark.box)):
             return False
-        if anchor.words[0].block is not anchor.words[-1].block and self._is_a_stripe(placed):
+        if anchor.words[0].block is not anchor.words[-1].block and self._stripes.is_a_stripe(placed):
             return False
         partners, page = self._match.words.partners, self._match.page_partners.get(placed.page)
         kept = [partners[word] for word in anchor.words if word in partners]
         return bool(kept) and not any(word.page is page and word.box.overlaps(anchor.box) for word in kept)
-
-    def _is_a_stripe(self, placed: PlacedMark) -> bool:
-        """One of several in a table, which belong to their places and to no row."""
-        table = placed.anchors[0].words[0].row.table
-        pages = {row.page for row in table.rows} if table else {placed.page}
-        others = (other.mark for page in pages for other in self._marks.by_page[page] if other is not placed)
-        return any(
-            mark.paint == placed.mark.paint and mark.box.left == placed.mark.box.left for mark in others
-        )
 
     def _look(self, old: DocumentPage, new: DocumentPage) -> Look:
         if (old, new) not in self.looks:

@@ -24,6 +24,7 @@ from pytest_pdfcmp._pdf.document import OpenPage, PdfFile, open_page
 from pytest_pdfcmp._pdf.glyphs import read_glyphs
 from pytest_pdfcmp._pdf.layers import default_state_facts, has_print_layers, layer_names, undrawn_layer_names
 from pytest_pdfcmp._pdf.marks import read_marks
+from pytest_pdfcmp._pdf.mirroring import mirrored_spans
 from pytest_pdfcmp._pdf.objects import read_objects
 from pytest_pdfcmp._pdf.outlines import font_outlines
 from pytest_pdfcmp._pdf.page_copies import annotations_alone
@@ -138,7 +139,10 @@ class PageReading:
         return PageElements(self.number, page, self.regions, marks, members, self.appearances, turn=self.turn)
 
     def elements_with_outlines(self) -> PageElements:
-        return replace(self.elements, outlines=font_outlines(self.objects, self.page.spans, self._file.memo))
+        outlines = font_outlines(self.objects, self.page.spans, self._file.memo)
+        return replace(
+            self.elements, outlines=outlines, mirrored=mirrored_spans(self.objects, self.page.spans)
+        )
 
     @cached_property
     def marks(self) -> list[Mark]:

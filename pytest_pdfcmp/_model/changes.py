@@ -32,6 +32,7 @@ class Property(StrEnum):
     DASH = "dash"
     POSITION = "position"
     ANGLE = "angle"
+    MIRRORING = "mirroring"
     WRAPPING = "wrapping"
     LETTER_SPACING = "letter spacing"
     LINE_SPACING = "line spacing"

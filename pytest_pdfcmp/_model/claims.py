@@ -18,6 +18,7 @@ Relation = Literal[
     "footer",
     "item",
     "table",
+    "everywhere",
 ]
 
 
@@ -38,6 +39,8 @@ class Rule(StrEnum):
     STYLE = "style"
     PAGE = "page"
     ORDER = "order"
+    SORT = "sort"
+    """No rule: changes of one sort, each of which is told with its own values."""
 
 
 class Claim(NamedTuple):

@@ -23,6 +23,8 @@ class PageElements:
     """The words that each field and annotation draws."""
     outlines: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     """For each embedded font, a checksum of the outline of each character."""
+    mirrored: frozenset[int] = frozenset()
+    """The indexes of the spans that are drawn as in a mirror."""
     turn: int = 0
     """In degrees clockwise: how far the page was turned from its display, to be read upright."""
     zoom: Zoom = field(default_factory=Zoom)

@@ -5,6 +5,7 @@ from pytest_pdfcmp._model.claims import Claim, Place, Rule
 from pytest_pdfcmp._model.escaping import printable
 from pytest_pdfcmp._report.lines import Manner
 from pytest_pdfcmp._report.order_wording import describe_order_place, describe_order_rule
+from pytest_pdfcmp._report.style_wording import STYLE_RULES, describe_style_place, describe_style_rule
 from pytest_pdfcmp._report.value_wording import VALUE_RULES, describe_site, describe_value_rule
 
 
@@ -14,6 +15,8 @@ def describe_rule(claim: Claim, change: Change, manner: Manner) -> str:
         return printable(describe_order_rule(claim))
     if claim.rule in VALUE_RULES:
         return describe_value_rule(claim, change, manner)
+    if claim.rule in STYLE_RULES:
+        return printable(describe_style_rule(claim))
     return printable(f"{claim.what} {claim.old} -> {claim.new}")
 
 
@@ -22,6 +25,8 @@ def describe_place(claim: Claim, change: Change) -> str:
         return printable(describe_order_place(claim, change))
     if claim.rule in VALUE_RULES:
         return printable(describe_site(claim, change))
+    if claim.rule in STYLE_RULES:
+        return printable(describe_style_place(claim, change))
     return printable(_place(claim.place)) if claim.place else ""
 
 

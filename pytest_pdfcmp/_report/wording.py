@@ -16,6 +16,7 @@ _VERBS = {
     Property.POSITION: "moved",
     Property.SIZE: "resized",
     Property.LOOK: "looks different",
+    Property.MIRRORING: "is mirrored",
     Property.UNREADABLE: "no longer scans",
     Property.TARGET: "leads elsewhere",
     Property.FAINTER: "is hidden",
@@ -97,7 +98,17 @@ def describe_problem(problem: Problem) -> str:
     return _PROBLEMS[problem.kind].format(problem.text)
 
 
+def describe_values(old: str, new: str) -> str:
+    """Of a style. Two colours that differ only in their last two digits would be misread."""
+    if not old.startswith("#") or old[:7] != new[:7]:
+        return f"{old} -> {new}"
+    before, after = (int(colour[7:] or "ff", 16) / 255 for colour in (old, new))
+    return f"{old[:7]}, opacity {before:.0%} -> {after:.0%}"
+
+
 def _arrow(change: Change, nothing: str = "(empty)") -> str:
+    if change.property == Property.COLOUR:
+        return describe_values(change.old, change.new)
     return f"{change.old or nothing} -> {change.new or nothing}"
 
 
@@ -120,18 +131,20 @@ def _about_page(change: Change) -> tuple[str, str]:
         return "emptied by the reflow" if change.follows or change.is_by_mask else "removed", opening
     if change.property == Property.MARGINS:
         return "margins changed", change.new
-    return _PAGE_SUMMARIES[change.property], _arrow(change)
+    label = "paper " if change.property == Property.SIZE else ""
+    return _PAGE_SUMMARIES[change.property], label + _arrow(change)
 
 
 def _about_words(change: Change) -> tuple[str, str]:
     if change.kind == Kind.TEXT:
         return text_summary(change), f"in {change.part}:" if change.part else ""
     if not change.name:
-        return "text looks different", _where(change, with_region=True)
+        return "text looks different", describe_where(change, with_region=True)
     rest = change.count - len(change.name.replace(" | ", " ").replace(" / ", " ").split())
     words = f'"{change.name}"' + (f" and {counted(rest, 'more word')}" if rest > 0 else "")
     if change.kind == Kind.STYLE:
         spared = f', but not "{change.part}"' if change.part else ""
+        spared += f', in "{change.place.words}"' if change.place else ""
         return "style changed", f"{words} {_STYLE_LABELS.get(change.property, '')}{_arrow(change)}{spared}"
     if change.kind == Kind.GRAPHICS:
         return "text looks different", f"{words} {_WORD_LOOKS[change.property]}"
@@ -139,9 +152,13 @@ def _about_words(change: Change) -> tuple[str, str]:
 
 
 def _word_move(change: Change) -> str:
+    if change.property == Property.WRAPPING and change.old == change.new:
+        return f"re-wrapped within the same width, {change.new}"
     if change.property in _WORD_MOVES:
         values = _arrow(change) if change.old else change.new
         return ", ".join(filter(None, [_WORD_MOVES[change.property], values]))
+    if change.property == Property.MIRRORING:
+        return "is mirrored" if change.new else "is no longer mirrored"
     if change.property == Property.ANGLE:
         return f"turned, {_arrow(change)}"
     way = _way(change.shift)
@@ -174,6 +191,10 @@ def _about_graphics(change: Change) -> tuple[str, str]:
     if change.subject == Subject.CODE and change.diff:
         return f"{noun} changed", ""
     values = _arrow(change) if change.old and change.new else change.old or change.new
+    if what == Property.CONTENT and change.old and change.old == change.new:
+        values = f"still {change.new}, but of another size, place or outline"
+    if what == Property.COLOUR and change.subject == Subject.PICTURE:
+        return "picture is only recoloured", f"{values}, {describe_where(change)}"
     if what == Property.CONTENT:
         summary = f"{noun} {'replaced' if change.subject == Subject.PICTURE else 'changed'}"
     else:
@@ -184,11 +205,11 @@ def _about_graphics(change: Change) -> tuple[str, str]:
     times = f"{change.count} times" if change.count > 1 else ""
     times += f" but not {change.part}" if change.part else ""
     return summary, ", ".join(
-        filter(None, [named, values, times.strip(), _where(change, with_region=is_vague)])
+        filter(None, [named, values, times.strip(), describe_where(change, with_region=is_vague)])
     )
 
 
-def _where(change: Change, with_region: bool) -> str:
+def describe_where(change: Change, *, with_region: bool = False) -> str:
     """A region is given where words cannot say what changed, since it can be pasted into `ignore_regions`."""
     parts = [f'{change.place.relation} "{change.place.words}"'] if change.place else []
     regions = change.regions or change.old_regions

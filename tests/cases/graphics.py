@@ -61,7 +61,9 @@ regression(
 regression(
     "fill a shade off", lambda color: sheet(box(color=color)), "#336699", "#3366a3", "#336699 -> #3366a3"
 )
-regression("fill made translucent", lambda alpha: sheet(box(alpha=alpha)), 1, 0.93, "#336699 -> #336699ed")
+regression(
+    "fill made translucent", lambda alpha: sheet(box(alpha=alpha)), 1, 0.93, "#336699, opacity 100% -> 93%"
+)
 regression("corners rounded", lambda radius: sheet(box(radius=radius)), 0, 5, "drawing looks different")
 regression(
     "bar 1.5 pt taller",
@@ -103,7 +105,7 @@ regression(
     lambda image: sheet(showing(image(), (40, 200, 120, 120), 90)),
     photo,
     lambda: photo().transpose(Image.Transpose.FLIP_LEFT_RIGHT),
-    "picture looks different",
+    "picture is mirrored",
 )
 regression(
     "picture turned grey",

@@ -18,8 +18,12 @@ from pytest_pdfcmp._model.marks import Mark
 
 # In points. Marks this close are parts of one figure.
 FIGURE_GAP = 6
+# In points. The bars of a chart may stand this far apart.
+LOOSE_FIGURE_GAP = 40
 # More than so many marks of up to so many points are a crowd, such as the points of a chart.
 MANY_MARKS, SMALL_MARK = 100, 12
+# Fewer marks than this may lie as others do by chance. So many twins of a figure's rarest mark are tried.
+MIN_FIGURE_PARTS, MAX_TRIED_PLACES = 3, 20
 
 
 @dataclass(eq=False, slots=True)
@@ -261,15 +265,48 @@ def match_figures(match: Match, found: MarkMatch) -> None:
         if 2 * len(pairs) > len(old):
             found.add_twins(pairs)
             found.figures.append(pairs)
+    _match_figures_in_other_company(match, found)
 
 
-def _clusters(pages: Iterable[DocumentPage], found: MarkMatch) -> Iterator[list[PlacedMark]]:
+def _match_figures_in_other_company(match: Match, found: MarkMatch) -> None:
+    """A figure is in another cluster when it went next to a mark, or left one behind."""
+    news = [placed for page in match.new.values() for placed in found.left_on(page)]
+    finder, by_look = _Finder(news, match.tolerance, by_paint=True), defaultdict(list)
+    for placed in news:
+        by_look[_look_of(placed.mark)].append(placed)
+    for cluster in list(_clusters(match.old.values(), found, LOOSE_FIGURE_GAP)) if news else ():
+        # Rules are too much alike to tell where they went.
+        parts = [placed.mark for placed in cluster if placed.mark.paint.subject != Subject.RULE]
+        known = [mark for mark in parts if _look_of(mark) in by_look]
+        if len(known) < MIN_FIGURE_PARTS:
+            continue
+        rarest = min(known, key=lambda mark: len(by_look[_look_of(mark)]))
+        for twin in by_look[_look_of(rarest)][:MAX_TRIED_PLACES]:
+            box = twin.mark.box
+            move = Move(twin.page, box.left - rarest.box.left, box.top - rarest.box.top)
+            if all(finder.find(mark, move, match.tolerance) for mark in known) and 2 * len(known) > len(
+                parts
+            ):
+                partners = ((old, finder.take(old.mark, move, match.tolerance)) for old in cluster)
+                pairs = [MarkPair(old, new) for old, new in partners if new]
+                found.add_twins(pairs)
+                found.figures.append(pairs)
+                break
+
+
+def _look_of(mark: Mark) -> Hashable:
+    return mark.paint, mark.segments, round(mark.box.width), round(mark.box.height)
+
+
+def _clusters(
+    pages: Iterable[DocumentPage], found: MarkMatch, gap: float = FIGURE_GAP
+) -> Iterator[list[PlacedMark]]:
     for page in pages:
         # White fills come and go unseen, and would tie distant marks together.
         free = [placed for placed in found.left_on(page) if not (placed.anchors and placed.anchors[0].binds)]
         blanks = list(filter(_is_blank, free))
         left = [placed for placed in free if not _is_blank(placed)]
-        for cluster in box_clusters([placed.mark.box for placed in left], FIGURE_GAP):
+        for cluster in box_clusters([placed.mark.box for placed in left], gap):
             marks = [left[index] for index in cluster]
             box = Box.union(placed.mark.box for placed in marks)
             yield marks + [placed for placed in blanks if box.encloses(placed.mark.box)]

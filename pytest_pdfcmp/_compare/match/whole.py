@@ -15,8 +15,8 @@ ReadPages = Callable[[Sequence[int]], Mapping[int, PageElements]]
 class WholeText:
     """A page that passed stands for itself on both sides. None is read until a rule asks for the pages."""
 
-    def __init__(self, match: Match, read_old: ReadPages) -> None:
-        self._match, self._read_old = match, read_old
+    def __init__(self, match: Match, read_old: ReadPages, read_old_in_full: ReadPages) -> None:
+        self._match, self._read_old, self._read_old_in_full = match, read_old, read_old_in_full
 
     @cached_property
     def _passed(self) -> dict[int, DocumentPage]:
@@ -46,6 +46,14 @@ class WholeText:
         if not number or number in self._match.old:
             return []
         return [DocumentPage(self._read_old([number])[number], is_new=False)]
+
+    def passed_page_before(self, page: DocumentPage) -> DocumentPage | None:
+        """With its marks."""
+        match = self._match
+        for pair in match.page_pairs:
+            if pair[page.is_new] == page.number - 1 and pair.old and pair.old not in match.old:
+                return DocumentPage(self._read_old_in_full([pair.old])[pair.old], is_new=False)
+        return None
 
     def has_passed(self, page: DocumentPage) -> bool:
         return not page.is_new and page.number not in self._match.old

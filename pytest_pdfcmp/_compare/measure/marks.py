@@ -1,7 +1,7 @@
 """Changes to marks: another paint for those with a partner, and a full description of those without."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from pytest_pdfcmp._compare.match.blocks import Piece
@@ -48,34 +48,7 @@ def paint_differences(old: Paint, new: Paint) -> Iterator[Difference]:
         yield Difference(Property.DASH, *dashes)
 
 
-def repaintings(marks: MarkMatch, unseen: Collection[tuple[Paint, Paint]]) -> Iterator[Change]:
-    """The cause is a rule if most marks that had the old paint have the new one, and else it is theirs."""
-    pairs = [*marks.twins, *marks.stretched]
-    changed: dict[tuple[Subject, Difference], list[MarkPair]] = defaultdict(list)
-    kept: dict[Paint, list[PlacedMark]] = defaultdict(list)
-    for pair in pairs:
-        paints = pair.old.mark.paint, pair.new.mark.paint
-        differences = list(paint_differences(*paints))
-        if not differences:
-            kept[paints[0]].append(pair.new)
-        for difference in differences if paints not in unseen else ():
-            changed[paints[1].subject, difference].append(pair)
-    for (subject, difference), found in changed.items():
-        spared = [placed for paint in {pair.old.mark.paint for pair in found} for placed in kept[paint]]
-        fewer = spared if len(spared) < len(found) else [pair.new for pair in found]
-        digest = digest_of(*sorted(set(map(_identity, fewer))))
-        by_pages = defaultdict(list)
-        for old, new in found:
-            by_pages[old.page.number, new.page.number].append((old.mark.box, new.mark.box))
-        for pages, boxes in by_pages.items():
-            olds, news = (list(dict.fromkeys(side)) for side in zip(*boxes, strict=True))
-            change = Change(Kind.GRAPHICS, subject, difference.what, old=difference.old, new=difference.new)
-            change = replace(change, regions=as_regions(news), old_regions=as_regions(olds))
-            part = f"{len(spared)} more" if fewer is spared and spared else ""
-            yield replace(change, count=len(news), digest=digest, part=part).on_pages(*pages)
-
-
-def _identity(placed: PlacedMark) -> str:
+def identity_of(placed: PlacedMark) -> str:
     """A mark by the words that it belongs to, or else by its size."""
     if placed.anchors and not placed.mark.bitmap:
         anchor = placed.anchors[0]
@@ -222,7 +195,7 @@ def _describe(marks: Sequence[PlacedMark]) -> str:
     for placed in marks:
         mark = placed.mark
         box = mark.box.shifted(-left, -top).rounded(0)
-        parts.append(repr((mark.paint, box, mark.segments, mark.bitmap, placed.look, _identity(placed))))
+        parts.append(repr((mark.paint, box, mark.segments, mark.bitmap, placed.look, identity_of(placed))))
     return digest_of(*sorted(parts))
 
 

@@ -4,18 +4,15 @@ import re
 import statistics
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.document import Match
-from pytest_pdfcmp._compare.measure.diffs import about_words, first_words, wording_of
-from pytest_pdfcmp._document.structure import DocumentPage, Row, Word
+from pytest_pdfcmp._document.structure import DocumentPage, Word
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.content import Font, Style
-from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.marks import hex_colour, look_alike
 
 # In points. Producers round sizes to 0.01; the smallest step that people choose is 0.25.
@@ -24,8 +21,6 @@ SIZE_TOLERANCE = 0.06
 SLANT_TOLERANCE = 2
 # The share of a line's height, or of a space, by which common text fonts differ.
 FONT_GIVE = 0.2
-# A change of style to no more rows than this is a cause for each, since it is likely about those rows.
-MAX_NAMED_ROWS = 4
 
 # Rewriting a file embeds URW's copies of the standard fonts in their place.
 _STANDARD_CLONES = [
@@ -65,7 +60,9 @@ def _differences(old: Style, new: Style, is_same_font: bool) -> tuple[Difference
         Property.PAINT: old.paint != new.paint,
         Property.SLANT: abs(old.slant - new.slant) > SLANT_TOLERANCE,
     }
-    return tuple(Difference(what, _value(old, what), _value(new, what)) for what in differs if differs[what])
+    return tuple(
+        Difference(what, style_value(old, what), style_value(new, what)) for what in differs if differs[what]
+    )
 
 
 class Styles:
@@ -115,39 +112,6 @@ class Styles:
         shared = before.keys() & after.keys()
         return bool(shared) and all(before[char] == after[char] for char in shared)
 
-    def changes(self, alike_colours: Collection[tuple[str, str]]) -> Iterator[Change]:
-        """`alike_colours` are the old and new ones that differ only as they are written."""
-        changed: dict[Difference, list[tuple[Word, Word]]] = defaultdict(list)
-        for pair in self._match.words.pairs:
-            for difference in self.differences(*pair):
-                if difference.what != Property.COLOUR or difference[1:] not in alike_colours:
-                    changed[difference].append(pair)
-        for difference, pairs in changed.items():
-            yield from self._describe(difference, pairs)
-
-    def _describe(self, difference: Difference, pairs: Sequence[tuple[Word, Word]]) -> Iterator[Change]:
-        """It is a rule if most words that had the old value have the new one, and else it is theirs."""
-        olds = {old for old, _ in pairs}
-        spared = [
-            new
-            for old, new in self._match.words.pairs
-            if old not in olds and _value(old.spans[0].style, difference.what) == difference.old
-        ]
-        is_rule = len(spared) < len(pairs)
-        wordings = _wordings_by_row(spared if is_rule else [new for _, new in pairs])
-        is_by_row = not is_rule and len(set(wordings.values())) <= MAX_NAMED_ROWS
-        groups = defaultdict(list)
-        for old, new in pairs:
-            groups[old.page, new.page, new.row if is_by_row else None].append((old, new))
-        for (_, _, row), group in groups.items():
-            yield replace(
-                about_words(Kind.STYLE, difference.what, group),
-                old=difference.old,
-                new=difference.new,
-                part=first_words(spared) if is_rule and spared else "",
-                digest=digest_of(*sorted({wordings[row]} if row else set(wordings.values()))),
-            )
-
 
 def _outlines_by_font(pages: Collection[DocumentPage]) -> dict[str, dict[str, int]]:
     fonts: dict[str, dict[str, int]] = defaultdict(dict)
@@ -157,7 +121,7 @@ def _outlines_by_font(pages: Collection[DocumentPage]) -> dict[str, dict[str, in
     return fonts
 
 
-def _value(style: Style, what: Property) -> str:
+def style_value(style: Style, what: Property) -> str:
     values = {
         Property.FONT: style.font,
         Property.SIZE: f"{style.size:g} pt",
@@ -165,18 +129,6 @@ def _value(style: Style, what: Property) -> str:
         Property.SLANT: f"{style.slant} degrees",
     }
     return values[what] if what in values else hex_colour(style.color)
-
-
-def _wordings_by_row(words: Sequence[Word]) -> dict[Row, str]:
-    """The words of each row, with their places in it and the start of the row."""
-    rows = defaultdict(list)
-    for word in words:
-        rows[word.row].append(word)
-    wordings = {}
-    for row, own in rows.items():
-        cells = sorted({row.blocks.index(word.block) for word in own})
-        wordings[row] = f"{wording_of(row.words[:3])} {cells} {wording_of(own)}"
-    return wordings
 
 
 def embedding_changes(old: Sequence[Font], new: Sequence[Font]) -> Iterator[Change]:

@@ -9,13 +9,17 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from pytest_pdfcmp._compare.pixels.differences import Planes, Rule, differing, distance, extremes, softened
+from pytest_pdfcmp._compare.pixels.recolouring import Palette, find_palette, recoloured
 from pytest_pdfcmp._compare.pixels.views import SCALE, Views, shift_between
 from pytest_pdfcmp._document.boxes import Flags, as_regions, flagged_boxes
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.claims import Claim
+from pytest_pdfcmp._model.claims import Rule as ClaimRule
 from pytest_pdfcmp._model.drawing import GRAPHICS, Layer, only, pixel_size
+from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box, Zoom, region_of
-from pytest_pdfcmp._model.marks import Mark
+from pytest_pdfcmp._model.marks import Mark, hex_colour
 
 # A picture may keep this share of its resolution, or end at this many dpi, and still look sharp.
 MIN_RESOLUTION_SHARE, SHARP_DPI = 2 / 3, 150
@@ -35,6 +39,9 @@ RESAMPLED = Rule(floor=16, share=0.25)
 # What clips, masks and other marks do to a picture is seen on the page, in pixels of this many points.
 PAGE_GRAIN, ON_PAGE = 2, Rule(floor=20, share=0.25, reach=1, softening=1)
 MAX_PAGE_PIXELS = 4_000_000
+# Two colours ring in their own ways at an edge, so the noise of one does not predict that of the other.
+RECOLOURED_JPEG = Rule(floor=JPEG_NOISE, share=0.25)
+WHITE = (255, 255, 255)
 
 
 def picture_changes(views: Views, old: Mark, new: Mark, blanks: Sequence[Box] = ()) -> Iterator[Change]:
@@ -62,23 +69,69 @@ def picture_changes(views: Views, old: Mark, new: Mark, blanks: Sequence[Box] = 
         before = "lossless" if qualities[0] is None else f"JPEG quality {qualities[0]}"
         yield replace(blank, property=Property.QUALITY, old=before, new=f"JPEG quality {qualities[1]}")
     elif parts := _changed_parts(views, old, new, blanks):
-        moved = [part.shifted(right, down) for part in parts]
-        is_replaced = sum(part.area for part in parts) > old.box.area / 4
-        yield (
-            blank
-            if is_replaced
-            else replace(
-                blank, property=Property.LOOK, regions=as_regions(moved), old_regions=as_regions(parts)
-            )
-        )
+        if colours := _new_colours(views, old, new, blanks):
+            yield from _recolourings(blank, colours, new)
+        elif _is_mirrored(views, old, new):
+            yield replace(blank, property=Property.MIRRORING)
+        elif sum(part.area for part in parts) > old.box.area / 4:
+            yield blank
+        else:
+            moved = as_regions([part.shifted(right, down) for part in parts])
+            yield replace(blank, property=Property.LOOK, regions=moved, old_regions=as_regions(parts))
     elif _differs_on_the_page(views, old, new, blanks):
         yield replace(blank, property=Property.LOOK)
 
 
-def _changed_parts(views: Views, old: Mark, new: Mark, blanks: Sequence[Box]) -> list[Box]:
+def _pixels_of(views: Views, old: Mark, new: Mark) -> tuple[Image.Image, Image.Image]:
     before, after = views.old.canvas.own_pixels(old), views.new.canvas.own_pixels(new)
-    if not before or not after:
-        before, after = views.old.canvas.pixels_in_place(old), views.new.canvas.pixels_in_place(new)
+    if before and after:
+        return before, after
+    return views.old.canvas.pixels_in_place(old), views.new.canvas.pixels_in_place(new)
+
+
+def _is_lossy(*pictures: Mark) -> bool:
+    return any(picture.bitmap and picture.bitmap.is_lossy for picture in pictures)
+
+
+def _new_colours(views: Views, old: Mark, new: Mark, blanks: Sequence[Box]) -> list[tuple[str, str]]:
+    """Each colour that changed, if that predicts the picture as it is stored and as it shows."""
+    images, is_lossy = _pixels_of(views, old, new), _is_lossy(old, new)
+    alphas = [np.asarray(image.convert("RGBA").getchannel("A")) for image in images]
+    if images[0].size != images[1].size or distance(alphas[0], alphas[1]).max() > LOSSLESS_NOISE:
+        return []
+    before, after = (_on_ground(image, "white") for image in images)
+    for part in _pixel_parts(blanks, old.box, before.size):
+        for image in (before, after):
+            image.paste("white", part)
+    palette = find_palette(before, after, is_lossy=is_lossy)
+    if not palette or _differs_on_the_page(views, old, new, blanks, {WHITE: WHITE} | palette):
+        return []
+    if is_lossy and differing(_planes(recoloured(before, palette)), _planes(after), RECOLOURED_JPEG).any():
+        return []
+    return sorted((hex_colour((*a, 255)), hex_colour((*b, 255))) for a, b in palette.items() if a != b)
+
+
+def _recolourings(change: Change, colours: Sequence[tuple[str, str]], picture: Mark) -> Iterator[Change]:
+    """A picture is known by its width on the page or in pixels. What a chart shows is a test's own data."""
+    assert picture.bitmap
+    widths = f"{picture.box.width:.0f} pt", f"{picture.bitmap.columns} pixels"
+    digests = [digest_of(Subject.PICTURE, width, repr(colours)) for width in widths]
+    for old, new in colours:
+        claims = tuple(Claim(ClaimRule.STYLE, Property.COLOUR, old, new, digest=digest) for digest in digests)
+        yield replace(change, property=Property.COLOUR, old=old, new=new, digest=digests[0], claims=claims)
+
+
+def _is_mirrored(views: Views, old: Mark, new: Mark) -> bool:
+    before, after = _pixels_of(views, old, new)
+    for flip in (Image.Transpose.FLIP_LEFT_RIGHT, Image.Transpose.FLIP_TOP_BOTTOM):
+        flipped = before.transpose(flip)
+        if not any(_changed_on(ground, (flipped, after), old, new, ()) for ground in ("white", "black")):
+            return True
+    return False
+
+
+def _changed_parts(views: Views, old: Mark, new: Mark, blanks: Sequence[Box]) -> list[Box]:
+    before, after = _pixels_of(views, old, new)
     parts = _changed_on("white", (before, after), old, new, blanks)
     # What is white in a transparent picture shows only on a dark ground.
     if not parts and all(
@@ -98,11 +151,9 @@ def _on_ground(image: Image.Image, ground: str) -> Image.Image:
 def _changed_on(
     ground: str, images: tuple[Image.Image, Image.Image], old: Mark, new: Mark, blanks: Sequence[Box]
 ) -> list[Box]:
-    assert old.bitmap
-    assert new.bitmap
     before, after = (_on_ground(image, ground) for image in images)
     is_resampled = before.size != after.size
-    is_lossy = old.bitmap.is_lossy or new.bitmap.is_lossy
+    is_lossy = _is_lossy(old, new)
     # Detail finer than the close look is not seen, and is mostly noise.
     shrink = min(1.0, 72 * SCALE / max(1, min(old.dpi, new.dpi))) if is_resampled or is_lossy else 1.0
     size = (
@@ -110,15 +161,8 @@ def _changed_on(
         max(1, round(min(before.height, after.height) * shrink)),
     )
     before, after = (image.resize(size, Image.Resampling.BICUBIC) for image in (before, after))
-    to_pixels = (size[0] / max(old.box.width, 1e-6), size[1] / max(old.box.height, 1e-6))
-    for box in (box.grown(1).within(old.box) for box in blanks):
-        left, top, right, bottom = box.shifted(-old.box.left, -old.box.top)
-        part = (
-            math.floor(left * to_pixels[0]),
-            math.floor(top * to_pixels[1]),
-            math.ceil(right * to_pixels[0]),
-            math.ceil(bottom * to_pixels[1]),
-        )
+    to_pixels = _pixels_to_the_point(old.box, size)
+    for part in _pixel_parts(blanks, old.box, size):
         after.paste(before.crop(part), part)
     flags = differing_pixels(before, after, is_lossy=is_lossy, is_resampled=is_resampled)
     parts = flagged_boxes(flags, max(8, max(size) // 20))
@@ -128,6 +172,24 @@ def _changed_on(
         )
         for left, top, right, bottom in parts
     ]
+
+
+def _pixels_to_the_point(picture: Box, size: tuple[int, int]) -> tuple[float, float]:
+    return size[0] / max(picture.width, 1e-6), size[1] / max(picture.height, 1e-6)
+
+
+def _pixel_parts(
+    boxes: Sequence[Box], picture: Box, size: tuple[int, int]
+) -> Iterator[tuple[int, int, int, int]]:
+    across, down = _pixels_to_the_point(picture, size)
+    for box in boxes:
+        left, top, right, bottom = box.grown(1).within(picture).shifted(-picture.left, -picture.top)
+        yield (
+            math.floor(left * across),
+            math.floor(top * down),
+            math.ceil(right * across),
+            math.ceil(bottom * down),
+        )
 
 
 def differing_pixels(old: Image.Image, new: Image.Image, *, is_lossy: bool, is_resampled: bool) -> Flags:
@@ -169,7 +231,9 @@ def _planes(image: Image.Image) -> Planes:
     return np.stack([np.asarray(band) for band in image.split()])
 
 
-def _differs_on_the_page(views: Views, old: Mark, new: Mark, blanks: Sequence[Box]) -> bool:
+def _differs_on_the_page(
+    views: Views, old: Mark, new: Mark, blanks: Sequence[Box], palette: Palette | None = None
+) -> bool:
     """Whether another clip or transparency shows: both on the picture alone, and among the other marks."""
     box = old.box.within(views.old.elements.page.box)
     if not box.area:
@@ -181,6 +245,8 @@ def _differs_on_the_page(views: Views, old: Mark, new: Mark, blanks: Sequence[Bo
     def differs(old_layer: Layer, new_layer: Layer) -> bool:
         before = views.old.canvas.draw(box[:2], size, scale, old_layer)
         after = views.new.canvas.draw(new_corner, size, scale, new_layer)
+        if palette:
+            before[..., :3] = np.asarray(recoloured(Image.fromarray(before[..., :3]), palette))
         for blank in blanks:
             left, top, right, bottom = map(round, to_pixels.box(blank.grown(1).within(box)))
             after[top:bottom, left:right] = before[top:bottom, left:right]
@@ -188,4 +254,4 @@ def _differs_on_the_page(views: Views, old: Mark, new: Mark, blanks: Sequence[Bo
         coarse = [_planes(Image.fromarray(pixels[..., :3]).reduce(grain)) for pixels in (before, after)]
         return bool(differing(coarse[0], coarse[1], ON_PAGE).any())
 
-    return differs(only([old]), only([new])) and differs(GRAPHICS, GRAPHICS)
+    return differs(only([old]), only([new])) and (bool(palette) or differs(GRAPHICS, GRAPHICS))

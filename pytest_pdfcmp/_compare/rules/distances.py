@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pytest_pdfcmp._compare.match.marks import PlacedMark, outline_of
 from pytest_pdfcmp._document.anchors import Anchor, Relation
 from pytest_pdfcmp._document.lines import Edge
-from pytest_pdfcmp._document.structure import Row, Word
+from pytest_pdfcmp._document.structure import DocumentPage, Row, Word
 from pytest_pdfcmp._model.geometry import Box
 
 
@@ -52,6 +52,24 @@ def sideways_distances(placed: PlacedMark, anchor: Anchor, edge: Edge) -> list[f
     places.append(body.left if not is_left else body.right)
     x = box.left if is_left else box.right
     return [None if place is None else x - place for place in places]
+
+
+def keeps_its_share(own: PlacedMark, other: PlacedMark, edge: Edge, slack: float) -> bool:
+    """Whether an end of a rule lies as far across the measure as it did, as a footnote rule's does."""
+    before, after = (
+        placed.mark.box.left if edge == Edge.START else placed.mark.box.right for placed in (own, other)
+    )
+    for (left, right), (new_left, new_right) in zip(_measures(own.page), _measures(other.page), strict=True):
+        share = (before - left) / max(right - left, 1)
+        if abs(new_left + share * (new_right - new_left) - after) <= slack:
+            return True
+    return False
+
+
+def _measures(page: DocumentPage) -> list[tuple[float, float]]:
+    """As far as the text reaches, and, since it may be ragged, between two margins that are alike."""
+    text = Box.union(row.box for row in page.rows)
+    return [(text.left, text.right), (text.left, page.box.right - text.left)]
 
 
 def words_around(placed: PlacedMark, anchor: Anchor, edge: Edge) -> tuple[Word | None, Word | None]:

@@ -202,7 +202,8 @@ class Downward:
 
     def _own_drop(self, piece: Piece) -> float | None:
         old, new = self._aboves(piece, in_line=False)
-        if self._is_disturbed and old and new and self._is_the_same_thing(piece, old, new):
+        is_flowing = not piece.roles <= {Role.HEADER, Role.FOOTER}
+        if self._is_disturbed and is_flowing and old and new and self._is_the_same_thing(piece, old, new):
             return new.gap - old.gap if abs(new.gap - old.gap) > SAME_EDGE else piece.down[Edge.START]
         is_same_page = self._match.page_partners.get(piece.old_page) is piece.new_page
         return piece.down[Edge.START] if is_same_page else None

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch, MarkPair, PlacedMark, outline_of
+from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.style import Styles
 from pytest_pdfcmp._compare.rules.attachments import Attached, Attachments, can_stretch
 from pytest_pdfcmp._compare.rules.columns import place_of
 from pytest_pdfcmp._compare.rules.distances import (
     any_kept,
+    keeps_its_share,
     sideways_distances,
     vertical_distances,
     words_around,
@@ -27,13 +29,15 @@ MAX_PADDING = 2.5
 MAX_CELL_SPACING = 3
 
 
-def predict_furniture(match: Match, marks: MarkMatch, styles: Styles, *, repainted: bool) -> None:
+def predict_furniture(
+    match: Match, marks: MarkMatch, styles: Styles, whole: WholeText, *, repainted: bool
+) -> None:
     """Settle each mark whose words have one like it on the other side, in the same relation to them.
 
     With `repainted`, the two may differ in paint.
     """
     attachments = Attachments(marks)
-    rule, patterns = _Furniture(match, marks, styles, attachments), Patterns(match, marks, attachments)
+    rule, patterns = _Furniture(match, marks, styles, attachments), Patterns(match, marks, attachments, whole)
     pages = [page for page in match.pages if page not in match.calm_pages]
     left = [placed for page in pages for placed in marks.left_on(page)]
     unsettled = frozenset(left if repainted else ())
@@ -137,7 +141,14 @@ class _Furniture:
             own[1].relation == Relation.THROUGH and own[1].is_hugged_by(own[0].mark.box)
         ):
             return any_kept(distances[0][:3], distances[1][:3], slack)
-        return any_kept(distances[0], distances[1], slack) or self._parts_the_same_columns(own, other, edge)
+        return (
+            any_kept(distances[0], distances[1], slack)
+            or self._parts_the_same_columns(own, other, edge)
+            or (
+                own[1].relation in (Relation.ABOVE, Relation.BELOW)
+                and keeps_its_share(own[0], other[0], edge, slack)
+            )
+        )
 
     def _is_cut_by_a_line(self, own: Attached, other: Attached, edge: Edge) -> bool:
         """An underline or a highlight goes on in the next line, or under words that were added to it."""

@@ -4,25 +4,30 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from pytest_pdfcmp._compare.causes import cause_id
 from pytest_pdfcmp._compare.match.blocks import Piece
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch
 from pytest_pdfcmp._compare.measure.diffs import about_words, wording_of
 from pytest_pdfcmp._compare.measure.style import Styles
 from pytest_pdfcmp._compare.rules.downward import Downward
-from pytest_pdfcmp._compare.rules.page import Margins, new_margins, was_resized
+from pytest_pdfcmp._compare.rules.page import MARGINS, Margins, new_margins, was_resized
 from pytest_pdfcmp._compare.rules.sideways import Sideways
 from pytest_pdfcmp._compare.rules.ties import neighbours_of
 from pytest_pdfcmp._compare.rules.typesetting import typesetting_faults
+from pytest_pdfcmp._compare.rules.vertical_margins import new_bottom_margin, new_top_margin, other_page_ends
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
 from pytest_pdfcmp._document.structure import DocumentPage, Role
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.claims import Claim, Rule
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Point
 
 # In em. A block that goes this far up or down as it goes sideways may have changed columns.
 MIN_COLUMN_HOP = 3
+
+_FIGURES = (Subject.FILL, Subject.RULE, Subject.SHAPE, Subject.DRAWING)
 
 
 class Layout:
@@ -35,12 +40,25 @@ class Layout:
             self._margins, self._sideways = margins, Sideways(pieces, neighbours, match, margins)
         is_disturbed = bool(self._margins.change) or _is_disturbed(pieces, match, marks)
         self._downward = Downward(pieces, neighbours, match, marks, is_disturbed=is_disturbed)
+        self._margin_changes = [self._margins.change] if self._margins.change else []
+        drops = self._downward.unpredicted
+        if not is_disturbed and None in drops.values() and (change := other_page_ends(match)):
+            self._margin_changes.append(change)
+            drops = Downward(pieces, neighbours, match, marks, is_disturbed=True).unpredicted
+        self._drops = dict(drops)
+        for margin in (
+            (new_top_margin(pieces, drops, match), new_bottom_margin(pieces, drops)) if drops else ()
+        ):
+            if margin:
+                self._margin_changes.append(margin.change)
+                for piece in margin.pieces:
+                    del self._drops[piece]
         self._hops = set(filter(self._changed_columns, self._sideways.unpredicted)) if is_disturbed else set()
 
     def changes(self) -> Iterator[Change]:
-        if self._margins.change:
+        for margins in self._margin_changes:
             for old, new in self._match.paired_pages:
-                yield self._margins.change.on_pages(old.number, new.number)
+                yield margins.on_pages(old.number, new.number)
         described: set[Piece] = set()
         yield from self._typesetting_changes(described)
         yield from self._moves(described)
@@ -77,7 +95,7 @@ class Layout:
 
     def _moves(self, described: set[Piece]) -> Iterator[Change]:
         """One change for all the blocks that went the same way, or that left the same column."""
-        slid, dropped = set(self._sideways.unpredicted), self._downward.unpredicted
+        slid, dropped = set(self._sideways.unpredicted), self._drops
         groups: dict[Hashable, list[tuple[Piece, Point | None]]] = defaultdict(list)
         for piece in self._pieces:
             if (piece not in slid and piece not in dropped) or piece in self._hops:
@@ -94,6 +112,8 @@ class Layout:
             rights = [shift[0] for _, shift in moves if shift]
             is_one_way = not rights or max(rights) - min(rights) <= SAME_EDGE
             is_plain = is_one_way and not first.subject
+            if first.subject and first.subject.subject in _FIGURES:
+                key = first.old_page, first.new_page, shift, Subject.DRAWING
             merged[(first.old_page, first.new_page, shift) if is_plain else key] += moves
         yield from map(self._move, merged.values())
 
@@ -110,8 +130,15 @@ class Layout:
         rights = [right for right, _ in shifts]
         is_realigned = bool(rights) and max(rights) - min(rights) > SAME_EDGE
         change = self._about(pieces, Property.ALIGNMENT if is_realigned else Property.POSITION)
+        if pieces[0].subject and pieces[1:]:
+            change = _about_figures([piece.subject for piece in pieces if piece.subject])
         digest = digest_of(change.digest, repr(shifts)) if is_realigned else change.digest
-        return replace(change, shift=furthest, digest=digest)
+        change = replace(change, shift=furthest, digest=digest)
+        is_running = all(piece.roles <= {Role.HEADER, Role.FOOTER} for piece in pieces)
+        if is_running and self._margin_changes and furthest and not any(rights):
+            # It stands in a margin, and goes by some share of what that grew.
+            return replace(change, claims=(Claim(Rule.PAGE, MARGINS, digest=cause_id(change)),))
+        return change
 
     def _about(self, pieces: Sequence[Piece], what: Property) -> Change:
         first = pieces[0]
@@ -149,6 +176,19 @@ class Layout:
                 _furthest(piece.down[0] for piece in pieces),
             )
             yield replace(change, property=Property.POSITION, shift=shift, follows=True)
+
+
+def _about_figures(moves: Sequence[Change]) -> Change:
+    """Marks that lie apart and went the same way, such as the bars of a chart."""
+    subjects = {move.subject for move in moves}
+    return replace(
+        moves[0],
+        subject=Subject.DRAWING if len(subjects) > 1 else moves[0].subject,
+        count=1 if len(subjects) > 1 else sum(move.count for move in moves),
+        regions=tuple(region for move in moves for region in move.regions),
+        old_regions=tuple(region for move in moves for region in move.old_regions),
+        digest=digest_of(*sorted(move.digest for move in moves)),
+    )
 
 
 def _is_disturbed(pieces: Sequence[Piece], match: Match, marks: MarkMatch) -> bool:

@@ -6,12 +6,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.blocks import Piece, WordPair
-from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
+from pytest_pdfcmp._compare.rules.lengths import in_round_units, paper_names
+from pytest_pdfcmp._document.lines import SAME_EDGE, Edge, aligned_edges
 from pytest_pdfcmp._document.structure import DocumentPage, Role
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.claims import Claim, Place, Rule
 from pytest_pdfcmp._model.elements import PageElements
-from pytest_pdfcmp._model.escaping import dimensions, points
+from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Zoom
 from pytest_pdfcmp._model.page import Frame, Span
 
@@ -21,6 +23,10 @@ PAGE_SIZE_TOLERANCE = 0.75
 MIN_WITNESSES, MIN_AGREEING_SHARE = 3, 0.6
 # Sizes are rounded, so their ratio is only this exact.
 FACTOR_TOLERANCE = 0.01
+# Ragged lines whose ends went less than this share of the way of their starts have kept their right margin.
+RAGGED_SHARE = 0.25
+
+MARGINS = "margins changed"
 
 
 class EdgeShifts(NamedTuple):
@@ -80,7 +86,7 @@ def frame_changes(old: PageElements, new: PageElements, *, looks_different: bool
         yield change(Property.ROTATION, f"{before.rotation} degrees", f"{after.rotation} degrees")
     is_recropped = before.crop.distance(after.crop) > PAGE_SIZE_TOLERANCE
     if was_resized(before, after) and (is_recropped or not is_turned):
-        yield change(Property.SIZE, dimensions(*before[:2]), dimensions(*after[:2]))
+        yield change(Property.SIZE, *paper_names(before[:2], after[:2]))
     if _was_cropped(before, after) and (looks_different or was_resized(before, after)):
         crops = (f"[{' '.join(f'{edge:g}' for edge in frame.crop)}]" for frame in (before, after))
         yield change(Property.CROP, *crops)
@@ -99,20 +105,55 @@ def new_margins(pieces: Sequence[Piece], unpredicted: Sequence[Piece]) -> Margin
     if len(witnesses) < MIN_WITNESSES or went_together:
         return None
     right = max(piece.old.right for piece in pieces)
-    at_the_right = [p for p in pieces if Edge.END in p.edges and p.old.right >= right - p.em]
+    at_the_right = [p for p in pieces if _is_set_right(p) and p.old.right >= right - p.em]
     growth = Margins().of(pieces[0]).right
     right_shift = _agreed_shift([piece.across[Edge.END] for piece in at_the_right])
-    if right_shift is None:  # Ragged text does not show its right margin, and most pages have two alike.
-        right_shift = growth - left_shift
+    if right_shift is None:
+        # Ragged text shows its right margin only roughly. Most pages have two alike, or else it stayed.
+        wrapped = [piece.across[Edge.END] for piece in body if all(lines[1:] for lines in piece.lines)]
+        has_stayed = wrapped[MIN_WITNESSES - 1 :] and abs(
+            statistics.median(wrapped) - growth
+        ) < RAGGED_SHARE * abs(left_shift)
+        right_shift = growth if has_stayed else growth - left_shift
     if abs(left_shift - right_shift) <= SAME_EDGE:
         return None  # Everything moved together.
     margins = left_shift, growth - right_shift
-    words = [
-        f"{side} {points(round(length * 2) / 2)} {'wider' if length > 0 else 'narrower'}"
-        for side, length in zip(("left", "right"), margins, strict=True)
-        if abs(length) > SAME_EDGE
-    ]
-    return Margins(*margins, Change(Kind.LAYOUT, Subject.PAGE, Property.MARGINS, new=", ".join(words)))
+    return Margins(*margins, margin_change(*_side_margin_wordings(body, *margins)))
+
+
+def margin_change(*wordings: str, digest: str = "") -> Change:
+    """Each wording says all that changed, the most telling first."""
+    claims = tuple(
+        Claim(Rule.PAGE, MARGINS, place=Place("at", words), digest=digest_of(words, digest))
+        for words in wordings
+    )
+    return Change(Kind.LAYOUT, Subject.PAGE, Property.MARGINS, new=wordings[0], claims=claims)
+
+
+def growth_of(margin: str, length: float) -> str:
+    return f"{margin} {in_round_units([abs(length)])} {'wider' if length > 0 else 'narrower'}"
+
+
+def _side_margin_wordings(body: Sequence[Piece], left: float, right: float) -> list[str]:
+    """The left margin shows where the text starts, and the right one only where something reaches it."""
+    start = min(piece.old.left for piece in body)
+    values = in_round_units([start, start + left])
+    rights = [growth_of("right margin", right)] if abs(right) > SAME_EDGE else []
+    lefts = [f"left margin {values}"] if abs(left) > SAME_EDGE else []
+    wordings = [", ".join([*lefts, *rights])]
+    if lefts and abs(left - right) <= SAME_EDGE:
+        page = body[0].old_page
+        ends = [row.box.right for row in page.rows] + [mark.box.right for mark in page.marks]
+        if any(abs(page.box.right - end - start) <= SAME_EDGE for end in ends):
+            wordings.insert(0, f"side margins {values}")
+    return wordings
+
+
+def _is_set_right(piece: Piece) -> bool:
+    """Against its right edge, or justified."""
+    return Edge.END in piece.edges or all(
+        lines[2:] and Edge.END in aligned_edges(lines[:-1]) for lines in piece.lines
+    )
 
 
 def _agreed_shift(shifts: Sequence[float]) -> float | None:

@@ -1,12 +1,14 @@
 """A table gives its columns their widths by their contents, so what one gains, others may lose."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.blocks import Piece
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.rules.page import EdgeShifts
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
+from pytest_pdfcmp._document.structure import Block, Row, Table
 from pytest_pdfcmp._model.geometry import Box
 
 # In em: the padding that a new cell brings along.
@@ -33,10 +35,12 @@ class _Growth(NamedTuple):
 
 
 class TableRoom:
-    def __init__(self, columns: Sequence[Sequence[Piece]], match: Match, margins: EdgeShifts) -> None:
+    def __init__(
+        self, columns: Sequence[Sequence[Piece]], lone_cells: "LoneCells", margins: EdgeShifts
+    ) -> None:
         pieces = [piece for members in columns for piece in members]
         self._whole, self._margins = Box.union(piece.old for piece in pieces), margins
-        self._growths = list(_lone_cells(pieces, match))
+        self._growths = list(lone_cells.growths(pieces))
         self._other_parts: list[TableRoom] = []
         filled = 0.0
         for members in columns:
@@ -86,21 +90,50 @@ class TableRoom:
         return Room(end.least - start.most, end.most - start.least)
 
 
-def _lone_cells(pieces: Sequence[Piece], match: Match) -> Iterator[_Growth]:
-    """For each column the widest that came or went, in the table's rows or in new ones."""
-    rows = {word.row for piece in pieces for pair in piece.pairs[:1] for word in pair}
-    pages = {row.page for row in rows}
-    for table in {row.table for row in rows}:
-        rows.update(row for row in (table.rows if table else ()) if row.page in pages or not row.original)
-    partners = match.words.partners.keys()
-    lone = [block for row in rows for block in row.blocks if partners.isdisjoint(block.words)]
-    seen: list[tuple[bool, Box]] = []
-    for block in sorted(lone, key=lambda block: (-block.box.width, block.box, block.row.page.is_new)):
-        box, is_new = block.box, block.row.page.is_new
-        if any(side == is_new and box.is_in_line_with(other) for side, other in seen):
-            continue
-        seen.append((is_new, box))
-        fellows = [piece for piece in pieces if box.is_in_line_with(piece.new if is_new else piece.old)]
-        width = box.width + CELL_PADDING * block.words[0].size
-        place = min((piece.old for piece in fellows), key=lambda old: old.width, default=box)
-        yield _Growth(place, width if is_new else -width)
+class LoneCells:
+    """The cells that came or went. A table is searched once, though each of its pages asks."""
+
+    def __init__(self, match: Match) -> None:
+        self._partners = match.words.partners.keys()
+        self._of_table = cache(self._search)
+
+    def growths(self, pieces: Sequence[Piece]) -> Iterator[_Growth]:
+        """For each column the widest, in the table's rows or in new ones."""
+        rows = {word.row for piece in pieces for pair in piece.pairs[:1] for word in pair}
+        cells = self._in_rows(rows)
+        for table in {row.table for row in rows if row.table}:
+            cells += self._of_table(table)
+        for cell in _widest(cells):
+            width = cell.box.width + CELL_PADDING * cell.words[0].size
+            yield _Growth(_old_place(cell, pieces), width if cell.row.page.is_new else -width)
+
+    def _search(self, table: Table) -> list[Block]:
+        return _widest(self._in_rows(row for row in table.rows if not row.original))
+
+    def _in_rows(self, rows: Iterable[Row]) -> list[Block]:
+        return [block for row in rows for block in row.blocks if self._partners.isdisjoint(block.words)]
+
+
+def _widest(cells: Iterable[Block]) -> list[Block]:
+    """Of each column on each side."""
+    found: list[Block] = []
+    for cell in sorted(cells, key=lambda cell: (-cell.box.width, cell.box, cell.row.page.is_new)):
+        fellows = (other for other in found if other.row.page.is_new == cell.row.page.is_new)
+        if not any(cell.box.is_in_line_with(other.box) for other in fellows):
+            found.append(cell)
+    return found
+
+
+def _old_place(cell: Block, pieces: Sequence[Piece]) -> Box:
+    """That of its column. A new column had no width, and lay where the one on its left ended."""
+    box, is_new = cell.box, cell.row.page.is_new
+    fellows = []
+    for piece in pieces:
+        # A shorter row, such as a total, may reach into a column that is not its own.
+        is_shorter = bool(piece.pairs) and len(piece.pairs[0][is_new].row.blocks) < len(cell.row.blocks) - 1
+        if not is_shorter and box.is_in_line_with(piece.new if is_new else piece.old):
+            fellows.append(piece.old)
+    if fellows:
+        return min(fellows, key=lambda old: old.width)
+    ends = [piece.old.right for piece in pieces if piece.new.right <= box.left]
+    return box._replace(left=max(ends), right=max(ends)) if is_new and ends else box

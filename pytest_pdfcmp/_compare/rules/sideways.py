@@ -9,7 +9,7 @@ from pytest_pdfcmp._compare.match.blocks import Piece
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.rules.columns import Column, columns_of, place_of, tables_of
 from pytest_pdfcmp._compare.rules.page import Margins, margin_shifts
-from pytest_pdfcmp._compare.rules.rooms import Room, TableRoom
+from pytest_pdfcmp._compare.rules.rooms import LoneCells, Room, TableRoom
 from pytest_pdfcmp._compare.rules.ties import Neighbours, Ties, by_old_page
 from pytest_pdfcmp._document.boxes import BoxSet
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
@@ -128,13 +128,14 @@ class Sideways:
                     yield from members
 
     def _share_out_rooms(self) -> None:
+        lone_cells = LoneCells(self._match)
         rooms: list[tuple[TableRoom, list[Piece]]] = []
         parts: dict[Table | None, list[TableRoom]] = defaultdict(list)
         for table in tables_of(self._neighbours, self._all_columns):
             columns: dict[object, list[Piece]] = defaultdict(list)
             for piece in table:
                 columns[self.columns[piece][0] if self.columns[piece] else piece].append(piece)
-            room = TableRoom(list(columns.values()), self._match, self._margins.of(table[0]))
+            room = TableRoom(list(columns.values()), lone_cells, self._margins.of(table[0]))
             rooms.append((room, table))
             for whole in {piece.pairs[0][0].row.table for piece in table if piece.pairs} - {None}:
                 parts[whole].append(room)

@@ -110,7 +110,21 @@ def _keeps_its_indent(piece: Piece) -> bool:
     before, after = (lines[0].left - lines[-1].left for lines in piece.lines)
     slack = SAME_EDGE + piece.give * (abs(before) + piece.em)
     widening = new.first_word_width - old.first_word_width if before < 0 else 0
-    return min(abs(after - before), abs(after - before + widening)) <= slack
+    predicted = [before, before - widening, before + _stretch_before_first_word(piece)]
+    return any(abs(after - indent) <= slack for indent in predicted)
+
+
+def _stretch_before_first_word(piece: Piece) -> float:
+    """A justified line that starts with a shape widens the space after it, as it does its other spaces."""
+    spaces = []
+    for word, lines in zip(piece.pairs[0], piece.lines, strict=True):
+        indent = word.box._replace(left=lines[-1].left - SAME_EDGE, right=word.box.left)
+        is_after_a_shape = any(indent.holds(*mark.box.centre) for mark in word.page.marks)
+        gaps = [_gap(a, b) for a, b in pairwise(words_by_line(word.block.words)[0])]
+        if not is_after_a_shape or not gaps:
+            return 0
+        spaces.append(statistics.median(gaps))
+    return spaces[1] - spaces[0]
 
 
 def _is_justified(lines: Sequence[Line]) -> bool:

@@ -1,0 +1,70 @@
+"""The Style rule for marks: another paint, everywhere or at named places."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from pytest_pdfcmp._compare.match.document import Match
+from pytest_pdfcmp._compare.match.marks import MarkMatch, MarkPair, PlacedMark
+from pytest_pdfcmp._compare.measure.marks import identity_of, paint_differences
+from pytest_pdfcmp._compare.measure.style import Difference
+from pytest_pdfcmp._compare.rules.restyling import MAX_NAMED_ROWS, Restylings
+from pytest_pdfcmp._document.anchors import Relation
+from pytest_pdfcmp._document.boxes import as_regions
+from pytest_pdfcmp._model.changes import Change, Property
+from pytest_pdfcmp._model.checks import Kind, Subject
+from pytest_pdfcmp._model.claims import Claim, Place, Rule
+from pytest_pdfcmp._model.files import digest_of
+from pytest_pdfcmp._model.marks import Paint
+
+
+def repaintings(
+    match: Match, marks: MarkMatch, restylings: Restylings, unseen: Collection[tuple[Paint, Paint]]
+) -> Iterator[Change]:
+    """The cause is a rule if most marks that had the old paint have the new one, and else it is theirs."""
+    changed: dict[tuple[Subject, Difference, Claim], list[MarkPair]] = defaultdict(list)
+    kept: dict[Paint, list[PlacedMark]] = defaultdict(list)
+    for pair in (*marks.twins, *marks.stretched):
+        paints = pair.old.mark.paint, pair.new.mark.paint
+        differences = list(paint_differences(*paints))
+        if not differences:
+            kept[paints[0]].append(pair.new)
+        for difference in differences if paints not in unseen else ():
+            of_words = _rule_of_words(pair, match, restylings) if difference.what == Property.WIDTH else None
+            changed[paints[1].subject, difference, of_words or Claim(Rule.STYLE, *difference)].append(pair)
+    for (subject, difference, rule), found in changed.items():
+        change = Change(Kind.GRAPHICS, subject, difference.what, old=difference.old, new=difference.new)
+        spared = [placed for paint in {pair.old.mark.paint for pair in found} for placed in kept[paint]]
+        if len(spared) < len(found):
+            digest = digest_of(subject, *difference, "but", *sorted(set(map(identity_of, spared))))
+            claim = rule._replace(place=Place("everywhere", ""), digest=digest)
+            yield from _by_pages(replace(change, part=f"{len(spared)} more" if spared else ""), claim, found)
+            continue
+        named = defaultdict(list)
+        for pair in found:
+            named[identity_of(pair.new)].append(pair)
+        for names in [[name] for name in named] if len(named) <= MAX_NAMED_ROWS else [sorted(named)]:
+            claim = rule._replace(digest=digest_of(subject, *difference, "only", *names))
+            yield from _by_pages(change, claim, [pair for name in names for pair in named[name]])
+
+
+def _rule_of_words(pair: MarkPair, match: Match, restylings: Restylings) -> Claim | None:
+    """A font says how thick its underlines and strike-throughs are."""
+    for anchor in pair.new.anchors:
+        if anchor.relation in (Relation.UNDERLINES, Relation.THROUGH) and anchor.is_hugged_by(
+            pair.new.mark.box
+        ):
+            word = anchor.words[0]
+            if partner := match.words.partners.get(word):
+                return restylings.rule_of((partner, word), Property.FONT, Property.SIZE)
+    return None
+
+
+def _by_pages(change: Change, claim: Claim, pairs: Sequence[MarkPair]) -> Iterator[Change]:
+    by_pages = defaultdict(list)
+    for old, new in pairs:
+        by_pages[old.page.number, new.page.number].append((old.mark.box, new.mark.box))
+    for pages, boxes in by_pages.items():
+        olds, news = (list(dict.fromkeys(side)) for side in zip(*boxes, strict=True))
+        here = replace(change, regions=as_regions(news), old_regions=as_regions(olds), count=len(news))
+        yield replace(here, digest=claim.digest, claims=(claim,)).on_pages(*pages)
