@@ -1,10 +1,10 @@
 """What a cause's card and a failure's section show, read in Chromium."""
 
 import pytest
+import test_browser
 from documents import drawn, prose, rewritten, text_page, together, writing
 from playwright.sync_api import expect
 from producers import CHROMIUM
-from test_browser import browse, chromium  # noqa: F401
 
 from pytest_pdfcmp._engine.checking import check_documents
 from pytest_pdfcmp._engine.reader import Reader
@@ -13,11 +13,13 @@ from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._report.html import standalone_report
 from pytest_pdfcmp._report.wording import worded
 
+browse, chromium = test_browser.browse, test_browser.chromium
+
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on the PATH")
 
 
 @pytest.fixture
-def report_on(browse, tmp_path):  # noqa: F811
+def report_on(browse, tmp_path):
     def report_on(before, after):
         with spooled(before) as old_file, spooled(after) as new_file:
             old, new = Reader(old_file, Options()), Reader(new_file, Options())
@@ -80,15 +82,27 @@ def test_a_bookmark_is_shown_by_its_page_and_a_fact_by_the_first(report_on):
     "words",
     [("להעביר", "שקלים", "לחשבון"), ("تحويل", "ريال", "حساب")],
 )
-def test_a_right_to_left_sentence_reads_in_its_own_order(chromium, report_on, words):  # noqa: F811
+def test_a_right_to_left_sentence_reads_in_its_own_order(chromium, report_on, words):
     pay, unit, account = words
     printer, pdfs = chromium.new_page(), []
     for amount in (1500, 2500):
-        printer.set_content(f"<p dir=rtl>{pay} {amount} {unit} {account} 778899</p>")
+        printer.set_content(f"<p dir=rtl>{pay} {amount} {unit} {account} <bdi>77-88</bdi></p>")
         pdfs.append(printer.pdf())
     line = report_on(*pdfs).locator(".cause .what").first
-    places = [left_of(line, text) for text in (pay, "1500", "2500", unit, account, "778899")]
+    places = [left_of(line, text) for text in (pay, "1500", "2500", unit, account, "88", "77")]
     assert places == sorted(places, reverse=True)
+
+
+def test_a_card_pictures_each_place_and_its_title_keeps_a_documents_own_brackets(report_on):
+    old, new = (
+        drawn(writing(f"Pay {unit} [-now-] please", f"Fees are {unit} only", step=60))
+        for unit in ("EUR", "USD")
+    )
+    page = report_on(old, new)
+    title = page.locator(".title")
+    expect(title.locator("del, ins")).to_have_text(["EUR", "USD"])
+    expect(title).to_contain_text("[-now-]")
+    expect(page.locator(".cause .zoom")).to_have_count(2)
 
 
 def test_no_line_is_drawn_through_or_under_a_character_that_is_made_of_lines(report_on):

@@ -1,9 +1,12 @@
 """Puts a cause's card together from the fragments of its failures."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pytest_pdfcmp._model.changes import Segment
+from pytest_pdfcmp._report.lines import PLAIN, LineWriter
 from pytest_pdfcmp._report.records import Json
 
 # A card shows so many of its places at once, and unfolds up to so many. Its test's section has them all.
@@ -20,6 +23,10 @@ class TestValues(NamedTuple):
     """As HTML."""
     changes: int
 
+    @property
+    def is_cut(self) -> bool:
+        return self.changes > MAX_LINES_PER_TEST
+
 
 @dataclass
 class Card:
@@ -32,6 +39,19 @@ class Card:
     place_count: int = 0
     is_titled_by_its_line: bool = False
     """Whether the cause's text is that of the first place, which can then be shown as a diff."""
+    fitness: tuple[int, ...] = ()
+    """Of that test to stand for all."""
+
+    @property
+    def title(self) -> list[Segment]:
+        """The cause's short text, with the edits of its places as such. Other brackets stay text."""
+        edits = {}
+        for place in self.places:
+            for role, text in place["edits"]:
+                edits[LineWriter(PLAIN).diff_line([Segment(role, text)])] = Segment(role, text)
+        text = self.cause["short_text"]
+        parts = re.split(f"({'|'.join(map(re.escape, edits))})", text) if edits else [text]
+        return [edits.get(part, Segment("same", part)) for part in parts if part]
 
     @property
     def has_other_values(self) -> bool:
@@ -42,10 +62,11 @@ class Card:
         lines = list(dict.fromkeys(line for view in views for line in view["lines"]))
         values = TestValues(failure["test"], views[0]["anchor"], lines[:MAX_LINES_PER_TEST], own["count"])
         self.values.append(values)
-        # A test that breaks the rule at one place lacks that place.
-        if len(views) > self.place_count:
+        # A test that breaks the rule somewhere lacks that place, and its other causes show in its pictures.
+        is_its_line = own["lines"][0] == self.cause["text"]
+        if (fitness := (is_its_line, len(views), -len(failure["causes"]))) > self.fitness:
             self.example, self.places, self.place_count = values, views[:MAX_PLACES], len(views)
-            self.is_titled_by_its_line = own["lines"][0] == self.cause["text"]
+            self.is_titled_by_its_line, self.fitness = is_its_line, fitness
 
 
 def cards_of(failures: Sequence[Json], causes: Sequence[Json], fragment: Callable[[str], Json]) -> list[Card]:

@@ -13,6 +13,8 @@ MAX_SMALL_SIZE = (260, 130)
 MIN_WIDTH, ASPECT, MARGIN = 190, 3.6, 14
 # A change lower than this, such as a lost border, is shown at its left end.
 MAX_THIN_HEIGHT = 30
+# A card gives a crop that is higher than this more room, or its words could not be read.
+MAX_LOW_HEIGHT = 110
 # A move is judged against what stands around it, so its crop has more of that.
 MOVE_MARGIN = 36
 

@@ -11,6 +11,10 @@ _CELL_BORDER = re.compile(r"( [|/] )")
 # Up to Cyrillic. In later scripts a line through a letter, or under it, may make another: 二 becomes 三.
 _TAKES_A_LINE = re.compile("[\0-\u052f\u2000-\u20cf]*")
 
+_MINUS_SIGN = re.compile(r"(?<!\w)[-\u2013]\d")
+# After an Arabic word, a browser would turn 2027-03-05 into 05-03-2027.
+_HYPHENATED_NUMBER = re.compile(r"(?<=[\u0600-\u06ff] )(\d+(?:-\d+)+)")
+
 
 class Stretch(NamedTuple):
     role: str
@@ -20,7 +24,12 @@ class Stretch(NamedTuple):
 
     @property
     def takes_a_line(self) -> bool:
-        return _TAKES_A_LINE.fullmatch(self.text) is not None
+        return _TAKES_A_LINE.fullmatch(self.text) is not None and not _MINUS_SIGN.search(self.text)
+
+    @property
+    def parts(self) -> list[str]:
+        """Its words, and the numbers that need a direction of their own, in turn."""
+        return _HYPHENATED_NUMBER.split(self.text)
 
 
 class Cell(NamedTuple):
@@ -43,13 +52,17 @@ def cells_of(diff: Sequence[Segment]) -> list[Cell]:
     return [_cell(segments) for segments in cells if segments]
 
 
+def direction_of(segments: Sequence[Segment]) -> str:
+    return "rtl" if reads_right_to_left("".join(segment.text for segment in segments)) else "ltr"
+
+
 def _cell(segments: Sequence[Segment]) -> Cell:
-    is_right_to_left = reads_right_to_left("".join(segment.text for segment in segments))
+    direction = direction_of(segments)
     stretches = []
     for role, text in segments:
-        runs_against = any(map(str.isalpha, text)) and reads_right_to_left(text) != is_right_to_left
+        runs_against = any(map(str.isalpha, text)) and reads_right_to_left(text) != (direction == "rtl")
         stretches.append(Stretch(role, text, is_isolated=not runs_against))
-    return Cell("rtl" if is_right_to_left else "ltr", stretches)
+    return Cell(direction, stretches)
 
 
 def quotations_of(text: str) -> list[str]:

@@ -19,8 +19,8 @@ from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.escaping import counted, printable
 from pytest_pdfcmp._report.cards import MAX_LINES_PER_TEST, MAX_OPEN_PLACES, cards_of
 from pytest_pdfcmp._report.choosing import ticking_of
-from pytest_pdfcmp._report.crops import crops_of
-from pytest_pdfcmp._report.directions import cells_of, quotations_of
+from pytest_pdfcmp._report.crops import MAX_LOW_HEIGHT, crops_of
+from pytest_pdfcmp._report.directions import cells_of, direction_of, quotations_of
 from pytest_pdfcmp._report.findings import changes_by_finding
 from pytest_pdfcmp._report.folder import FILES
 from pytest_pdfcmp._report.listing import Lister
@@ -52,8 +52,10 @@ def _environment() -> jinja2.Environment:
         "printable": printable,
         "counted": counted,
         "cells": cells_of,
+        "direction": direction_of,
         "quotations": quotations_of,
     }
+    environment.globals["tall_crop"] = MAX_LOW_HEIGHT
     return environment
 
 
@@ -128,8 +130,13 @@ def _finding_view(key: str, changes: Sequence[Change], gallery: "Gallery", liste
     )
     line = _environment().get_template("line.html")
     lines = dict.fromkeys(line.render(change=change) for change in changes[:MAX_LINES_PER_TEST])
-    pictures = [side.picture for side in (old, new) if side]
-    return {"lines": list(lines), "figures": figures, "anchor": _anchor(key, result), "pictures": pictures}
+    return {
+        "lines": list(lines),
+        "edits": [segment for segment in first.diff if segment.role != "same"],
+        "figures": figures,
+        "anchor": _anchor(key, result),
+        "pictures": [side.picture for side in (old, new) if side],
+    }
 
 
 def render_report(
