@@ -118,6 +118,7 @@ def test_nothing_offers_to_approve_the_varying_value(project, monkeypatch):
         assert "pdfcmp accept" not in text
         assert "--snapshot-update" not in text
     assert 'class="choose-' not in project.html()
+    assert "cannot be accepted" in project.html().partition('class="failure"')[0]
     accepted, reviewed = project.pdfcmp("accept"), project.pdfcmp("review")
     assert (accepted.returncode, project.snapshots()) == (2, approved)
     assert "matches nothing now" in accepted.stderr

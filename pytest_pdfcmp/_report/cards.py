@@ -22,6 +22,8 @@ class TestValues(NamedTuple):
     lines: Sequence[str]
     """As HTML."""
     changes: int
+    refusal: str | None
+    """Why the test may not be accepted, if so."""
 
     @property
     def is_cut(self) -> bool:
@@ -60,7 +62,9 @@ class Card:
 
     def add(self, failure: Json, own: Json, views: Sequence[Json]) -> None:
         lines = list(dict.fromkeys(line for view in views for line in view["lines"]))
-        values = TestValues(failure["test"], views[0]["anchor"], lines[:MAX_LINES_PER_TEST], own["count"])
+        values = TestValues(
+            failure["test"], views[0]["anchor"], lines[:MAX_LINES_PER_TEST], own["count"], failure["refusal"]
+        )
         self.values.append(values)
         # A test that breaks the rule somewhere lacks that place, and its other causes show in its pictures.
         is_its_line = own["lines"][0] == self.cause["text"]

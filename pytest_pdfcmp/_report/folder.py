@@ -115,7 +115,7 @@ def _is_whole(failure: Json, folder: Path, files: dict[str, str]) -> bool:
     names = failure.get("files", [])
     return (
         f"{FILES}/{failure['id']}.json" in names
-        and "findings" in failure
+        and failure.keys() >= {"findings", "refusal"}
         and all(name in files and STORED_FILE.fullmatch(name) for name in names)
         and all(file_digest(folder / name) == files[name] for name in names)
     )

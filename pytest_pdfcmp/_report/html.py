@@ -217,6 +217,7 @@ def standalone_report(subject: str, comparison: Comparison, old: "Reader", new: 
         "test": new.source.label,
         "snapshot": "",
         "new_snapshot": None,
+        "refusal": None,
         "score": comparison.score,
         "causes": causes_of(comparison),
         "files": fragment["pictures"],
