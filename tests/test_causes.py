@@ -140,3 +140,12 @@ def test_a_link_that_is_split_in_two_is_the_same_link():
         return rewritten(drawn(writing("Read the terms")), edit)
 
     assert compare(linked((72, 148)), linked((72, 100), (100, 148))).matches
+
+
+@pytest.mark.parametrize("options", [{"pages": [2, 3]}, {"text_tolerant": True}])
+def test_page_numbers_are_judged_where_only_some_pages_are_at_hand(options):
+    def report(year):
+        return drawn(*(text_page(n, footer=f"Printed in {year}, page {n} of 3") for n in (1, 2, 3)))
+
+    comparison = compare(report(2026), report(2027), **options)
+    assert [change.new for change in comparison.changes] == ["2027,"] * len(options.get("pages", ()))

@@ -93,7 +93,7 @@ class PageNumbers:
 
     def _is_evident(self, number: _Number) -> bool:
         """For one that no other page continues. A house number in a footer may be 1 as well."""
-        if number.is_named or (number.count and number.count.value in (number.value, len(self._whole.old))):
+        if number.is_named or (number.count and number.count.value in (number.value, max(self._whole.old))):
             return True
         partner = self._whole.partner(number.word)
         page = self._whole.new_number(partner.page) if partner else None
@@ -160,7 +160,7 @@ class PageNumbers:
         else:
             start = run[0].page - old_run[0].value + 1
         numbered = {number.page for number in run}
-        pages = range(min(start, run[0].page), len(self._whole.new) + 1)
+        pages = range(min(start, run[0].page), max(self._whole.new) + 1)
         ways = []
         for skipped in (set(), self._unpaired - numbered):
             counted = [page for page in pages if page not in skipped]
@@ -171,10 +171,10 @@ class PageNumbers:
         old_totals = {number.count.value if number.count else 0 for number in old_run}
         if old_totals == {old_run[-1].value}:
             totals.append(labels[run[-1].page])
-        if old_totals == {len(self._whole.old) - offset}:
+        if old_totals == {max(self._whole.old) - offset}:
             totals.append(max(labels.values()))
-        if old_totals == {len(self._whole.old)} and offset and is_first:
-            totals.append(len(self._whole.new))
+        if old_totals == {max(self._whole.old)} and offset and is_first:
+            totals.append(max(self._whole.new))
         own = [number.count.value for number in run if number.count]
         for number in run:
             yield number, partners.get(number), labels[number.page]
