@@ -212,3 +212,9 @@ def test_footnotes_follow_their_references():
     assert miscounts(old, annotated(("rope", 1, 1), ("oars", 2, 2), ("paint", 3, 2))) == [
         "footnote number did not follow: 2 should be 3:"
     ]
+
+
+def test_a_page_number_is_not_paired_with_the_count_that_took_its_value():
+    old = paged(*((seed, f"{seed} / 4") for seed in (1, 2, 3, 4)))
+    new = paged((2, "1 / 3"), (3, "2 / 3"), (4, "3 / 3"))
+    assert len(following(old, new)) == 6

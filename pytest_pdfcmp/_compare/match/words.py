@@ -178,11 +178,21 @@ def _word_hunks(stream: Stream, keys: RowKeys) -> list[Hunk]:
     for changed in find_hunks(old_rows, new_rows):
         for rows in _cut_at_edited_rows(changed, stream, keys):
             i, j = old_at[rows.old.start], new_at[rows.new.start]
-            for a, b in find_hunks(old_keys[i : old_at[rows.old.stop]], new_keys[j : new_at[rows.new.stop]]):
+            olds, news = old_keys[i : old_at[rows.old.stop]], new_keys[j : new_at[rows.new.stop]]
+            if len(rows.old) == len(rows.new) == 1:
+                olds, news = _with_numbers_in_their_slots(olds, news)
+            for a, b in find_hunks(olds, news):
                 by_rows.append(Hunk(range(i + a.start, i + a.stop), range(j + b.start, j + b.stop)))
     # A repeated paragraph can match the wrong copy, which shows as far more edits than words alone need.
     by_words = find_hunks(old_keys, new_keys) if _size(by_rows) > 20 else by_rows
     return by_words if _size(by_words) < 0.8 * _size(by_rows) else by_rows
+
+
+def _with_numbers_in_their_slots(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
+    """Where only numbers changed, none matches another's value: "5 / 6" that became "4 / 5" kept no 5."""
+    if len(old) != len(new) or not all(a == b or (a + b).isdigit() for a, b in zip(old, new, strict=True)):
+        return old, new
+    return [f"{at} {key}" for at, key in enumerate(old)], [f"{at} {key}" for at, key in enumerate(new)]
 
 
 def _size(hunks: Sequence[Hunk]) -> int:

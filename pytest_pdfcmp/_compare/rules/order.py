@@ -11,7 +11,7 @@ from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.row_order import RowPair, displaced_words, row_order
 from pytest_pdfcmp._compare.match.sequences import in_order
 from pytest_pdfcmp._compare.match.whole import WholeText
-from pytest_pdfcmp._compare.measure.diffs import about_words, joined, last_words, wording_of
+from pytest_pdfcmp._compare.measure.diffs import about_words, joined, last_words, regions_of, wording_of
 from pytest_pdfcmp._compare.rules.counters.contents import Contents
 from pytest_pdfcmp._compare.rules.counters.pages import PageNumbers
 from pytest_pdfcmp._compare.rules.sections import section_moves, sections_of
@@ -142,11 +142,17 @@ class Order:
         """A page that passed and kept its place has no change. What went past it is shown in its stead."""
         shown = [row for row in rows if self._is_on_changed_page(row)]
         shown = shown or self._displaced_rows
-        for (old_page, page), on_page in groupby(shown, lambda row: (row.old.page, row.new.page)):
+        for page, on_page in groupby(shown, lambda row: row.new.page):
             own = list(on_page)
+            old_page = own[0].old.page
+            pairs = [pair for row in own for pair in row.pairs]
             above = self._row_above(own[0]) if claims and claims[0].what == "text" else None
-            change = about_words(Kind.TEXT, Property.ORDER, [pair for row in own for pair in row.pairs])
-            change = replace(change, new=last_words(above) if above else "", claims=claims)
+            change = replace(
+                about_words(Kind.TEXT, Property.ORDER, pairs),
+                new=last_words(above) if above else "",
+                old_regions=regions_of(old for old, _ in pairs if old.page is old_page),
+                claims=claims,
+            )
             yield change.on_pages(old_page.number, self._whole.new_number(page))
 
     def _is_on_changed_page(self, row: RowPair) -> bool:

@@ -10,7 +10,7 @@ from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.rules.counters.runs import Count, Member, body_rows, recounted, runs_from_one
 from pytest_pdfcmp._document.headings import Headings
 from pytest_pdfcmp._document.numbering import Notation, marker_of, read_marker
-from pytest_pdfcmp._document.structure import DocumentPage, Row, Word
+from pytest_pdfcmp._document.structure import LEADER, DocumentPage, Row, Word
 
 # Two bare numbers, such as quantities, often read 1, 2 by chance.
 MIN_BARE_RUN = 3
@@ -201,7 +201,7 @@ def _noun(marker: _Marker, headings: Headings) -> str:
     row = marker.word.row
     if marker.label:
         return f'"{marker.label}" number'
-    if headings.is_heading(row):
+    if headings.is_heading(row) or LEADER in row.keys:
         return "section number"
     is_cell = row.blocks[1:] and not marker.notation.closing and len(marker.numbers) == 1
     return "row number" if is_cell else "item number"

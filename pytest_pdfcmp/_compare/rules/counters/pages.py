@@ -30,6 +30,7 @@ class _Number:
     """Equal for the same number of the template on any page."""
     is_named: bool
     """Whether it stands alone, or after a word for "page"."""
+    follows_another: bool = False
     count: "_Number | None" = None
     """The number that closely follows it."""
 
@@ -112,7 +113,8 @@ class PageNumbers:
             partners = {}
             for number in news:
                 word = self._whole.partner(number.word)
-                if word and (old := olds.get((word, number.slot[1]))):
+                old = olds.get((word, number.slot[1])) if word else None
+                if old and old.follows_another == number.follows_another:
                     partners[number] = old
             contexts = {number.context for number in partners}
             numbers = [number for number in news if number.context in contexts]
@@ -218,7 +220,7 @@ def _numbers_in(words: Sequence[Word], page: int) -> list[_Number]:
             is_named = is_alone or bool(_PAGE_WORD.search(before))
             number = _Number(word, found.start(), int(found[0]), page, (near, is_low), is_named)
             if numbers and len(before) - end <= MAX_GAP_TO_COUNT:
-                numbers[-1].count = number
+                numbers[-1].count, number.follows_another = number, True
             numbers.append(number)
             end = at + found.end()
         at += len(word.key) + 1
