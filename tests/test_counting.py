@@ -218,3 +218,13 @@ def test_a_page_number_is_not_paired_with_the_count_that_took_its_value():
     old = paged(*((seed, f"{seed} / 4") for seed in (1, 2, 3, 4)))
     new = paged((2, "1 / 3"), (3, "2 / 3"), (4, "3 / 3"))
     assert len(following(old, new)) == 6
+
+
+def test_one_row_without_a_leader_that_names_a_heading_is_no_contents():
+    old = book([("Fees", 2)], "Fees", leader="")
+    assert miscounts(old, book([("Fees", 2)], "Map", "Fees", leader="")) == []
+
+
+def test_a_leader_is_named_by_three_of_its_dots():
+    old, new = (book([(title, 2)], "Fees", leader=".") for title in ("Fees", "Feed"))
+    assert "[-Fees-]{+Feed+} | ... | 2" in "\n".join(body(old, new))
