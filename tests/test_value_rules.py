@@ -218,6 +218,27 @@ def test_a_total_on_a_page_that_passed_is_held_to_its_sum_and_changes_no_page():
         ]
 
 
+def test_each_invoice_of_a_batch_is_held_to_its_own_total():
+    old, new = (by_typst(*invoice("A"), PAGE_BREAK, *invoice("A", fee=fee)) for fee in (0, 25))
+    assert [(change.page, change.breaks) for change in compare(old, new).changes if change.claims] == [
+        (2, None)
+    ] * 5
+
+
+def test_a_price_that_many_sentences_name_need_not_change_in_all():
+    def offers(first):
+        return by_typst(
+            *(
+                f"{name} sells for {price} a piece."
+                for name, price in zip(GOODS, [first, *["24.95"] * 3], strict=False)
+            )
+        )
+
+    assert [change.summary for change in compare(offers("24.95"), offers("29.95")).changes] == [
+        "text changed"
+    ]
+
+
 def test_a_tolerated_edit_is_not_failed_by_its_total():
     old, new = (
         by_typst(*invoice("A", printed={"Rope": spoil, "Canvas": spoil, "Cleats": spoil}))

@@ -79,7 +79,7 @@ class Sheet:
         for row in self.values.rows:
             if row.role != Role.BODY or not row.is_level:
                 continue
-            amounts = [value for value in self._numbers_in(row) if _ends_a_cell(value)]
+            amounts = [value for value in self._numbers_in(row) if ends_a_cell(value)]
             if row.blocks[1:] and not amounts:
                 heading = row.keys
             for amount in amounts:
@@ -258,8 +258,10 @@ class _Totals:
         return ()
 
 
-def _ends_a_cell(value: Value) -> bool:
+def ends_a_cell(value: Value) -> bool:
     words = value.block.words
+    if value.is_date:
+        return False
     is_bare = value.words[0] is words[0]
     # A whole number after a label, as in "Pallet 3", is a name.
     is_amount = is_bare or bool(value.decimals or value.unit)
@@ -267,4 +269,5 @@ def _ends_a_cell(value: Value) -> bool:
 
 
 def _box_of(value: Value) -> Box:
-    return Box.union(word.box for word in value.words)
+    fills_its_cell = len(value.words) == len(value.block.words)
+    return value.block.box if fills_its_cell else Box.union(word.box for word in value.words)

@@ -7,14 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 
 from pytest_pdfcmp._document.dates import date_orders, dates_in
-from pytest_pdfcmp._document.numbers import Form, decimal_marks, numbers_in, write_number
-from pytest_pdfcmp._document.structure import Block, DocumentPage, Row, Word
+from pytest_pdfcmp._document.numbers import Form, Written, decimal_marks, numbers_in, write_number
+from pytest_pdfcmp._document.structure import Block, Row, Word
 from pytest_pdfcmp._model.page import Joint
 
 # Two amounts with this many significant digits are seldom equal by chance.
 MIN_TELLING_DIGITS = 4
+CACHED_TEXTS = 16_384
 _DIGIT = re.compile(r"\d")
 
 
@@ -70,18 +72,31 @@ class Value:
 class Values:
     """Of one side."""
 
-    def __init__(self, pages: Iterable[DocumentPage]) -> None:
-        self.rows = [row for page in pages for row in page.rows]
-        texts = {block: _text_of(block) for row in self.rows for block in row.blocks}
-        texts = {block: found for block, found in texts.items() if _DIGIT.search(found[0])}
-        mark = _commonest(mark for text, _ in texts.values() for mark in decimal_marks(text))
-        order = _commonest(order for text, _ in texts.values() for order in date_orders(text))
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self.rows = list(rows)
+        texts = {}
+        for block in (block for row in self.rows for block in row.blocks):
+            if any(_DIGIT.search(word.key) for word in block.words):
+                texts[block] = _text_of(block)
+        mark = _commonest(mark for text, _ in texts.values() for mark in _evidence(text)[0])
+        order = _commonest(order for text, _ in texts.values() for order in _evidence(text)[1])
         self.all = [value for block, found in texts.items() for value in _values(block, *found, mark, order)]
         """In the order of reading."""
         self.by_word = {word: value for value in self.all for word in value.words}
 
     def among(self, words: Iterable[Word]) -> list[Value]:
         return list(dict.fromkeys(filter(None, map(self.by_word.get, words))))
+
+
+# Both sides have most of their texts in common.
+@lru_cache(maxsize=CACHED_TEXTS)
+def _evidence(text: str) -> tuple[list[str], list[str]]:
+    return list(decimal_marks(text)), list(date_orders(text))
+
+
+@lru_cache(maxsize=CACHED_TEXTS)
+def _written_in(text: str, mark: str, order: str) -> list[Written]:
+    return [*dates_in(text, order), *numbers_in(text, mark)]
 
 
 def _commonest(found: Iterable[str]) -> str:
@@ -104,7 +119,7 @@ def _values(block: Block, text: str, starts: Sequence[int], mark: str, order: st
     """A word belongs to one value at most, and to a date sooner than to a number."""
     taken: set[int] = set()
     found = {}
-    for written in (*dates_in(text, order), *numbers_in(text, mark)):
+    for written in _written_in(text, mark, order):
         first, last = (bisect_right(starts, at) - 1 for at in (written.start, written.end - 1))
         if taken.isdisjoint(range(first, last + 1)):
             taken.update(range(first, last + 1))

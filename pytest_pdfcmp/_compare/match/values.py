@@ -6,7 +6,8 @@ from typing import NamedTuple
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.sequences import between, find_hunks
 from pytest_pdfcmp._compare.match.whole import WholeText
-from pytest_pdfcmp._document.structure import Row, Word
+from pytest_pdfcmp._document.sheet import ends_a_cell
+from pytest_pdfcmp._document.structure import Role, Row, Word
 from pytest_pdfcmp._document.values import Value, Values
 
 # Among more edited words than this, two values need not be each other's.
@@ -30,7 +31,9 @@ class ValuePair(NamedTuple):
 class ValueMatch:
     def __init__(self, match: Match, whole: WholeText) -> None:
         self._words, self.whole = match.words, whole
-        self.old, self.new = Values(whole.old.values()), Values(whole.new.values())
+        sides = (whole.old, whole.new) if _may_reach_other_pages(match) else (match.old, match.new)
+        self.old, self.new = (Values(row for page in pages.values() for row in page.rows) for pages in sides)
+        self.new_pages = sides[1]
         self.partners: dict[Value, Value] = {}
         """In both directions."""
         self.reworded: set[Value] = set()
@@ -92,6 +95,19 @@ class ValueMatch:
     def _pair(self, old: Value, new: Value) -> None:
         self.partners.setdefault(old, new)
         self.partners[new] = old
+
+
+def _may_reach_other_pages(match: Match) -> bool:
+    """An amount in a column may be part of a total anywhere, and a new format may have missed a page."""
+    edited = match.words.edited
+    texts: list[dict[Hashable, str]] = []
+    for pages in (match.old, match.new):
+        rows = (row for page in pages.values() for row in page.rows if not edited.isdisjoint(row.words))
+        values = [value for value in Values(rows).all if not edited.isdisjoint(value.words)]
+        if any((ends_a_cell(value) or value.unit == "%") and value.row.role == Role.BODY for value in values):
+            return True
+        texts.append({value.meaning: value.text for value in values})
+    return any(texts[1].get(meaning, text) != text for meaning, text in texts[0].items())
 
 
 def _tokens(row: Row, values: Values) -> Sequence[Word | Value]:

@@ -17,6 +17,8 @@ from pytest_pdfcmp._model.claims import Claim, Expectation, Place, Rule
 from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.geometry import region_of
 
+# An amount that is no total and stands at more places than this is a usual one, such as a price.
+MAX_REPEATS = 3
 _CARRIERS = (Subject.CODE, Subject.LINK, Subject.FIELD, Subject.ATTACHMENT)
 _PLAIN_AMOUNT = re.compile(r"(?<![\d.])\d+[.,]\d+(?![\d.]?\d)")
 
@@ -42,29 +44,41 @@ class Echoes:
         for pair in values.pairs:
             if not pair.old.is_date and pair.old.unit != "%" and (pair.old.decimals or pair.old.is_telling):
                 equal[abs(pair.old.number)].append(pair)
-        self._sources: dict[Decimal, Source] = {}
+        self._sources: dict[Decimal, dict[int, Source]] = {}
+        """By their old pages, since each letter of a batch has its own total."""
         for number, pairs in equal.items():
             if number and any(pair.has_changed or pair.new in predictions for pair in pairs):
-                self._sources[number] = self._source_among(pairs, predictions)
+                self._sources[number] = {
+                    source.pair.old.row.page.number: source
+                    for source in self._sources_among(pairs, predictions)
+                }
 
-    def _source_among(self, pairs: Sequence[ValuePair], predictions: Mapping[Value, Prediction]) -> Source:
+    def _sources_among(
+        self, pairs: Sequence[ValuePair], predictions: Mapping[Value, Prediction]
+    ) -> Iterator[Source]:
         sheet = self._sums.old
         cells = [pair for pair in pairs if pair.old in sheet.column_of]
         totals = [pair for pair in cells if pair.old in sheet.formulas and sheet.is_summary(pair.old)]
-        pair = (totals[-1:] or [cell for cell in cells if cell.has_changed] or cells or pairs)[0]
-        agreeing = [abs(pair.new.number)]
-        if (prediction := predictions.get(pair.new)) and not prediction.holds:
-            agreeing.insert(0, abs(round(prediction.expected, pair.new.decimals)))
-        site = site_of(pair.new.words)
-        if pair.old in sheet.formulas and not totals and (column := column_site_of(pair.new.block)):
-            site = site._replace(
-                digest=column.digest
-            )  # Its row is a test's own, as that of the last balance is.
-        return Source(pair, site, agreeing, bool(totals) or pair.old.is_telling)
+        for pair in totals or ([cell for cell in cells if cell.has_changed] or cells or pairs)[:1]:
+            agreeing = [abs(pair.new.number)]
+            if (prediction := predictions.get(pair.new)) and not prediction.holds:
+                agreeing.insert(0, abs(round(prediction.expected, pair.new.decimals)))
+            site = site_of(pair.new.words)
+            if pair.old in sheet.formulas and not totals and (column := column_site_of(pair.new.block)):
+                # Its row is a test's own, as that of the last balance is.
+                site = site._replace(digest=column.digest)
+            is_certain = bool(totals) or (pair.old.is_telling and len(pairs) <= MAX_REPEATS)
+            yield Source(pair, site, agreeing, is_certain)
+
+    def _source_near(self, number: Decimal, page: int | None) -> Source | None:
+        sources = self._sources.get(number, {})
+        if page in sources:
+            return sources[page]
+        return sources[min(sources, key=lambda own: (abs(own - (page or own)), -own))] if sources else None
 
     def source_of(self, pair: ValuePair) -> Source | None:
         """An item of a table repeats nothing: two rows may well have the same price."""
-        source, sheet = self._sources.get(abs(pair.old.number)), self._sums.old
+        source, sheet = self._source_near(abs(pair.old.number), pair.old.row.page.number), self._sums.old
         if not source or source.pair == pair or pair.old.unit == "%" or pair.old in sheet.formulas:
             return None
         is_item = (
@@ -98,7 +112,7 @@ class Echoes:
         """A change to a barcode, link, field or attachment, with what the printed amounts predict of it."""
         if change.subject not in _CARRIERS or change.property != Property.CONTENT:
             return change
-        repeated = self._repeated_in(change.old)
+        repeated = self._repeated_in(change.old, change.old_page)
         if not repeated:
             return change
         place = _place_of(change.subject, change.name)
@@ -125,7 +139,7 @@ class Echoes:
         for item, page in items:
             subject = item_subject(item.check)
             amounts = set(_PLAIN_AMOUNT.findall(item.value)) if subject in _CARRIERS else set()
-            for old, source in self._repeated_in(item.value).items() if amounts else ():
+            for old, source in self._repeated_in(item.value, page).items() if amounts else ():
                 spellings = _spellings(old, source)
                 place = _place_of(subject, item.name)
                 if source.is_certain and amounts.isdisjoint(spellings):
@@ -139,9 +153,9 @@ class Echoes:
                 elif spellings[-1] not in amounts:
                     self.dissent[source.pair.new].append(place)
 
-    def _repeated_in(self, text: str) -> dict[str, Source]:
+    def _repeated_in(self, text: str, page: int | None) -> dict[str, Source]:
         found = {
-            plain: self._sources.get(Decimal(plain.replace(",", ".")))
+            plain: self._source_near(Decimal(plain.replace(",", ".")), page)
             for plain in _PLAIN_AMOUNT.findall(text)
         }
         return {plain: source for plain, source in found.items() if source}

@@ -72,7 +72,7 @@ class ValueChanges:
         `items` are those of the new document as a whole.
         """
         placed: list[tuple[Item, int | None]] = [(item, None) for item in items]
-        for number, page in self._whole.new.items():
+        for number, page in self.values.new_pages.items():
             placed += [(item, number) for item in page.elements.page.items]
         stale = self.echoes.stale_data([(item, page) for item, page in placed if item.check in checks])
         return list(map(self._with_dissent, [*map(self.echoes.in_data, changes), *stale]))
