@@ -7,7 +7,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
-from pytest_pdfcmp._compare.match.values import ValueMatch, ValuePair
+from pytest_pdfcmp._compare.match.values import ValuePair
 from pytest_pdfcmp._compare.measure.sites import Site, column_site_of, site_of
 from pytest_pdfcmp._compare.rules.sums import Prediction, Sums
 from pytest_pdfcmp._document.values import Value
@@ -35,22 +35,24 @@ class Source(NamedTuple):
 
 
 class Echoes:
-    def __init__(self, values: ValueMatch, sums: Sums, predictions: Mapping[Value, Prediction]) -> None:
+    def __init__(
+        self, pairs: Sequence[ValuePair], sums: Sums, predictions: Mapping[Value, Prediction]
+    ) -> None:
         """`predictions` are those of the formulas, by the new values."""
         self._sums = sums
         self.dissent: dict[Value, list[Place]] = defaultdict(list)
         """For a source that is off its formula, the repetitions that keep to the formula."""
         equal = defaultdict(list)
-        for pair in values.pairs:
+        for pair in pairs:
             if not pair.old.is_date and pair.old.unit != "%" and (pair.old.decimals or pair.old.is_telling):
                 equal[abs(pair.old.number)].append(pair)
         self._sources: dict[Decimal, dict[int, Source]] = {}
         """By their old pages, since each letter of a batch has its own total."""
-        for number, pairs in equal.items():
-            if number and any(pair.has_changed or pair.new in predictions for pair in pairs):
+        for number, alike in equal.items():
+            if number and any(pair.has_changed or pair.new in predictions for pair in alike):
                 self._sources[number] = {
                     source.pair.old.row.page.number: source
-                    for source in self._sources_among(pairs, predictions)
+                    for source in self._sources_among(alike, predictions)
                 }
 
     def _sources_among(

@@ -23,7 +23,7 @@ def sort_claims(rows: Sequence[RowPair], table: Table, edited: set[Word]) -> Ite
     """`rows` are the table's, in their new order. A claim names those that it leaves where they were."""
     ranks = sorted(row.rank for row in rows)
     changed = [at for at, row in enumerate(rows) if row.rank != ranks[at]]
-    values = Values(dict.fromkeys(row.new.page for row in rows))
+    values = Values(row.new for row in rows)
     place = Place("table", joined(table.rows[0].words))
 
     def claims(what: str, way: str, column: str, fits: Callable[[int], bool]) -> Iterator[Claim]:

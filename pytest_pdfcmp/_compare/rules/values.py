@@ -42,7 +42,7 @@ class ValueChanges:
         pairs = [pair for pair in self.values.pairs if not any(word in counted for word in pair.new.words)]
         self._rates: dict[Value, Step] = {}
         self._predictions = self._predict_by_formulas(pairs)
-        self.echoes = Echoes(self.values, self.sums, self._predictions)
+        self.echoes = Echoes(pairs, self.sums, self._predictions)
         for pair in pairs:
             if not pair.old.is_date and (prediction := self.echoes.predict(pair)):
                 self._predictions[pair.new] = prediction
