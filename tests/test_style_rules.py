@@ -255,3 +255,22 @@ def test_the_shades_of_a_bevelled_rule_are_one_cause():
     (text,) = run((page("#555555", "#aaaaaa"), page("#000000", "#222222")))
     assert "#555555 -> #000000" in text
     assert "#aaaaaa -> #222222" in text
+
+
+def test_each_recoloured_picture_is_a_place_of_its_own():
+    def charts(upper, lower):
+        return drawn(together(picture(chart(upper)), showing(chart(lower, BARS[::-1]), (72, 300, 150, 50))))
+
+    old = charts(PURPLE, PURPLE)
+    causes = run((old, charts(TEAL, PURPLE)), (old, charts(TEAL, TEAL)), (old, charts(PURPLE, TEAL)))
+    assert sorted(causes.values()) == [[0, 1], [1, 2]]
+
+
+def test_a_font_that_a_page_kept_did_not_change_throughout():
+    def pages(first, second):
+        return drawn(writing(prose(1, 9), prose(2, 9), font=first), writing("Terms apply", font=second))
+
+    old = pages("Helvetica", "Helvetica")
+    causes = run((old, pages("Times-Roman", "Helvetica")), (old, pages("Times-Roman", "Times-Roman")))
+    assert list(causes.values()) == [[0], [1]]
+    assert 'but not "Terms apply"' in next(iter(causes))

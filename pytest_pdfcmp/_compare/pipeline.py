@@ -29,7 +29,7 @@ from pytest_pdfcmp._compare.rules.furniture import predict_furniture
 from pytest_pdfcmp._compare.rules.layout import Layout
 from pytest_pdfcmp._compare.rules.order import Order
 from pytest_pdfcmp._compare.rules.page import frame_changes, page_zoom, zoomed
-from pytest_pdfcmp._compare.rules.repainting import repaintings
+from pytest_pdfcmp._compare.rules.repainting import repaintings, with_recoloured_pictures
 from pytest_pdfcmp._compare.rules.restyling import Restylings
 from pytest_pdfcmp._compare.rules.sorts import with_sorts
 from pytest_pdfcmp._compare.rules.tolerance import tolerances_to_try
@@ -131,7 +131,7 @@ def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], Va
 
     seen = Plan(match, styles, marks, items, codes).carry_out(eye)
 
-    restylings = Restylings(match, styles, seen.alike_colours)
+    restylings = Restylings(match, whole, styles, seen.alike_colours)
     pieces = [*text_pieces(match, styles), *figure_pieces(marks), *item_pieces(match, items)]
     text = TextChanges(match, marks, whole)
     changes = [
@@ -143,7 +143,7 @@ def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], Va
         *(Layout(pieces, match, marks, styles).changes() if pieces else ()),
         *repaintings(match, marks, restylings, seen.unseen_paints),
         *lone_mark_changes(match, marks, lacking),
-        *seen.changes,
+        *with_recoloured_pictures(seen.changes, marks),
         *item_changes(match, items),
         *stale_links(match, whole),
     ]

@@ -14,10 +14,7 @@ from pytest_pdfcmp._compare.pixels.views import SCALE, Views, shift_between
 from pytest_pdfcmp._document.boxes import Flags, as_regions, flagged_boxes
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
-from pytest_pdfcmp._model.claims import Claim
-from pytest_pdfcmp._model.claims import Rule as ClaimRule
 from pytest_pdfcmp._model.drawing import GRAPHICS, Layer, only, pixel_size
-from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box, Zoom, region_of
 from pytest_pdfcmp._model.marks import Mark, hex_colour
 
@@ -70,7 +67,8 @@ def picture_changes(views: Views, old: Mark, new: Mark, blanks: Sequence[Box] = 
         yield replace(blank, property=Property.QUALITY, old=before, new=f"JPEG quality {qualities[1]}")
     elif parts := _changed_parts(views, old, new, blanks):
         if colours := _new_colours(views, old, new, blanks):
-            yield from _recolourings(blank, colours, new)
+            for before, after in colours:
+                yield replace(blank, property=Property.COLOUR, old=before, new=after, digest=repr(colours))
         elif _is_mirrored(views, old, new):
             yield replace(blank, property=Property.MIRRORING)
         elif sum(part.area for part in parts) > old.box.area / 4:
@@ -109,16 +107,6 @@ def _new_colours(views: Views, old: Mark, new: Mark, blanks: Sequence[Box]) -> l
     if is_lossy and differing(_planes(recoloured(before, palette)), _planes(after), RECOLOURED_JPEG).any():
         return []
     return sorted((hex_colour((*a, 255)), hex_colour((*b, 255))) for a, b in palette.items() if a != b)
-
-
-def _recolourings(change: Change, colours: Sequence[tuple[str, str]], picture: Mark) -> Iterator[Change]:
-    """A picture is known by its width on the page or in pixels. What a chart shows is a test's own data."""
-    assert picture.bitmap
-    widths = f"{picture.box.width:.0f} pt", f"{picture.bitmap.columns} pixels"
-    digests = [digest_of(Subject.PICTURE, width, repr(colours)) for width in widths]
-    for old, new in colours:
-        claims = tuple(Claim(ClaimRule.STYLE, Property.COLOUR, old, new, digest=digest) for digest in digests)
-        yield replace(change, property=Property.COLOUR, old=old, new=new, digest=digests[0], claims=claims)
 
 
 def _is_mirrored(views: Views, old: Mark, new: Mark) -> bool:

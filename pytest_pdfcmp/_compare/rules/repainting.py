@@ -1,7 +1,7 @@
 """The Style rule for marks: another paint, everywhere or at named places."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from pytest_pdfcmp._compare.match.document import Match
@@ -15,7 +15,8 @@ from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.claims import Claim, Place, Rule
 from pytest_pdfcmp._model.files import digest_of
-from pytest_pdfcmp._model.marks import Paint
+from pytest_pdfcmp._model.geometry import region_of
+from pytest_pdfcmp._model.marks import Mark, Paint
 
 
 def repaintings(
@@ -46,6 +47,29 @@ def repaintings(
         for names in [[name] for name in named] if len(named) <= MAX_NAMED_ROWS else [sorted(named)]:
             claim = rule._replace(digest=digest_of(subject, *difference, "only", *names))
             yield from _by_pages(change, claim, [pair for name in names for pair in named[name]])
+
+
+def with_recoloured_pictures(changes: Iterable[Change], marks: MarkMatch) -> Iterator[Change]:
+    """Gives each its claim. A picture is known by its turn among those of its width, and not by its data."""
+    pictures = [pair.old for pair in marks.twins if pair.old.mark.bitmap]
+    pictures.sort(key=lambda placed: (placed.page.number, placed.mark.box.top, placed.mark.box.left))
+    for change in changes:
+        if (change.subject, change.property) != (Subject.PICTURE, Property.COLOUR):
+            yield change
+            continue
+        own = next(p.mark for p in pictures if region_of(p.mark.box, p.page.number) in change.old_regions)
+        claims = []
+        for at, width in enumerate(_widths(own)):
+            fellows = dict.fromkeys(p.mark.bitmap for p in pictures if _widths(p.mark)[at] == width)
+            digest = digest_of(Subject.PICTURE, width, str(list(fellows).index(own.bitmap)), change.digest)
+            claims.append(Claim(Rule.STYLE, Property.COLOUR, change.old, change.new, digest=digest))
+        yield replace(change, claims=tuple(claims))
+
+
+def _widths(picture: Mark) -> tuple[str, str]:
+    """A template sets one of them. The other may go with the data, or be rounded."""
+    assert picture.bitmap
+    return f"{picture.box.width:.0f} pt", f"{picture.bitmap.columns} pixels"
 
 
 def _rule_of_words(pair: MarkPair, match: Match, restylings: Restylings) -> Claim | None:

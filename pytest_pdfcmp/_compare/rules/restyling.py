@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from pytest_pdfcmp._compare.match.blocks import WordPair
 from pytest_pdfcmp._compare.match.document import Match
+from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.diffs import about_words, first_words, wording_of
 from pytest_pdfcmp._compare.measure.style import SIZE_TOLERANCE, Difference, Styles, style_value
 from pytest_pdfcmp._compare.rules.families import parted
@@ -29,8 +30,10 @@ FAMILY, RATIO, SCRIPTS = "font family", "sizes", "scripts"
 class Restylings:
     """`alike_colours` are the old and new ones that differ only as they are written."""
 
-    def __init__(self, match: Match, styles: Styles, alike_colours: Collection[tuple[str, str]]) -> None:
-        self._pairs, self._styles = match.words.pairs, styles
+    def __init__(
+        self, match: Match, whole: WholeText, styles: Styles, alike_colours: Collection[tuple[str, str]]
+    ) -> None:
+        self._pairs, self._whole, self._styles = match.words.pairs, whole, styles
         self._changed: dict[Difference, list[WordPair]] = defaultdict(list)
         self._scripts: dict[tuple[Difference, str], list[WordPair]] = defaultdict(list)
         for pair in self._pairs:
@@ -57,18 +60,26 @@ class Restylings:
                 return self._rules.get(difference) or _own_rule(difference)
         return None
 
+    def _with_passed_pages(self) -> Iterator[WordPair]:
+        """Those pages come last, so that they are read only while a rule still holds for most words."""
+        yield from self._pairs
+        for page in filter(self._whole.has_passed, self._whole.old.values()):
+            yield from ((word, word) for word in page.words)
+
     def _widened(self, rule: Claim) -> Claim | None:
         """The claim that it holds everywhere, if it does for most words. Its digest has all the others."""
         what = Property.FONT if rule.what == FAMILY else Property.SIZE
         own = [difference for difference in self._rules if self._rules[difference] == rule]
         kept: dict[str, list[Word]] = defaultdict(list)
-        for old, new in self._pairs:
+        lead = sum(len(self._changed[difference]) for difference in own)
+        for old, new in self._with_passed_pages():
             value = style_value(old.spans[0].style, what)
             is_in_reach = what == Property.SIZE or parted(value).family == rule.old
             if is_in_reach and all(found.what != what for found in self._styles.differences(old, new)):
                 kept[value].append(new)
-        if sum(map(len, kept.values())) >= sum(len(self._changed[difference]) for difference in own):
-            return None
+                lead -= 1
+                if not lead:
+                    return None
         changed_values = {difference.old for difference in own}
         for difference in self._changed:
             if what == difference.what == Property.SIZE and difference.old not in changed_values:
@@ -85,15 +96,18 @@ class Restylings:
 
     def _describe(self, difference: Difference, pairs: Sequence[WordPair]) -> Iterator[Change]:
         """It is a rule if most words that had the old value have the new one, and else it is theirs."""
+        rule = self._rules.get(difference) or _own_rule(difference)
+        everywhere = self._everywhere.get(rule)
         olds = {old for old, _ in pairs}
         spared, kept = [], []
-        for old, new in self._pairs:
+        for old, new in self._with_passed_pages():
             if old not in olds and style_value(old.spans[0].style, difference.what) == difference.old:
                 spared.append(new)
                 if all(found.what != difference.what for found in self._styles.differences(old, new)):
                     kept.append(new)
-        rule = self._rules.get(difference) or _own_rule(difference)
-        if everywhere := self._everywhere.get(rule):
+                if len(spared) >= len(pairs) and not everywhere:
+                    break
+        if everywhere:
             yield from _by_pages(difference, pairs, everywhere, part=_names(kept))
             return
         breaks = self._broken_rule(difference)
