@@ -7,15 +7,17 @@ from functools import lru_cache
 
 from pytest_pdfcmp._document.numbers import Form, Written
 
-_MONTHS = [
-    "January February March April May June July August September October November December",
-    "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
-    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
-    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
-    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
-    "januari februari maart april mei juni juli augustus september oktober november december",
-    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
-]
+# A date without its year is put in this one, and a year without its century is counted from it.
+LEAP_YEAR = 2000
+_MONTHS = {
+    "en": "January February March April May June July August September October November December",
+    "de": "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
+    "fr": "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "es": "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "it": "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+    "nl": "januari februari maart april mei juni juli augustus september oktober november december",
+    "pt": "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+}
 _NAME, _YEAR = r"(?P<m>[^\W\d]{3,10})", r"(?P<y>(?:19|20)\d\d)"
 _DAY = r"(?P<d>\d\d?)(?P<ordinal>st|nd|rd|th)?"
 _PATTERNS = [
@@ -23,6 +25,9 @@ _PATTERNS = [
     for pattern in (
         rf"{_DAY}(?P<first>\.? (?:de )?|-){_NAME}(?P<second>[.,]? (?:de )?|-){_YEAR}",
         rf"{_NAME}(?P<first>\.? ){_DAY}(?P<second>,? ){_YEAR}",
+        rf"{_DAY}(?P<first>\.? )(?=[A-Z]){_NAME}(?P<second>)(?P<y>)",
+        rf"(?=[A-Z]){_NAME}(?P<first> ){_DAY}(?P<second>)(?P<y>)",
+        r"(?P<d>\d\d)(?P<first>\.)(?P<m>\d\d)(?P<second>\.)(?P<y>)",
         rf"{_YEAR}(?P<first>[-./年])(?P<m>\d\d?)(?P<second>[-./月])(?P<d>\d\d?)(?P<last>日)?",
         rf"(?P<d>\d\d?)(?P<first>[-./])(?P<m>\d\d?)(?P<second>(?P=first)){_YEAR}",
         r"(?P<d>\d\d)(?P<first>[-./])(?P<m>\d\d)(?P<second>(?P=first))(?P<y>\d\d)",
@@ -42,12 +47,25 @@ def date_orders(text: str) -> Iterator[str]:
             yield orders[0]
 
 
-def dates_in(text: str, usual_order: str) -> Iterator[Written]:
+def month_languages(text: str) -> Iterator[str]:
+    """Each that the name of a date's month could be in."""
+    for found in _matches(text):
+        yield from (language for language, _, _ in _months_named(found["m"]))
+
+
+def dates_in(text: str, usual_order: str, usual_language: str) -> Iterator[Written]:
     """The document's `usual_order`, "dmy" or "mdy", tells what 03/04/2027 means."""
     for found in _matches(text):
         if readings := _readings(found):
             order = usual_order if usual_order in readings else next(iter(readings))
-            yield Written(*found.span(), readings[order], _form(found, order, readings[order]))
+            yield Written(
+                *found.span(), readings[order], _form(found, order, readings[order], usual_language)
+            )
+
+
+def is_same_day(old: date, new: date, year_digits: int) -> bool:
+    """As far as a date with so many digits of its year tells."""
+    return (old.month, old.day) == (new.month, new.day) and not (old.year - new.year) % 10**year_digits
 
 
 def _matches(text: str) -> Iterator[re.Match[str]]:
@@ -57,7 +75,7 @@ def _matches(text: str) -> Iterator[re.Match[str]]:
 def _readings(found: re.Match[str]) -> dict[str, date]:
     """By the order of day, month and year."""
     order = "".join(sorted("dmy", key=found.start))
-    day, year = int(found["d"]), int(found["y"]) + (2000 if len(found["y"]) == 2 else 0)
+    day, year = int(found["d"]), int(found["y"] or 0) + (LEAP_YEAR if len(found["y"]) < 4 else 0)
     month = int(found["m"]) if found["m"].isdecimal() else _month_number(found["m"])
     candidates = {order: (month, day)}
     if order == "dmy" and found["m"].isdecimal():
@@ -76,29 +94,26 @@ def _month_number(name: str) -> int:
 
 
 @lru_cache(maxsize=256)
-def _months_named(name: str) -> list[tuple[bool, int, str]]:
-    """Those that it is, or is short for: whether in English, the number, and the full name."""
+def _months_named(name: str) -> list[tuple[str, int, str]]:
+    """Those that it is, or is short for: the language, the number, and the full name."""
     found = []
-    for names in _MONTHS:
+    for language, names in _MONTHS.items():
         for number, full in enumerate(names.lower().split(), 1):
             if full.startswith(name.lower()):
-                found.append((names is _MONTHS[0], number, full))
-    return found
+                found.append((language, number, full))
+    # "Juni" is a German month sooner than a short Portuguese one, and "Mar" is short in many languages.
+    return [month for month in found if month[2] == name.lower()] or found
 
 
-def _name_form(name: str) -> dict[str, str]:
-    """ "May" is both short and long, and "April" both English and not."""
-    months, form = _months_named(name), {}
-    is_full = any(full == name.lower() for _, _, full in months)
-    if len(name) > 3 or not is_full:
-        form["month name"] = "long" if is_full else "short"
-    languages = {is_english for is_english, _, _ in months}
-    if len(languages) == 1:
-        form["language"] = "English" if languages.pop() else "another"
-    return form
+def _name_form(name: str, usual_language: str) -> dict[str, str]:
+    months = _months_named(name)
+    language, _, full = next((month for month in months if month[0] == usual_language), months[0])
+    if len(full) == 3:  # "May" is both short and long.
+        return {"language": language}
+    return {"language": language, "month name": "long" if full == name.lower() else "short"}
 
 
-def _form(found: re.Match[str], order: str, day: date) -> Form:
+def _form(found: re.Match[str], order: str, day: date, usual_language: str) -> Form:
     parts = found.groupdict()
     form = {
         "order": order,
@@ -113,7 +128,7 @@ def _form(found: re.Match[str], order: str, day: date) -> Form:
     if day.day < 10:
         form["day digits"] = str(len(days))
     if not months.isdecimal():
-        form |= _name_form(months)
+        form |= _name_form(months, usual_language)
     elif day.month < 10:
         form["month digits"] = str(len(months))
     return form
@@ -122,12 +137,12 @@ def _form(found: re.Match[str], order: str, day: date) -> Form:
 def write_march_date(form: Form, day: int) -> str:
     """A day of March 2027, in some form."""
     is_named = form["month"] != "digits"
-    name = "March" if form.get("month name") == "long" else "Mar"
+    name = _MONTHS[form.get("language", "en")].split()[2][: None if form.get("month name") == "long" else 3]
     parts = {
         "d": str(day).zfill(int(form.get("day digits", 1 if is_named else 2)))
         + ("th" if form["ordinal"] == "yes" else ""),
         "m": name if is_named else "3".zfill(int(form.get("month digits", 2))),
-        "y": "2027"[-int(form["year digits"]) :],
+        "y": "2027"[4 - int(form["year digits"]) :],
     }
     text = "".join(
         parts[part] + after for part, after in zip(form["order"], form["separators"].split("#"), strict=True)

@@ -15,14 +15,17 @@ MAX_ROW_OPERANDS = 6
 
 Term = tuple[int, Value]
 """With its sign."""
-Use = Literal["times", "of", "included in", "off"]
+Use = Literal["times", "of", "included in", "off", "on"]
 Factor = tuple[Use, Value]
+
+
+_MARKUPS: tuple[Use, ...] = ("off", "on", "of")
 
 
 class Formula(NamedTuple):
     """The sum of its terms, times its factors and its constant."""
 
-    kind: Literal["sum", "column sum", "row sum", "share", "product", "balance"]
+    kind: Literal["sum", "column sum", "row sum", "totals", "share", "rate sum", "product", "balance"]
     terms: Sequence[Term]
     factors: Sequence[Factor] = ()
     constant: Decimal = Decimal(1)
@@ -43,12 +46,12 @@ def _multiplier(use: Use, value: Value) -> Decimal:
     if use == "times":
         return value.number
     rate = abs(value.number) / 100
-    return rate if use == "of" else 1 - rate if use == "off" else rate / (1 + rate)
+    return {"of": rate, "off": 1 - rate, "on": 1 + rate, "included in": rate / (1 + rate)}[use]
 
 
 def shares(amount: Value, rates: Sequence[Value], base: Formula) -> Iterator[Formula]:
     """The ways in which it is a printed percentage of some base, or the tax that the base includes."""
-    uses: tuple[Use, ...] = ("of", "included in")
+    uses: tuple[Use, ...] = ("of", "included in", "on", "off")
     for rate in rates:
         for use in uses:
             for sign in (1, -1):
@@ -57,9 +60,9 @@ def shares(amount: Value, rates: Sequence[Value], base: Formula) -> Iterator[For
                     yield share
 
 
-def unprinted_rate(amount: Value, base: Decimal) -> Decimal | None:
-    """The round share of the base that it is."""
-    if not base or not amount.decimals or not 0 < abs(amount.number) < abs(base):
+def unprinted_rate(amount: Value, base: Decimal, most: int = 1) -> Decimal | None:
+    """The round share of the base that it is, if that is under `most`."""
+    if not base or not amount.decimals or not 0 < abs(amount.number) < most * abs(base):
         return None
     rate = round(amount.number / base / RATE_STEP) * RATE_STEP
     return rate if amount.is_rounding_of(base * rate) else None
@@ -72,13 +75,20 @@ def row_formulas(amount: Value, before: Sequence[Value], above: Value | None) ->
     tried = []
     for first, second in combinations(numbers[-MAX_ROW_OPERANDS:], 2):
         product = Formula("product", [(1, second)], [("times", first)])
-        tried += [product, *(product._replace(factors=[*product.factors, ("off", rate)]) for rate in rates)]
+        tried += [
+            product,
+            *(
+                product._replace(factors=[*product.factors, (use, rate)])
+                for rate in rates
+                for use in _MARKUPS
+            ),
+        ]
         tried += [Formula("row sum", [(1, first), (sign, second)]) for sign in (1, -1)]
     for start in range(min(len(numbers) - 2, 3)):
         tried.append(Formula("row sum", [(1, value) for value in numbers[start:]]))
     for value in numbers[-MAX_ROW_OPERANDS:]:
         yield from shares(amount, rates, Formula("sum", [(1, value)]))
-        if not rates and (rate := unprinted_rate(amount, value.number)):
+        if not rates and (rate := unprinted_rate(amount, value.number, most=2)):
             yield Formula("share", [(1, value)], constant=rate)
         if above:
             tried += [Formula("balance", [(1, above), (sign, value)]) for sign in (1, -1)]

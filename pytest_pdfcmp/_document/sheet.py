@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
-from itertools import product
+from itertools import combinations, groupby, product, takewhile
 from typing import NamedTuple
 
 from pytest_pdfcmp._document.formulas import Formula, row_formulas, shares, unprinted_rate
@@ -26,6 +26,8 @@ MAX_BASES = 24
 MAX_SHORT_TABLE = 12
 # Any amount is a round share of a total this large only once in 500 times.
 MIN_TELLING_BASE = 1000
+# A row such as "VAT | 20% | 5.00" has no more cells than this.
+MAX_LABELLED_CELLS = 3
 _TOTAL = re.compile(
     r"\b(?:(?:sub-?|sous-)?tota[al]\w*|sum|som[am]\w*|\w*summe|gesamt\w*|\w*betrag|saldo|solde|net|netto"
     r"|gross|brutto|balance|due|payable|forward|\w*übertrag)\b|[合小总總][計计]",
@@ -122,13 +124,18 @@ class Sheet:
     def formulas(self) -> dict[Value, Formula]:
         found = self._row_formulas()
         for column in self.columns:
-            found |= _Totals(self, column).formulas()
+            for amount, total in _Totals(self, column).formulas().items():
+                last = found.get(total.terms[0][1])
+                # "Carried forward" repeats the balance above it, whichever row that is.
+                is_carried = len(total.terms) == 1 and last and last.kind == "balance"
+                found[amount] = Formula("balance", total.terms) if is_carried else total
         sums = self._column_sums(found)
         amounts = list(self.column_of)
         for at, amount in enumerate(amounts):
             if amount not in found:
-                candidates = self._shares(amount, amounts[max(0, at - MAX_BASES) : at], found)
-                if formula := self._column_sum(amount, sums) or next(candidates, None):
+                earlier = amounts[max(0, at - MAX_BASES) : at]
+                formula = self._column_sum(amount, sums) or next(self._shares(amount, earlier, found), None)
+                if formula := formula or self._of_totals(amount, earlier):
                     found[amount] = formula
         return found
 
@@ -158,7 +165,7 @@ class Sheet:
         self, amount: Value, earlier: Sequence[Value], known: dict[Value, Formula]
     ) -> Iterator[Formula]:
         rates = [value for value in self._numbers_in(amount.row) if value.unit == "%"]
-        if not amount.number:
+        if not amount.number or not (amount.decimals or amount.is_telling):
             return
         if not rates:
             totals = [value for value in reversed(earlier) if value in known and self.is_summary(value)]
@@ -167,6 +174,8 @@ class Sheet:
                 if is_near and (rate := unprinted_rate(amount, total.number)):
                     yield Formula("share", [(1, total)], constant=rate)
             return
+        if not self.is_summary(amount) and len(amount.row.blocks) > MAX_LABELLED_CELLS:
+            return  # An item's rate is for its own row.
         bases = [Formula("sum", [(1, value)]) for value in reversed(earlier)]
         if above := self.above.get(amount):
             run = self.run_of[above]
@@ -176,6 +185,58 @@ class Sheet:
             bases.append(Formula("sum", [(1, value) for value in run[starts[-1] :]], takes=(1, -1)))
         for base in bases:
             yield from shares(amount, rates, base)
+        # With several rates, each is of the items that have it.
+        if not any(map(self.is_summary, earlier[-MAX_MIXED_TERMS:])):
+            return
+        items = [value for value in self.column_of[amount].amounts if not self.is_summary(value)]
+        rated = [(1, item) for item in items if item is not amount and self._has_rate(item.row, rates[0])]
+        for share in shares(amount, rates[:1], Formula("sum", rated)) if rated else ():
+            yield share._replace(kind="rate sum")
+
+    def _has_rate(self, row: Row, rate: Value) -> bool:
+        return any((value.number, value.unit) == (rate.number, "%") for value in self._numbers_in(row))
+
+    def _of_totals(self, amount: Value, earlier: Sequence[Value]) -> Formula | None:
+        """As a net pay is the total of one table less that of another."""
+        if not amount.is_telling or not self.is_summary(amount):
+            return None
+        totals = [value for value in earlier if self.is_summary(value)][-MAX_MIXED_TERMS:]
+        for first, second in combinations(totals, 2):
+            for sign in (1, -1):
+                if second.number and first.number + sign * second.number == amount.number:
+                    return Formula("totals", [(1, first), (sign, second)])
+        return None
+
+    def shape_of(self, amount: Value) -> str:
+        """Its formula, in terms that do not depend on how many rows there are. Empty if it has none."""
+        formula = self.formulas.get(amount)
+        if not formula:
+            return ""
+        signs = [sign for sign, _ in groupby(sign for sign, _ in formula.terms)]
+        extent = "whole" if not formula.takes or self._is_whole(amount, formula) else "partial"
+        return f"{extent} {formula.kind} {signs} {[use for use, _ in formula.factors]} {formula.constant}"
+
+    def _is_whole(self, amount: Value, formula: Formula) -> bool:
+        """Whether a sum leaves out no row, at either end of its group or within it."""
+        terms = [value for _, value in formula.terms]
+        run, own = self.run_of[terms[0]], set(terms)
+        start = run.index(terms[0])
+        if start and not self._parts_groups(run[start - 1], terms[0]):
+            return False
+        if formula.kind == "column sum":
+            rest = takewhile(lambda value: not self.is_summary(value), run[start:])
+            return all(value in own for value in rest if (-1 if value.number < 0 else 1) in formula.takes)
+        # The items between two of its terms belong to the subtotal below them.
+        steps = zip(terms, [*terms[1:], amount], strict=True)
+        return all(
+            self.above[below] is term or (below in own and below in self.formulas) for term, below in steps
+        )
+
+    def _parts_groups(self, above: Value, first: Value) -> bool:
+        """Whether a total or a row without an amount stands between them, or the lower one is a total."""
+        rows = first.row.page.rows
+        is_next = above.row.page is not first.row.page or rows[rows.index(first.row) - 1] is above.row
+        return self.is_summary(above) or self.is_summary(first) or not is_next
 
     def _column_sums(self, known: dict[Value, Formula]) -> dict[Decimal, _FirstItems]:
         """The sums of each table's first items, of either sign or of both."""

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
-from pytest_pdfcmp._document.dates import date_orders, dates_in
+from pytest_pdfcmp._document.dates import date_orders, dates_in, month_languages
 from pytest_pdfcmp._document.numbers import Form, Written, decimal_marks, numbers_in, write_number
 from pytest_pdfcmp._document.structure import Block, Row, Word
 from pytest_pdfcmp._model.page import Joint
@@ -69,6 +71,14 @@ class Value:
         return abs(self.number - exact) <= Decimal(5).scaleb(-self.decimals - 1)
 
 
+class _Habits(NamedTuple):
+    """How a document writes what could be read in two ways."""
+
+    decimal_mark: str
+    date_order: str
+    language: str
+
+
 class Values:
     """Of one side."""
 
@@ -78,9 +88,9 @@ class Values:
         for block in (block for row in self.rows for block in row.blocks):
             if any(_DIGIT.search(word.key) for word in block.words):
                 texts[block] = _text_of(block)
-        mark = _commonest(mark for text, _ in texts.values() for mark in _evidence(text)[0])
-        order = _commonest(order for text, _ in texts.values() for order in _evidence(text)[1])
-        self.all = [value for block, found in texts.items() for value in _values(block, *found, mark, order)]
+        evidence = [_evidence(text) for text, _ in texts.values()]
+        habits = _Habits(*(_commonest(chain.from_iterable(own[at] for own in evidence)) for at in range(3)))
+        self.all = [value for block, found in texts.items() for value in _values(block, *found, habits)]
         """In the order of reading."""
         self.by_word = {word: value for value in self.all for word in value.words}
 
@@ -90,13 +100,14 @@ class Values:
 
 # Both sides have most of their texts in common.
 @lru_cache(maxsize=CACHED_TEXTS)
-def _evidence(text: str) -> tuple[list[str], list[str]]:
-    return list(decimal_marks(text)), list(date_orders(text))
+def _evidence(text: str) -> tuple[list[str], ...]:
+    """For each of the habits."""
+    return list(decimal_marks(text)), list(date_orders(text)), list(month_languages(text))
 
 
 @lru_cache(maxsize=CACHED_TEXTS)
-def _written_in(text: str, mark: str, order: str) -> list[Written]:
-    return [*dates_in(text, order), *numbers_in(text, mark)]
+def _written_in(text: str, habits: _Habits) -> list[Written]:
+    return [*dates_in(text, habits.date_order, habits.language), *numbers_in(text, habits.decimal_mark)]
 
 
 def _commonest(found: Iterable[str]) -> str:
@@ -115,11 +126,11 @@ def _text_of(block: Block) -> tuple[str, list[int]]:
     return "".join(parts), starts
 
 
-def _values(block: Block, text: str, starts: Sequence[int], mark: str, order: str) -> Iterator[Value]:
+def _values(block: Block, text: str, starts: Sequence[int], habits: _Habits) -> Iterator[Value]:
     """A word belongs to one value at most, and to a date sooner than to a number."""
     taken: set[int] = set()
     found = {}
-    for written in _written_in(text, mark, order):
+    for written in _written_in(text, habits):
         first, last = (bisect_right(starts, at) - 1 for at in (written.start, written.end - 1))
         if taken.isdisjoint(range(first, last + 1)):
             taken.update(range(first, last + 1))
