@@ -3,6 +3,7 @@
 import io
 import json
 import random
+from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from html import escape
 
@@ -110,6 +111,39 @@ def invoice(customer, *, money=english, fee=0, vat=20, raised=1, printed=(), wit
     return parts + [Code(f"PAY EUR{shown('code', net + tax, str)} NOW")] * with_code
 
 
+def payslip(customer, pension=5, bonus=0, net_error=0):
+    rng = random.Random(customer)
+    earnings = {"Salary": cents(rng.uniform(2000, 5000)), "Overtime": cents(rng.uniform(100, 500))}
+    earnings |= {"Bonus": Decimal(bonus)} if bonus else {}
+    gross = sum(earnings.values())
+    deductions = {
+        "Income tax": cents(gross / 5),
+        "Pension": cents(gross * pension / 100),
+        "Union": Decimal(12),
+    }
+    taken = sum(deductions.values())
+    tables = [earnings | {"Gross pay": gross}, deductions | {"Total deductions": taken}]
+    rows = [[[label, english(amount)] for label, amount in table.items()] for table in tables]
+    net = [["Net pay", english(gross - taken + net_error)]]
+    return [customer, [["Earnings", "EUR"], *rows[0]], [["Deductions", "EUR"], *rows[1]], net]
+
+
+def account(customer, day=lambda day: f"{day.day} {day:%b %Y}", fee=0, is_fee_charged=True):
+    """Of two pages. The fee is on the second, which has no heading."""
+    rng = random.Random(customer)
+    balance = cents(rng.uniform(8000, 9000))
+    rows = [["Details", "Date", "Out", "In", "Balance"], ["Opening balance", "", "", "", english(balance)]]
+    for at in range(40):
+        amount, is_out = cents(rng.uniform(5, 300)), rng.random() < 0.7
+        balance += -amount if is_out else amount
+        sides = [english(amount), ""] if is_out else ["", english(amount)]
+        rows.append([rng.choice(GOODS), day(date(2027, 3, 1) + timedelta(at // 2)), *sides, english(balance)])
+        if fee and at == 35:
+            rows.append(["Account fee", day(date(2027, 3, 18)), english(fee), "", english(balance - fee)])
+            balance -= fee * is_fee_charged
+    return [customer, rows, f"Your balance is now {english(balance)}, and no payment is due on this account."]
+
+
 def run(*pairs):
     """The causes of tests that each give an old and a new PDF. A test's id is its place among them."""
     records = [{"id": at, "findings": findings_json(compare(*pair))} for at, pair in enumerate(pairs)]
@@ -122,3 +156,10 @@ def suite(before, after, *, odd=None, producer=by_typst):
     if odd:
         pairs.append((pairs[0][0], producer(*odd(CUSTOMERS[0]))))
     return [(len(cause["failures"]), cause["text"]) for cause in run(*pairs)]
+
+
+def own_causes(before, after, odd, **options):
+    """The texts of those that only the test with a bug has. The edit itself must be a cause of the others."""
+    causes = suite(before, after, odd=odd, **options)
+    assert any(count >= len(CUSTOMERS) for count, _ in causes)
+    return [text for count, text in causes if count == 1]

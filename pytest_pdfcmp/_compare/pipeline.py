@@ -33,7 +33,6 @@ from pytest_pdfcmp._compare.rules.repainting import repaintings, with_recoloured
 from pytest_pdfcmp._compare.rules.restyling import Restylings
 from pytest_pdfcmp._compare.rules.sorts import with_sorts
 from pytest_pdfcmp._compare.rules.tolerance import tolerances_to_try
-from pytest_pdfcmp._compare.rules.values import ValueChanges
 from pytest_pdfcmp._model.changes import Change, Comparison
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.content import Item
@@ -67,18 +66,19 @@ def compare_documents(
 ) -> Comparison:
     """`passed` has the text similarity of the pairs that matched. The changes are not yet put into words."""
 
-    def run(options: Options) -> tuple[Match, list[Change]]:
+    def run(options: Options) -> tuple[Match, list[Change], TextChanges]:
         match = _match(pairs, old.elements, new.elements, options)
         whole = WholeText(match, old.read_text, old.read_in_full)
-        changes, values = _changes(match, whole, eye)
+        changes, text = _changes(match, whole, eye)
         changes = [located(change, match, old.entries, new.entries) for change in changes]
         changes += compare_document_items(old.items, new.items, match, list(changes))
-        if values:
-            changes = values.with_data(changes, new.items, options.checks)
-        return match, _resolved(changes, match)
+        if text.values:
+            changes = text.values.with_data(changes, new.items, options.checks)
+        return match, _resolved(changes, match), text
 
-    match, changes = run(options)
+    match, changes, text = run(options)
     comparison = comparison_of(changes, match, (old.entries, new.entries), passed, new.page_count)
+    comparison = replace(comparison, kept_values=tuple(text.kept()) if changes else ())
     for tolerance in tolerances_to_try(changes, match):
         if not run(replace(options, position_tolerance=tolerance))[1]:
             return replace(comparison, passing_tolerance=tolerance)
@@ -118,7 +118,7 @@ def _match(
     return Match(pairs, {**old, **scaled}, new, options) if scaled else match
 
 
-def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], ValueChanges | None]:
+def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], TextChanges]:
     styles = Styles(match)
     items = match_items(match)
     codes = Codes(match, items)
@@ -154,7 +154,7 @@ def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], Va
         for old, new in match.paired_pages
         for change in frame_changes(old.elements, new.elements, looks_different=new.number in failed)
     ]
-    return frames + changes, text.values
+    return frames + changes, text
 
 
 def _resolved(changes: Sequence[Change], match: Match) -> list[Change]:

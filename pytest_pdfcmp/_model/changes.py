@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from pytest_pdfcmp._model.checks import Kind, Subject
-from pytest_pdfcmp._model.claims import Claim, Expectation, Place
+from pytest_pdfcmp._model.claims import Claim, Expectation, KeptValue, Place
 from pytest_pdfcmp._model.geometry import Point, Region
 
 PageStatus = Literal["same", "changed", "reflowed", "inserted", "removed", "moved", "unread"]
@@ -168,6 +168,7 @@ class Comparison:
     passing_tolerance: float | None = None
     """A small `position_tolerance` with which the documents would match, if there is one."""
     lost_masks: tuple[LostMask, ...] = ()
+    kept_values: tuple[KeptValue, ...] = ()
 
     @property
     def matches(self) -> bool:

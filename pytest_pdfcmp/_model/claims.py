@@ -55,6 +55,8 @@ class Claim(NamedTuple):
     """Only to be shown, so it may hold a test's own data."""
     digest: str = ""
     """Tells the place from others, with all else that approving the claim would approve."""
+    site: str = ""
+    """Tells the place alone, where it is that of some words."""
 
     @property
     def rule_key(self) -> str:
@@ -78,3 +80,11 @@ class Expectation(NamedTuple):
     """The value or the column that it should have gone with."""
     kept_at: tuple[Place, ...] = ()
     """Where the document repeats the predicted value, and so disagrees with the new one."""
+
+
+class KeptValue(NamedTuple):
+    """A number, date or word that an edit left as it was. It may have changed in other tests."""
+
+    site: str
+    place: Place
+    text: str

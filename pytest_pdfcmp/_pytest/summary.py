@@ -43,9 +43,8 @@ def cause_lines(records: Sequence[Json], *, in_full: bool, with_ids: bool) -> It
 
 def approval_lines(records: Sequence[Json], *, in_full: bool) -> Iterator[str]:
     records = sorted(records, key=itemgetter("test"))  # Under xdist they come in any order.
-    if any(record["findings"] for record in records):
-        # One test may approve several snapshots.
-        numbered = [record | {"id": str(at)} for at, record in enumerate(records)]
+    # One test may approve several snapshots.
+    if numbered := [record | {"id": str(at)} for at, record in enumerate(records) if record["findings"]]:
         yield from cause_lines(with_causes(numbered), in_full=in_full, with_ids=False)
     problems = [f"{record['test']}: {line}" for record in records for line in record["problems"]]
     if problems:

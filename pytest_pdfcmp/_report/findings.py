@@ -8,11 +8,15 @@ from pytest_pdfcmp._compare.causes import cause_id
 from pytest_pdfcmp._model.changes import Change, Comparison
 from pytest_pdfcmp._model.claims import Claim, Rule
 from pytest_pdfcmp._model.escaping import printable
+from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._report.lines import Manner, change_line
 from pytest_pdfcmp._report.rule_wording import describe_place, describe_rule
+from pytest_pdfcmp._report.value_wording import name_of
 
 # A finding's further changes are only counted. Its failure lists them all.
 MAX_LINES = 20
+# A document with more distinct places than this has them from its data, so no other test shares them.
+MAX_KEPT_VALUES = 1000
 FOLLOWING = "following"
 """The rule key of all values that follow from others, so that they are told together."""
 
@@ -30,6 +34,9 @@ class Unit(NamedTuple):
     """Whether a message lists its changes under the rule, which says more than their summaries do."""
     tally: str = ""
     """What is true of all its changes, where they are counted in place of being named."""
+    site: str = ""
+    needs_its_place: bool = False
+    """Whether the change's own line lacks the words around it."""
 
 
 class Finding(NamedTuple):
@@ -97,5 +104,25 @@ def _unit(claim: Claim, change: Change) -> Unit:
         describe_rule(claim, change, Manner()),
         describe_place(claim, change),
         claim.rule in (Rule.FORMAT, Rule.AMOUNT, Rule.STYLE, Rule.ORDER) and not change.breaks,
-        "values unchanged" if claim.rule == Rule.FORMAT and not change.breaks else "",
+        _tally(claim) if not change.breaks else "",
+        _short(claim.site) if claim.site and not change.is_stale else "",
+        claim.rule == Rule.WORDS
+        and bool(claim.place and claim.place.relation in ("above", "below", "table")),
     )
+
+
+def _tally(claim: Claim) -> str:
+    if claim.rule != Rule.FORMAT:
+        return ""
+    return "values rounded" if claim.what == "rounded numbers" else "values unchanged"
+
+
+def _short(site: str) -> str:
+    return digest_of(site)[:12]
+
+
+def kept_values_of(comparison: Comparison) -> dict[str, str]:
+    """A sentence on each that is no exception already, by its site."""
+    excepted = {claim.site for change in comparison.changes if change.breaks for claim in change.claims}
+    kept = [value for value in comparison.kept_values if value.site not in excepted][:MAX_KEPT_VALUES]
+    return {_short(value.site): printable(f"{name_of(value.place)} still has {value.text}") for value in kept}

@@ -12,6 +12,7 @@ from functools import cache
 from pytest_pdfcmp._model.escaping import listed
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._report.findings import FOLLOWING, Finding, Unit
+from pytest_pdfcmp._report.omissions import Holders, omissions
 
 # A cause's short text names so many places, and counts the rest.
 MAX_PLACES = 6
@@ -42,7 +43,8 @@ class Cause:
     def is_told_by_its_rule(self) -> bool:
         """Or else by the line of its first change, which stands for all."""
         lines = {line for found in self.findings.values() for finding in found for line in finding.lines}
-        return len(lines) > 1 and bool(self.units[0].rule or self.units[0].rule_key == FOLLOWING)
+        unit = self.units[0]
+        return unit.needs_its_place or (len(lines) > 1 and bool(unit.rule or unit.rule_key == FOLLOWING))
 
     def text(self, *, in_full: bool) -> str:
         line = self.first.lines[0] if in_full else self.first.short_line
@@ -86,19 +88,25 @@ def _places(units: Sequence[Unit], *, in_full: bool) -> str:
     return listed(places) if places else ""
 
 
-def grouped(tests: Mapping[str, Sequence[Finding]]) -> list[Cause]:
-    """Exceptions come first, and then the rarest."""
+def grouped(tests: Mapping[str, Sequence[Finding]], kept: Mapping[str, Mapping[str, str]]) -> list[Cause]:
+    """Exceptions come first, and then the rarest. `kept` has each test's unchanged values, by their sites."""
     excepted = defaultdict(set)
     for test, findings in tests.items():
         for finding in findings:
             excepted[finding.breaks].add(test)
+    units = _by_unit(tests, excepted)
+    for test, finding in list(omissions(list(units.values()), kept)):
+        excepted[finding.breaks].add(test)
+        (unit,) = finding.units
+        units.setdefault(unit.key, Holders(unit, {})).findings[test] = [finding]
 
     causes: dict[tuple[str, frozenset[str], bool], Cause] = {}
-    for key, single in _by_unit(tests, excepted).items():
+    for unit, findings_by_test in units.values():
+        single = Cause([unit], findings_by_test)
         # A test that breaks a rule at one place has a cause for that, and need not split the rule's.
-        is_usual = len(excepted[key]) <= len(single.findings)
-        having = frozenset({*single.findings, *(excepted[key] if is_usual else ())})
-        causes.setdefault((single.units[0].rule_key, having, single.is_exception), Cause()).take_in(single)
+        is_usual = len(excepted[unit.key]) <= len(single.findings)
+        having = frozenset({*single.findings, *(excepted[unit.key] if is_usual else ())})
+        causes.setdefault((unit.rule_key, having, single.is_exception), Cause()).take_in(single)
 
     sources = defaultdict(list)
     for (rule_key, having, is_exception), cause in causes.items():
@@ -114,17 +122,17 @@ def _has_followers(cause: Cause) -> bool:
     return any(finding.has_followers for findings in cause.findings.values() for finding in findings)
 
 
-def _by_unit(tests: Mapping[str, Sequence[Finding]], excepted: Mapping[str, set[str]]) -> dict[str, Cause]:
+def _by_unit(tests: Mapping[str, Sequence[Finding]], excepted: Mapping[str, set[str]]) -> dict[str, Holders]:
     holding = defaultdict(set)
     for test, findings in tests.items():
         for unit in (unit for finding in findings for unit in finding.units):
             holding[unit.key].add(test)
     chosen = cache(lambda *keys: _chosen(keys, holding, excepted))
-    singles: dict[str, Cause] = {}
+    singles: dict[str, Holders] = {}
     for test, findings in tests.items():
         for finding in findings:
             unit = finding.units[chosen(*(unit.key for unit in finding.units))]
-            singles.setdefault(unit.key, Cause([unit])).findings.setdefault(test, []).append(finding)
+            singles.setdefault(unit.key, Holders(unit, {})).findings.setdefault(test, []).append(finding)
     return singles
 
 

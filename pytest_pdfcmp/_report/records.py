@@ -56,11 +56,14 @@ def _change_json(change: Change) -> Json:
     }
 
 
-def findings_json(comparison: Comparison) -> list[Json]:
+def findings_json(comparison: Comparison) -> Json:
     """For a comparison that has been put into words."""
-    from pytest_pdfcmp._report.findings import findings_of
+    from pytest_pdfcmp._report.findings import findings_of, kept_values_of
 
-    return [finding.as_json() for finding in findings_of(comparison)]
+    return {
+        "changed": [finding.as_json() for finding in findings_of(comparison)],
+        "kept": kept_values_of(comparison),
+    }
 
 
 def causes_of(comparison: Comparison) -> list[Json]:
@@ -74,9 +77,9 @@ def with_causes(records: Sequence[Json]) -> list[Json]:
     from pytest_pdfcmp._report.findings import Finding
     from pytest_pdfcmp._report.grouping import grouped
 
-    tests = {record["id"]: list(map(Finding.from_json, record["findings"])) for record in records}
+    tests = {record["id"]: list(map(Finding.from_json, record["findings"]["changed"])) for record in records}
     causes = defaultdict(list)
-    for cause in grouped(tests):
+    for cause in grouped(tests, {record["id"]: record["findings"]["kept"] for record in records}):
         shared = {
             "id": cause.key,
             "change": cause.key,
@@ -135,7 +138,7 @@ def approval_record(test: str, comparison: Comparison, *, is_new: bool) -> Json:
     is_renamed = any(
         (change.kind, change.property) == (Kind.SNAPSHOT, Property.NAME) for change in comparison.changes
     )
-    findings = [] if is_new and not is_renamed else findings_json(worded(comparison))
+    findings = None if is_new and not is_renamed else findings_json(worded(comparison))
     return {"test": test, "findings": findings, "problems": problem_lines(comparison.problems)}
 
 

@@ -14,6 +14,8 @@ _FORMULAS = {
     "sum": "the sum above it",
     "column sum": "the sum of its column",
     "row sum": "the sum beside it",
+    "totals": "what the totals above it leave",
+    "rate sum": "its percentage of the rows with that rate",
     "share": "its percentage",
     "product": "the product beside it",
     "balance": "the running balance",
@@ -36,7 +38,9 @@ def describe_value_rule(claim: Claim, change: Change, manner: Manner) -> str:
     if change.breaks:
         return printable(" ".join(filter(None, [change.summary, _step(claim)])))
     if claim.rule == Rule.FORMAT:
-        return printable(f"{claim.what} are written {claim.new} in place of {claim.old}")
+        return printable(
+            f"{claim.what.removeprefix('rounded ')} are written {claim.new} in place of {claim.old}"
+        )
     if claim.rule == Rule.AMOUNT:
         return printable(f"{'rate' if claim.what == 'rate' else 'value'} changed {_step(claim)}")
     if claim.rule != Rule.WORDS:
@@ -121,14 +125,13 @@ def describe_exception(change: Change) -> tuple[str, str]:
             return summary, f"{name} should have {expected.value}, as in {source}:"
         return summary, f"{name} is {_more_or_less(expected.excess)} than {source}, {should}:"
     if broken.rule == Rule.FORMAT:
-        others = f"other {broken.what} are now written {broken.new}"
+        others = f"other {broken.what.removeprefix('rounded ')} are now written {broken.new}"
         if change.is_stale:
             return "kept the old format", f"{name} is still {change.new}, while {others}"
         if expected.excess:
             return "value changed", f"{name} is {_more_or_less(expected.excess)}, not only in a new format:"
         return "written unlike the rest", f"{name}, while {others}:"
-    assert expected.source
-    rest = f"the rest of {name_of(expected.source)}"
+    rest = f"the rest of {name_of(expected.source)}" if expected.source else "the others"
     if broken.rule == Rule.AMOUNT:
         rule = f"changed {_step(broken)}"
     else:

@@ -1,11 +1,13 @@
 """Pairs the numbers and dates of two documents, however each is written."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from datetime import date
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.sequences import between, find_hunks
 from pytest_pdfcmp._compare.match.whole import WholeText
+from pytest_pdfcmp._document.dates import is_same_day
 from pytest_pdfcmp._document.sheet import ends_a_cell
 from pytest_pdfcmp._document.structure import Role, Row, Word
 from pytest_pdfcmp._document.values import Value, Values
@@ -25,7 +27,17 @@ class ValuePair(NamedTuple):
     @property
     def has_changed(self) -> bool:
         """In meaning, and not only in form."""
-        return self.old.meaning != self.new.meaning
+        old, new = self
+        if isinstance(old.meaning, date) and isinstance(new.meaning, date):
+            digits = min(int(value.form["year digits"]) for value in self)
+            return not is_same_day(old.meaning, new.meaning, digits)
+        return old.meaning != new.meaning and not self.is_rounded
+
+    @property
+    def is_rounded(self) -> bool:
+        """Whether it is the old number, shown with fewer decimals."""
+        old, new = self
+        return not old.is_date and new.decimals < old.decimals and new.is_rounding_of(old.number)
 
 
 class ValueMatch:
@@ -93,20 +105,22 @@ class ValueMatch:
             self._pair(old, new)
 
     def _pair(self, old: Value, new: Value) -> None:
+        if old.text == new.text:  # A weight of 1.250 is the same, though the amounts around it went German.
+            new.meaning, new.form = old.meaning, old.form
         self.partners.setdefault(old, new)
         self.partners[new] = old
 
 
 def _may_reach_other_pages(match: Match) -> bool:
     """An amount in a column may be part of a total anywhere, and a new format may have missed a page."""
-    edited = match.words.edited
+    edited = match.words.edited | match.words.out_of_order
     texts: list[dict[Hashable, str]] = []
     for pages in (match.old, match.new):
         rows = (row for page in pages.values() for row in page.rows if not edited.isdisjoint(row.words))
         values = [value for value in Values(rows).all if not edited.isdisjoint(value.words)]
         if any((ends_a_cell(value) or value.unit == "%") and value.row.role == Role.BODY for value in values):
             return True
-        texts.append({value.meaning: value.text for value in values})
+        texts.append({_key(value): value.text for value in values})
     return any(texts[1].get(meaning, text) != text for meaning, text in texts[0].items())
 
 
@@ -119,4 +133,6 @@ def _as_tokens(row: Row, values: Values) -> Iterator[Word | Value]:
 
 
 def _key(token: Word | Value) -> Hashable:
-    return token.meaning if isinstance(token, Value) else token.key
+    if isinstance(token, Word):
+        return token.key
+    return (token.meaning.month, token.meaning.day) if isinstance(token.meaning, date) else token.meaning

@@ -20,7 +20,7 @@ class Site(NamedTuple):
     digest: str
 
     def claim(self, rule: Rule, what: str, old: str = "", new: str = "", *further: str) -> Claim:
-        return Claim(rule, what, old, new, self.place, repr((self.digest, *further)))
+        return Claim(rule, what, old, new, self.place, repr((self.digest, *further)), self.digest)
 
 
 def words_around(words: Sequence[Word], count: int = NEIGHBOURS) -> tuple[list[Word], list[Word]]:
@@ -69,8 +69,18 @@ def heading_of(cell: Block) -> Block | None:
     if not table or not (table.rows[1:] or table.earlier):
         return None
     heading = table.heading_of(cell)
+    if len(heading.row.blocks) == 2 and not _heads_its_column(heading):
+        return None
     is_worded = _LETTER.search(heading.text) and not re.search(r"\d[.,]\d", heading.text)
     return heading if is_worded and heading.box.is_in_line_with(cell.box.grown(cell.row.size * 8)) else None
+
+
+def _heads_its_column(cell: Block) -> bool:
+    """Whether it is set apart from the cells below, or they are numbers. A name above a date is neither."""
+    assert cell.row.table
+    below = [row.blocks[-1] for row in cell.row.table.rows[1:4]]
+    is_set_apart = all(other.words[0].spans[0].style != cell.words[0].spans[0].style for other in below)
+    return is_set_apart or all(re.fullmatch(r"\D{0,4}\d[\d.,' ]*\D{0,4}", other.text) for other in below)
 
 
 def column_site_of(cell: Block) -> Site | None:

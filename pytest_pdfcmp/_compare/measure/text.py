@@ -21,12 +21,14 @@ from pytest_pdfcmp._compare.measure.new_words import NewWords
 from pytest_pdfcmp._compare.measure.sites import site_of
 from pytest_pdfcmp._compare.rules.copies import Blank, Copies
 from pytest_pdfcmp._compare.rules.count import Counts
+from pytest_pdfcmp._compare.rules.surroundings import with_surroundings
 from pytest_pdfcmp._compare.rules.table_columns import LoneColumn, lone_columns
 from pytest_pdfcmp._compare.rules.values import ValueChanges, has_edited_values
 from pytest_pdfcmp._compare.rules.words import Edit, WordsRule
 from pytest_pdfcmp._document.structure import LEADER, DocumentPage, Row, Word
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.claims import KeptValue
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.page import Joint
 from pytest_pdfcmp._signature.hashes import jaccard
@@ -73,6 +75,12 @@ class TextChanges:
             else None
         )
         self._copies = Copies(match.new.values(), whole)
+        self._words = WordsRule(match, whole, self._blanks_in)
+
+    def kept(self) -> Iterator[KeptValue]:
+        """Once the changes have been listed."""
+        yield from self._words.kept()
+        yield from self.values.kept() if self.values else ()
 
     def __iter__(self) -> Iterator[Change]:
         is_tolerated = cache(lambda number: _is_tolerated(self._match.new.get(number), self._match))
@@ -94,8 +102,11 @@ class TextChanges:
                 edits += [
                     self._edit(group, passage, pages) for group in grouped_edits(list(on_page), *passage[:2])
                 ]
-        changes = [*WordsRule(match, self._blanks_in).changes(edits), *(values.changes if values else ())]
-        yield from sorted(changes, key=_reading_order)
+        changes = [
+            *self._words.changes(edits),
+            *(values.changes if values else ()),
+        ]
+        yield from with_surroundings(sorted(changes, key=lambda found: _reading_order(found[0])))
         yield from self._counts.changes()
         yield from self._leader_changes()
 

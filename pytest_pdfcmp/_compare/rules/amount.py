@@ -7,12 +7,13 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.values import ValuePair
+from pytest_pdfcmp._document.dates import LEAP_YEAR
 from pytest_pdfcmp._document.formulas import Formula, unprinted_rate
 from pytest_pdfcmp._document.values import Value
 from pytest_pdfcmp._model.escaping import counted
 
-# A factor has at most this many decimals, as 1.035 does.
-FACTOR_DECIMALS = 3
+# A factor has at most this many decimals, as an exchange rate of 1.0873 does.
+FACTOR_DECIMALS = 4
 # Rounding leaves a small amount's factor open. So many on either side of the nearest are tried.
 FACTOR_REACH = 3
 # With exceptions to it, a step is a column's rule only if so many of its amounts took it.
@@ -32,6 +33,10 @@ def steps_of(pair: ValuePair) -> Iterator[Step]:
     old, new = pair
     if isinstance(old.meaning, date) and isinstance(new.meaning, date):
         days = (new.meaning - old.meaning).days
+        if new.form["year digits"] != old.form["year digits"]:
+            days = (new.meaning.replace(year=LEAP_YEAR) - old.meaning.replace(year=LEAP_YEAR)).days
+        if not days:
+            return
         yield Step("by", "", f"{'-' if days < 0 else '+'}{counted(abs(days), 'day')}")
     else:
         yield Step("by", "", f"{new.number - old.number:+,.{max(old.decimals, new.decimals)}f}")
@@ -42,17 +47,19 @@ def steps_of(pair: ValuePair) -> Iterator[Step]:
 def _factors(old: Value, new: Value) -> list[Decimal]:
     if not old.number or not new.number or not (new.decimals or new.is_telling):
         return []
-    unit, nearest = Decimal(1).scaleb(-FACTOR_DECIMALS), round(new.number / old.number * 10**FACTOR_DECIMALS)
-    near = ((nearest + offset) * unit for offset in range(-FACTOR_REACH, FACTOR_REACH + 1))
-    fitting = [factor for factor in near if new.is_rounding_of(old.number * factor)]
+    near = set()
+    for decimals in (FACTOR_DECIMALS - 1, FACTOR_DECIMALS):
+        nearest = round((new.number / old.number).scaleb(decimals))
+        near |= {Decimal(nearest + at).scaleb(-decimals) for at in range(-FACTOR_REACH, FACTOR_REACH + 1)}
+    fitting = [factor for factor in sorted(near) if new.is_rounding_of(old.number * factor)]
     return sorted(fitting, key=lambda factor: len(factor.normalize().as_tuple().digits))
 
 
 def new_rate(pair: ValuePair, formula: Formula, result: Decimal) -> Step | None:
     """For a share whose rate is not printed. `result` is what the old rate would give now."""
-    if formula.kind != "share" or formula.factors:
+    if formula.kind != "share" or formula.factors or formula.terms[0][1].row is pair.old.row:
         return None
-    rate = unprinted_rate(pair.new, result / formula.constant)
+    rate = unprinted_rate(pair.new, result / formula.constant, most=2)
     return Step("rate", _percent(formula.constant), _percent(rate)) if rate else None
 
 

@@ -1,6 +1,7 @@
 """Echo, for text that came or went: a name or a number that it repeats from elsewhere in the document."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -37,11 +38,14 @@ class Copies:
     @cached_property
     def _sources(self) -> dict[tuple[str, ...], tuple[str, Table | None]]:
         sources: dict[tuple[str, ...], tuple[str, Table | None]] = {}
+        labels: Counter[str] = Counter()
         for page in (*self._whole.first_page_if_passed(), *self._pages):
             for row in page.rows:
                 for phrase, label in _phrases(row.words):
                     if all(map(self._whole.partner, phrase)):
-                        sources.setdefault(_keys(phrase), (label, row.table))
+                        # This year's premium and last year's have the same label.
+                        labels[label] += 1
+                        sources.setdefault(_keys(phrase), (f"{label} {labels[label]}", row.table))
         return sources
 
     def among(self, words: Sequence[Word]) -> Iterator[Blank]:
@@ -75,8 +79,10 @@ def _phrases(row: Sequence[Word]) -> Iterator[tuple[Sequence[Word], str]]:
             own = wording_of(line[max(0, at - LABEL_WORDS) : at]) or label
             if at and line[at - 1].key.endswith(":") and len(line) - at <= MAX_PHRASE:
                 yield line[at:], own
-            if len(re.findall(r"\d", word.key)) > MIN_TELLING_DIGITS:
-                yield [word], own
+            digits = len(re.findall(r"\d", word.key))
+            is_year = digits == MIN_TELLING_DIGITS and word.key.rstrip(_CLOSING).isdecimal()
+            if digits >= MIN_TELLING_DIGITS and not is_year:
+                yield [word], f"{own} #"
 
 
 def with_blanks(words: Sequence[Word], blanks: Iterable[Blank]) -> tuple[str, list[str]]:

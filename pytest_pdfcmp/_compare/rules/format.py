@@ -10,7 +10,7 @@ from pytest_pdfcmp._document.numbers import Form, write_number
 from pytest_pdfcmp._document.values import Value
 from pytest_pdfcmp._model.claims import Claim, Rule
 
-SAMPLE = Decimal("1234.5")
+SAMPLE = Decimal("1234.50")
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -25,16 +25,31 @@ def is_same_value(pair: ValuePair) -> bool:
     return not pair.has_changed and pair.old.unit == pair.new.unit
 
 
+def _reformatted_sorts(pairs: Sequence[ValuePair]) -> set[Hashable]:
+    """Those in which at least half of the values changed that could. One grouped postcode makes no rule."""
+    changed: dict[Hashable, set[tuple[str, str | None]]] = defaultdict(set)
+    for old, new in pairs:
+        aspects = (
+            aspect for aspect in {*old.form, *new.form} if old.form.get(aspect) != new.form.get(aspect)
+        )
+        changed[sort_of(old)].update((aspect, old.form.get(aspect)) for aspect in aspects)
+    lead: Counter[Hashable] = Counter()
+    for old, new in pairs:
+        if any(old.form.get(aspect) == was for aspect, was in changed[sort_of(old)]):
+            lead[sort_of(old)] += 1 if old.form != new.form else -1
+    return {sort for sort, count in lead.items() if count >= 0}
+
+
 class Format:
     """How most of some numbers, or of some dates, are written now."""
 
     def __init__(self, pairs: Sequence[ValuePair]) -> None:
         same = list(filter(is_same_value, pairs))
-        self._sorts = {sort_of(pair.old) for pair in same if pair.old.form != pair.new.form}
+        self._sorts = _reformatted_sorts(same)
         votes: dict[tuple[str, str | None], Counter[str | None]] = defaultdict(Counter)
         self._seen: tuple[dict[str, Counter[str]], ...] = defaultdict(Counter), defaultdict(Counter)
         for pair in same:
-            if not self._sorts or sort_of(pair.old) in self._sorts:
+            if sort_of(pair.old) in self._sorts or (not self._sorts and not pair.is_edited):
                 for aspect in pair.old.form.keys() | pair.new.form.keys():
                     votes[aspect, pair.old.form.get(aspect)][pair.new.form.get(aspect)] += 1
                 for seen, value in zip(self._seen, pair, strict=True):
@@ -50,8 +65,8 @@ class Format:
     def predicts(self, pair: ValuePair) -> bool:
         """Whether the new value's form is the one that the rule gives the old value's."""
         old, new = pair.old.form, pair.new.form
-        if sort_of(pair.old) not in self._sorts and old == new:
-            return True
+        if sort_of(pair.old) not in self._sorts and (old == new or not pair.has_changed):
+            return old == new
         if not pair.has_changed:
             return all(self._expects(aspect, old.get(aspect), new.get(aspect)) for aspect in {*old, *new})
         # Another value may show an aspect that the old one did not, such as how thousands are parted.
@@ -80,11 +95,11 @@ class Format:
             padded = [write_march_date(form, 5) for form in full]
             # In digits alone, the fifth of March could be the third of May.
             day = 25 if full[0]["order"] != full[1]["order"] else 5
-            language = self._usual(1, "language").get("language", "English")
             before, after = (write_march_date(form, day) for form in full)
-            return Claim(Rule.FORMAT, "dates", before, after, digest=repr((padded, language)))
+            return Claim(Rule.FORMAT, "dates", before, after, digest=repr(padded))
         before, after = (self._sample(forms, side).replace("¤", old.unit) for side in (0, 1))
-        return Claim(Rule.FORMAT, "numbers", before, after, digest=repr(sort_of(old)))
+        what = "rounded numbers" if int(forms[1]["decimals"]) < old.decimals else "numbers"
+        return Claim(Rule.FORMAT, what, before, after, digest=repr(sort_of(old)))
 
     def _sample(self, forms: Sequence[Form], side: int) -> str:
         changed = {

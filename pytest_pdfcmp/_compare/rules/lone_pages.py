@@ -20,7 +20,7 @@ from pytest_pdfcmp._signature.grids import darkness_of
 
 
 def page_claims(page: DocumentPage, match: Match, copies: Copies) -> Iterator[Claim]:
-    """One for each edge by which its filled-in lines could be aligned. None says how it is drawn."""
+    """For each edge that could align its filled-in lines, rounded both ways. None says how it is drawn."""
     blanks = [*_page_numbers(page, match), *copies.among(page.words)]
     if not blanks:
         return
@@ -34,9 +34,9 @@ def page_claims(page: DocumentPage, match: Match, copies: Copies) -> Iterator[Cl
         styles = dict.fromkeys((span.style, span.angle) for word in line for span in word.spans)
         fixed.append((list(styles), round(box.bottom), box.rounded(0) if filled.isdisjoint(line) else None))
         edges.append(
-            [round(edge) for edge in (box.left, box.centre[0], box.right)]
+            [round(edge + half) for edge in (box.left, box.centre[0], box.right) for half in (0, 0.5)]
             if fixed[-1][2] is None
-            else [0] * 3
+            else [0] * 6
         )
     marks = [mark[1:5] for mark in page.marks]
     rest = digest_of(repr((sources, fixed, marks, page.elements.page.items, page.elements.page.frame)))

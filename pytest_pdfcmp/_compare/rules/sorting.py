@@ -31,11 +31,14 @@ def sort_claims(rows: Sequence[RowPair], table: Table, edited: set[Word]) -> Ite
             fixed = [[wording_of(row.new.words) for row in part] for part in (rows[:start], rows[stop:])]
             yield Claim(Rule.ORDER, what, way, column, place, repr(fixed))
 
-    for heading in table.rows[0].blocks:
+    is_headed = not values.among(table.rows[0].words) or all(row.new is not table.rows[0] for row in rows)
+    for number, heading in enumerate(table.rows[0].blocks, 1):
         keys = [_key(row, heading, values, edited) for row in rows]
         for way in ("ascending", "descending"):
             steps = [_is_step(*pair, way) for pair in pairwise(zip(keys, rows, strict=True))]
-            yield from claims("sorted", way, heading.text, steps.__getitem__)
+            yield from claims(
+                "sorted", way, heading.text if is_headed else f"column {number}", steps.__getitem__
+            )
     yield from claims("reversed", "", "", lambda at: rows[at].rank > rows[at + 1].rank)
 
 

@@ -1,7 +1,7 @@
 """Sum: an amount that came from others by some formula still does."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -71,14 +71,19 @@ class Sums:
         formula = self.old.formulas.get(pair.old)
         if not formula or any(value not in self._partners for _, value in formula.factors):
             return None
-        kept = [(sign, self._partners[value]) for sign, value in formula.terms if value in self._partners]
+        terms = list(self._without_lost_subtotals(formula.terms))
+        kept = [(sign, self._partners[value]) for sign, value in terms if value in self._partners]
         factors = [(use, self._partners[value]) for use, value in formula.factors]
-        if not formula.takes and len(kept) < len(formula.terms) and formula.kind != "balance":
+        if (
+            not formula.takes
+            and len(kept) < len(terms)
+            and not self._lost_only_the_balance_above(pair, terms)
+        ):
             return None
         sources = [
             self._partners.get(old, old)
-            for old in formula.operands
-            if old not in self._partners or self._partners[old].meaning != old.meaning
+            for _, old in (*terms, *formula.factors)
+            if old not in self._partners or ValuePair(old, self._partners[old]).has_changed
         ]
         added = list(self._added_terms(pair.old, formula))
         sources += [value for _, value in added]
@@ -89,13 +94,54 @@ class Sums:
         elif added and pair.has_changed:
             # A discount is often printed without its sign.
             variants.append([*kept, *((-sign, value) for sign, value in added)])
+        elif formula.kind == "share" and pair.has_changed and not formula.takes:
+            # A new row between a subtotal and its tax may be taxed too.
+            between = self._before_total.get(pair.old, [])
+            variants += [[*kept, *((sign, value) for value in between)] for sign in (1, -1)]
+            sources += between
         if not sources and not pair.has_changed:
             return None
+        if self._is_found_again(pair):
+            own = self.new.formulas[pair.new]
+            return Prediction(formula.kind, own.result, True, sources or own.operands)
         results = [formula._replace(terms=terms, factors=factors).result for terms in variants]
         variant = next((at for at, result in enumerate(results) if pair.new.is_rounding_of(result)), None)
         # A value that changed by itself, within the rounding, follows from nothing.
         holds = variant is not None and bool(sources)
         return Prediction(formula.kind, results[variant or 0], holds, sources, variant or 0)
+
+    def _without_lost_subtotals(self, terms: Sequence[Term]) -> Iterator[Term]:
+        """A subtotal that is no longer printed still counts, by its own terms."""
+        for sign, value in terms:
+            if value not in self._partners and self._is_total(value):
+                inner = self._without_lost_subtotals(self.old.formulas[value].terms)
+                yield from ((sign * own, term) for own, term in inner)
+            else:
+                yield sign, value
+
+    def _lost_only_the_balance_above(self, pair: ValuePair, terms: Sequence[Term]) -> bool:
+        is_balance = self.old.formulas[pair.old].kind == "balance"
+        return is_balance and all(value in self._partners for _, value in terms[1:])
+
+    def _is_found_again(self, pair: ValuePair) -> bool:
+        """Rows may pass a page's total or get another tax rate, and a balance's amounts other columns."""
+        old, new = self.old.formulas[pair.old], self.new.formulas.get(pair.new)
+        if not new or new.kind != old.kind:
+            return False
+        if old.kind == "balance":
+            signs = {value: sign for sign, value in new.terms[1:]}
+            partners = ((sign, value, self._partners[value]) for sign, value in old.terms[1:])
+            return all(
+                sign * was.number == signs.get(now, 0) * now.number
+                or (abs(was.number) != abs(now.number) and signs.get(now) == sign)
+                for sign, was, now in partners
+            )
+        shape = self.old.shape_of(pair.old)
+        if old.kind == "rate sum":
+            return True
+        return (
+            old.kind == "sum" and shape.startswith("whole sum [1] ") and shape == self.new.shape_of(pair.new)
+        )
 
     def _added_terms(self, total: Value, formula: Formula) -> Iterator[Term]:
         if not formula.takes:

@@ -19,7 +19,9 @@ from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.claims import Claim, Place, Rule
 
 # What templates print for a value that they were not given.
-_NO_VALUE = re.compile(r"none|null|nil|nan|undefined|\[object .*|.*(?:\{\{|\$\{).*|[-–—?]*", re.IGNORECASE)
+_NO_VALUE = re.compile(
+    r"none|null|nil|nan|undefined|error|#\w+[!?]|\[object .*|.*(?:\{\{|\$\{).*|[-–—?]*", re.IGNORECASE
+)
 
 
 def lone_columns(match: Match) -> dict[Block, list[Block]]:
@@ -54,12 +56,31 @@ class LoneColumn:
         name = joined(self._heading.words)
         claim = Claim(Rule.WORDS, "column", *(("", name) if self._is_new else (name, "")))
         claim = claim._replace(digest=repr((neighbours, usual, looks)))
-        yield from self._column_changes(claim)
+        yield from self._column_changes([claim._replace(digest=f"{claim.digest} {self._variety()}"), claim])
         for cell, sort in sorts.items():
-            if sort != usual and not is_summary_row(cell.row, self._items[0].row):
+            if (
+                self._is_off_its_total(cell)
+                if is_summary_row(cell.row, self._items[0].row)
+                else sort != usual
+            ):
                 yield self._exception(cell.row, cell, claim)
         for empty in self._rows_without_a_cell() if self._is_new else ():
             yield self._exception(empty, None, claim)
+
+    def _variety(self) -> str:
+        """Where most tests have one value throughout, or count the rows, one that does not stands apart."""
+        texts = [cell.text for cell in self._items if not is_summary_row(cell.row, self._items[0].row)]
+        if not self._is_new or texts == [str(number) for number in range(1, len(texts) + 1)]:
+            return "counting"
+        return f"only {texts[0]}" if len(set(texts)) == 1 else "varied"
+
+    def _is_off_its_total(self, cell: Block) -> bool:
+        """Whether another amount of its row is the whole sum of its column, and it is not."""
+        if not self._sheet or not self._sheet.values.among(cell.words):
+            return False
+        values = self._sheet.values.among(cell.row.words)
+        sums = [value for value in values if self._sheet.shape_of(value).startswith("whole sum [1] ")]
+        return bool(sums) and all(value.block is not cell for value in sums)
 
     def _sort_of(self, cell: Block) -> str:
         values = self._sheet.values.among(cell.words) if self._sheet else []
@@ -73,14 +94,14 @@ class LoneColumn:
         how = f"{formula.kind} {formula.constant}" if formula else ""
         return f"number {values[0].unit} {values[0].decimals} {values[0].form.get('decimal mark')} {how}"
 
-    def _column_changes(self, claim: Claim) -> Iterator[Change]:
+    def _column_changes(self, claims: Sequence[Claim]) -> Iterator[Change]:
         values = " / ".join(joined(cell.words) for cell in (self._heading, *self._items))
         column = Change(
             Kind.TEXT,
             Subject.COLUMN,
             Property.ADDED if self._is_new else Property.REMOVED,
             diff=(Segment("added" if self._is_new else "removed", values),),
-            claims=(claim,),
+            claims=tuple(claims),
             values=tuple(joined(cell.words) for cell in self._items) if self._is_new else (),
         )
         by_page: dict[DocumentPage, list[Word]] = defaultdict(list)

@@ -17,19 +17,21 @@ from pytest_pdfcmp._compare.rules.copies import Blank
 from pytest_pdfcmp._compare.rules.echo import Echoes
 from pytest_pdfcmp._compare.rules.format import Format, is_same_value
 from pytest_pdfcmp._compare.rules.sums import Prediction, Sums
-from pytest_pdfcmp._document.structure import Word
+from pytest_pdfcmp._document.structure import Role, Row, Word
 from pytest_pdfcmp._document.values import Value
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
-from pytest_pdfcmp._model.claims import Claim, Expectation, Rule
+from pytest_pdfcmp._model.claims import Claim, Expectation, KeptValue, Rule
 from pytest_pdfcmp._model.content import Item
 
 _ROW_FORMULAS = ("product", "row sum", "balance")
+_SPELLING = ("decimal mark", "grouping", "currency", "minus")
 
 
 def has_edited_values(match: Match, counted: Collection[Word]) -> bool:
-    """Whether it is worth reading the pages that passed."""
-    return any(word not in counted and re.search(r"\d", word.key) for word in match.words.edited)
+    """Or moved ones, which a running balance depends on too."""
+    words = match.words.edited | match.words.out_of_order
+    return any(word not in counted and re.search(r"\d", word.key) for word in words)
 
 
 class ValueChanges:
@@ -55,11 +57,12 @@ class ValueChanges:
         """The words of the values that others depend on."""
         self.words: set[Word] = set()
         """Those that the changes account for."""
-        self.changes: list[Change] = []
+        self.changes: list[tuple[Change, Sequence[Word]]] = []
+        """Each with its new words."""
         self._exceptions: dict[tuple[Claim, ...], Value] = {}
         for pair in pairs:
             if change := self._explain(pair):
-                self.changes.append(change)
+                self.changes.append((change, pair.new.words))
                 if change.breaks:
                     self._exceptions[change.claims] = pair.new
                 self.words.update(pair.old.words, pair.new.words)
@@ -97,8 +100,23 @@ class ValueChanges:
                 is_of_one = formula.kind == "share" and not formula.takes
                 of = site_of(base.words).digest if is_of_one else ""
                 text = "<computed>".join(value.around)
-                source = formula.kind, formula.constant, value.unit, value.decimals, of
-                yield Blank(value.words, text, repr(source))
+                unlike = [
+                    aspect
+                    for aspect in _SPELLING
+                    if len({value.form.get(aspect), base.form.get(aspect)} - {None}) > 1
+                ]
+                yield Blank(
+                    value.words, text, repr((sheet.shape_of(value), value.unit, value.decimals, unlike, of))
+                )
+
+    def kept(self) -> Iterator[KeptValue]:
+        """The first at each site."""
+        sites = set()
+        for old, new in self.values.pairs:
+            is_kept = new.meaning and not ValuePair(old, new).has_changed
+            if is_kept and new.row.role == Role.BODY and (site := site_of(new.words)).digest not in sites:
+                sites.add(site.digest)
+                yield KeptValue(site.digest, site.place, new.text)
 
     def _predict_by_formulas(self, pairs: Sequence[ValuePair]) -> dict[Value, Prediction]:
         found = {}
@@ -120,11 +138,16 @@ class ValueChanges:
     def _steps_by_column(self, pairs: Sequence[ValuePair]) -> dict[Value, tuple[Site, list[Step], int]]:
         """For each item of a column with a rule: the column, the rule's steps and its count of items."""
         columns = defaultdict(list)
+        twins: dict[Site, dict[Row, int]] = defaultdict(dict)
         for pair in pairs:
             is_summary = pair.new in self.sums.new.column_of and self.sums.new.is_summary(pair.new)
             site = column_site_of(pair.new.block)
-            if site and not is_summary and pair.new not in self._predictions:
-                columns[site, pair.new.is_date].append(pair)
+            if site and not is_summary and not self._is_wording(pair) and pair.new not in self._predictions:
+                table = pair.new.row.table
+                assert table
+                # Two tables may have the same heading.
+                number = twins[site].setdefault(table.first_row, len(twins[site]))
+                columns[site._replace(digest=site.digest + "'" * number), pair.new.is_date].append(pair)
         found: dict[Value, tuple[Site, list[Step], int]] = {}
         for (site, _), cells in columns.items():
             if steps := column_steps(cells):
@@ -142,7 +165,12 @@ class ValueChanges:
             return self._reformatted(pair)
         if prediction and self._is_written_as_predicted(pair):
             return self._change(pair, [self._following_claim(pair, prediction)])
-        return None if pair.new in self.values.reworded else self._changed_by_itself(pair)
+        return None if self._is_wording(pair) else self._changed_by_itself(pair)
+
+    def _is_wording(self, pair: ValuePair) -> bool:
+        """One rate takes the place of another throughout a column, as a word does."""
+        is_rate = pair.new.unit == "%" and bool(column_site_of(pair.new.block))
+        return is_rate or pair.new in self.values.reworded
 
     def _is_written_as_predicted(self, pair: ValuePair) -> bool:
         return pair.old.unit == pair.new.unit and self._formats[pair.new][0].predicts(pair)
@@ -182,9 +210,8 @@ class ValueChanges:
 
     def _changed_by_itself(self, pair: ValuePair) -> Change:
         site, steps = site_of(pair.new.words), list(steps_of(pair))
-        claims = self._own_claims(
-            pair, site, [self._rates[pair.new], *steps] if pair.new in self._rates else steps
-        )
+        rate = [self._rates[pair.new]] if pair.new in self._rates else []
+        claims = self._own_claims(pair, site, [*rate, *steps, *self._steps_with_its_row(pair)])
         if pair.new in self._steps and self._is_written_as_predicted(pair):
             column, usual, count = self._steps[pair.new]
             shared = [column.claim(Rule.AMOUNT, *step) for step in usual if step in steps]
@@ -193,10 +220,24 @@ class ValueChanges:
             claims = [*shared, *claims] if count > 1 else [*claims, *shared]
         format_, scope = self._formats[pair.new]
         if format_.is_new and pair.old.form != pair.new.form and not scope:
-            excess = steps[0].new if pair.new.is_date else _excess(pair.new, pair.old.number)
+            days = steps[0].new if steps else ""
+            excess = days if pair.new.is_date else _excess(pair.new, pair.old.number)
             change = self._change(pair, claims, self._format_claims(pair)[-1])
             return replace(change, expected=Expectation(excess=excess))
         return self._change(pair, claims)
+
+    def _steps_with_its_row(self, pair: ValuePair) -> Iterator[Step]:
+        """As a year's total rises by what this month's amount does."""
+        values = self.values.new.among(pair.new.row.words)
+        for at, value in enumerate(values[: values.index(pair.new)]):
+            old = self.values.partners.get(value)
+            if (
+                old
+                and not value.is_date
+                and not pair.new.is_date
+                and value.number - old.number == pair.new.number - pair.old.number
+            ):
+                yield Step("by", "", f"as much as amount {at + 1} of its row")
 
     def _own_claims(self, pair: ValuePair, site: Site, steps: Sequence[Step]) -> list[Claim]:
         literal = site.claim(Rule.WORDS, "", pair.old.text, pair.new.text)

@@ -1,12 +1,13 @@
 """Words: these words, at that place. A test's own data may stand in the words, and around them."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.document import Match
+from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.diffs import joined, regions_of, wording_of
 from pytest_pdfcmp._compare.measure.sites import (
     LABEL_WORDS,
@@ -21,7 +22,7 @@ from pytest_pdfcmp._compare.rules.copies import Blank, with_blanks
 from pytest_pdfcmp._document.structure import Block, Role, Row, Word
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
-from pytest_pdfcmp._model.claims import Claim, Expectation, Place, Rule
+from pytest_pdfcmp._model.claims import Claim, Expectation, KeptValue, Place, Rule
 
 _NUMBER = re.compile(r"\d(?:[\d.,]*\d)?")
 
@@ -47,55 +48,64 @@ class _Text(NamedTuple):
 
 
 class WordsRule:
-    def __init__(self, match: Match, blanks_in: Callable[[Sequence[Word]], Iterable[Blank]]) -> None:
-        self._match, self._blanks_in = match, blanks_in
-        self._seen: Counter[Hashable] = Counter()
+    def __init__(
+        self, match: Match, whole: WholeText, blanks_in: Callable[[Sequence[Word]], Iterable[Blank]]
+    ) -> None:
+        self._match, self._whole, self._blanks_in = match, whole, blanks_in
+        self._replaced: set[str] = set()
 
-    def changes(self, edits: Sequence[Edit]) -> Iterator[Change]:
+    def changes(self, edits: Sequence[Edit]) -> Iterator[tuple[Change, Sequence[Word]]]:
+        """Each with its words."""
         templates = [self._template(edit) for edit in edits]
-        by_column = defaultdict(list)
+        by_column, by_word = defaultdict(list), defaultdict(list)
         for at, edit in enumerate(edits):
             is_in_a_cell = not edit.rows_around and edit.words[0].block is edit.words[-1].block
             if is_in_a_cell and (column := column_site_of(edit.words[0].block)):
                 by_column[column, templates[at], edit.looks].append(at)
+            if len(edit.removed) == 1 and edit.added:
+                self._replaced.add(_bare(edit.removed[0].key))
+                if edit.added[0].row.role == Role.BODY:
+                    by_word[_bare(templates[at].old), _bare(templates[at].new)].append(edit)
 
+        stale: dict[Block, Change] = {}
         throughout: dict[int, tuple[Claim, int]] = {}
         for (column, template, _), indexes in by_column.items():
             own = [edits[at] for at in indexes]
             spared = self._spared_cells(own, template)
             if not spared or len(own) >= MIN_COLUMN_RULE * len(spared):
                 throughout |= dict.fromkeys(indexes, (_claim(own[0], template, column), len(own)))
-                yield from (self._stale(cell, own[0], template, column) for cell in spared)
+                stale |= {cell: self._stale(cell.words, own[0], template, column.place) for cell in spared}
+        for (old, new), own in by_word.items():
+            for word in self._spared_words(old, len(own)):
+                stale.setdefault(word.block, self._stale([word], own[0], _Text(old, new), None))
+        yield from ((change, block.words) for block, change in stale.items())
 
         for at, edit in enumerate(edits):
-            claims = list(self._claims(edit, templates[at]))
+            claims = list(_claims(edit, templates[at]))
             if at in throughout:
                 claim, count = throughout[at]
                 claims.insert(0 if count > 1 else len(claims), claim)
-            yield replace(edit.change, claims=tuple(claims))
+            yield replace(edit.change, claims=tuple(claims)), edit.words
+
+    def kept(self) -> Iterator[KeptValue]:
+        """The words that stayed here, and were replaced elsewhere in the document."""
+        for old, new in self._match.words.pairs if self._replaced else ():
+            if old.key == new.key and _bare(new.key) in self._replaced:
+                site = site_of([new])
+                yield KeptValue(site.digest, site.place, new.text)
 
     def _template(self, edit: Edit) -> _Text:
-        """Whatever numbers went, the edit predicts that they are gone."""
         old, new = edit.change.old, edit.change.new
         if _NUMBER.search(old) and _NUMBER.findall(old) == _NUMBER.findall(new):
             return _Text(_NUMBER.sub("#", old), _NUMBER.sub("#", new), "the same numbers")
+        if _NUMBER.search(old) and re.sub(r"\W", "", old) == re.sub(r"\W", "", new):
+            return _Text(re.sub(r"\w", "#", old), re.sub(r"\w", "#", new), "the same characters")
+        if old.upper() == new:
+            return _Text("<words>", "<WORDS>", "the same words")
         text, sources = with_blanks(edit.added, self._blanks_in(edit.added))
-        return _Text(_NUMBER.sub("#", old), text if sources else new, repr(sources))
-
-    def _claims(self, edit: Edit, template: _Text) -> Iterator[Claim]:
-        literal = _Text(edit.change.old, edit.change.new)
-        sites = list(_sites_of_rows(edit) if edit.rows_around else _sites_in_a_row(edit))
-        for text in [literal] if template[:2] == literal[:2] else [literal, template]:
-            for site in sites:
-                claim = _claim(edit, text, site)
-                is_exact = text is literal and site is sites[0]
-                yield claim if is_exact else self._numbered(claim, edit.words[0].row)
-
-    def _numbered(self, claim: Claim, row: Row) -> Claim:
-        """A looser claim covers one edit. A second that fits it too is another."""
-        key = claim.key, row.page if row.role in (Role.HEADER, Role.FOOTER) else None
-        self._seen[key] += 1
-        return claim._replace(digest=f"{claim.digest} {self._seen[key]}")
+        text = text if sources else new
+        # An edit predicts that any number is gone, but not that one number became another.
+        return _Text(old if _NUMBER.search(text) else _NUMBER.sub("#", old), text, repr(sources))
 
     def _spared_cells(self, edits: Sequence[Edit], template: _Text) -> list[Block]:
         """Those of the same column that could have had the edit, and have not."""
@@ -104,31 +114,58 @@ class WordsRule:
         assert table
         if any(edit.words[0].page.is_new != first.row.page.is_new for edit in edits):
             return []
-        edited = {edit.words[0].block for edit in edits}
-        cells = (
-            cell for row in table.rows if len(row.blocks) == len(first.row.blocks) for cell in row.blocks
-        )
+        rows = (row for row in table.rows if len(row.blocks) == len(first.row.blocks))
         return [
             cell
-            for cell in cells
-            if cell not in edited
-            and template.old in _NUMBER.sub("#", joined(cell.words))
-            and all(map(self._match.words.partners.get, cell.words))
+            for row in rows
+            for cell in row.blocks
+            if all(map(self._match.words.partners.get, cell.words))
             and self._match.words.edited.isdisjoint(cell.words)
+            and _has_words(joined(cell.words), template.old)
             and column_site_of(cell) == column
         ]
 
-    def _stale(self, cell: Block, edit: Edit, template: _Text, column: Site) -> Change:
-        site, text = site_of(cell.words), joined(cell.words)
-        stale = Change(Kind.TEXT, Subject.WORDS, Property.STALE, old=text, new=text)
-        regions = regions_of(cell.words)
-        stale = (
-            replace(stale, regions=regions) if cell.row.page.is_new else replace(stale, old_regions=regions)
-        )
+    def _spared_words(self, old: str, count: int) -> list[Word]:
+        """The few that are left of a word which was replaced `count` times."""
+        if count < MIN_COLUMN_RULE:
+            return []
+        spared = []
+        for page in self._whole.new.values():
+            for word in (word for row in page.rows_of(Role.BODY) for word in row.words):
+                is_alike = old in (_bare(word.key), _bare(_NUMBER.sub("#", word.key)))
+                if is_alike and self._whole.partner(word) and word not in self._match.words.edited:
+                    spared.append(word)
+        return spared if count >= MIN_COLUMN_RULE * len(spared) else []
+
+    def _stale(self, words: Sequence[Word], edit: Edit, template: _Text, column: Place | None) -> Change:
+        site, text, page = site_of(words), joined(words), words[0].page
         broken = _claim(edit, template, site)
         claims = (site.claim(Rule.WORDS, "stale", "", "", broken.rule_key),)
-        stale = replace(stale, claims=claims, breaks=broken, expected=Expectation(source=column.place))
-        return self._match.on_page(stale, cell.row.page)
+        stale = Change(
+            Kind.TEXT, Subject.WORDS, Property.STALE, old=text, new=text, claims=claims, breaks=broken
+        )
+        stale = replace(stale, expected=Expectation(source=column))
+        if page.is_new or self._whole.has_passed(page):
+            return replace(stale, regions=regions_of(words)).on_pages(None, self._whole.new_number(page))
+        return self._match.on_page(replace(stale, old_regions=regions_of(words)), page)
+
+
+def _bare(word: str) -> str:
+    return word.strip(",.;:!?()")
+
+
+def _has_words(text: str, old: str) -> bool:
+    """`old` is as a template gives it."""
+    if old == "<words>":
+        return text != text.upper()
+    return f" {old} " in f" {_NUMBER.sub('#', text) if '#' in old else text} " or not old
+
+
+def _claims(edit: Edit, template: _Text) -> Iterator[Claim]:
+    literal = _Text(edit.change.old, edit.change.new)
+    sites = list(_sites_of_rows(edit) if edit.rows_around else _sites_in_a_row(edit))
+    for text in [literal] if template[:2] == literal[:2] else [literal, template]:
+        yield from (_claim(edit, text, site) for site in sites)
 
 
 def _claim(edit: Edit, text: _Text, site: Site) -> Claim:
@@ -161,7 +198,7 @@ def _sites_of_rows(edit: Edit) -> Iterator[Site]:
     table = edit.words[0].row.table
     if table and above and above.table is table:
         is_last = not below or below.table is not table or len(below.blocks) < len(above.blocks) - 1
-        heading = table.rows[0]
+        heading = table.first_row
         yield Site(
             Place("table", row_name(heading)), f"{'last' if is_last else 'within'} {len(above.blocks)}"
         )
