@@ -64,7 +64,7 @@ def test_a_format_1_snapshot_with_merged_masks_fails_once_and_says_why(project):
         (writing("28 September 2026", x=503), "masked text runs off the page"),
         (
             lambda canvas: (canvas.setFillAlpha(0), writing("2 May 2026", x=503)(canvas)),
-            "colour #000000 -> #00000000",
+            "colour #000000, opacity 100% -> 0%",
         ),
     ],
 )

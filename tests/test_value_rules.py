@@ -186,18 +186,15 @@ def test_each_invoice_of_a_batch_is_held_to_its_own_total():
     ] * 5
 
 
-def test_a_price_that_many_sentences_name_need_not_change_in_all():
+@pytest.mark.parametrize(("sentences", "is_accused"), [(1, True), (3, False)])
+def test_a_price_that_many_sentences_name_need_not_change_in_all(sentences, is_accused):
     def offers(first):
         return by_typst(
-            *(
-                f"{name} sells for {price} a piece."
-                for name, price in zip(GOODS, [first, *["24.95"] * 3], strict=False)
-            )
+            [["Rope", first], ["Twine", "3.10"]],
+            *(f"{name} sells for 24.95 a piece, as it did last year." for name in GOODS[:sentences]),
         )
 
-    assert [change.summary for change in compare(offers("24.95"), offers("29.95")).changes] == [
-        "text changed"
-    ]
+    assert any(change.breaks for change in compare(offers("24.95"), offers("29.95")).changes) == is_accused
 
 
 def test_a_tolerated_edit_is_not_failed_by_its_total():

@@ -88,14 +88,16 @@ def _places(units: Sequence[Unit], *, in_full: bool) -> str:
     return listed(places) if places else ""
 
 
-def grouped(tests: Mapping[str, Sequence[Finding]], kept: Mapping[str, Mapping[str, str]]) -> list[Cause]:
+def grouped(
+    tests: Mapping[str, Sequence[Finding]], kept: Mapping[str, Mapping[str, str]] | None = None
+) -> list[Cause]:
     """Exceptions come first, and then the rarest. `kept` has each test's unchanged values, by their sites."""
     excepted = defaultdict(set)
     for test, findings in tests.items():
         for finding in findings:
             excepted[finding.breaks].add(test)
     units = _by_unit(tests, excepted)
-    for test, finding in list(omissions(list(units.values()), kept)):
+    for test, finding in list(omissions(list(units.values()), kept or {})):
         excepted[finding.breaks].add(test)
         (unit,) = finding.units
         units.setdefault(unit.key, Holders(unit, {})).findings[test] = [finding]

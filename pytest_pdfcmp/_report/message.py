@@ -155,7 +155,7 @@ def _folded(comparison: Comparison, *, in_full: bool) -> list[tuple[str, list[Ch
     """Headings with their changes, exceptions first. A change that repeats on several pages is given once."""
     by_finding = changes_by_finding(comparison)
     rules: dict[str, tuple[str, list[Change]]] = {}
-    for cause in grouped({"": findings_of(comparison)}, {}):
+    for cause in grouped({"": findings_of(comparison)}):
         if cause.is_told_by_its_rule and cause.units[0].heads_its_changes:
             changes = [change for finding in cause.findings[""] for change in by_finding[finding.key]]
             heading = _with_pages(cause.text(in_full=in_full), changes)

@@ -69,7 +69,7 @@ class Echoes:
             if pair.old in sheet.formulas and not totals and (column := column_site_of(pair.new.block)):
                 # Its row is a test's own, as that of the last balance is.
                 site = site._replace(digest=column.digest)
-            is_certain = bool(totals) or (pair.old.is_telling and len(pairs) <= MAX_REPEATS)
+            is_certain = bool(totals) or (bool(cells) and pair.old.is_telling and len(pairs) <= MAX_REPEATS)
             yield Source(pair, site, agreeing, is_certain)
 
     def _source_near(self, number: Decimal, page: int | None) -> Source | None:
