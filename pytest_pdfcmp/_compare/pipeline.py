@@ -25,6 +25,7 @@ from pytest_pdfcmp._compare.measure.targets import stale_links
 from pytest_pdfcmp._compare.measure.text import TextChanges, fails_by_its_words, similarity
 from pytest_pdfcmp._compare.planning import Plan
 from pytest_pdfcmp._compare.results import Entries, comparison_of, located
+from pytest_pdfcmp._compare.rules.data_echoes import DataEchoes
 from pytest_pdfcmp._compare.rules.furniture import predict_furniture
 from pytest_pdfcmp._compare.rules.layout import Layout
 from pytest_pdfcmp._compare.rules.order import Order
@@ -73,7 +74,7 @@ def compare_documents(
         changes = [located(change, match, old.entries, new.entries) for change in changes]
         changes += compare_document_items(old.items, new.items, match, list(changes))
         if text.values:
-            changes = text.values.with_data(changes, new.items, options.checks)
+            changes = DataEchoes(text.values).applied_to(changes, new.items, options.checks)
         return match, _resolved(changes, match), text
 
     match, changes, text = run(options)

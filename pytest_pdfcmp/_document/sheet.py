@@ -1,25 +1,18 @@
-"""A document read as a spreadsheet: its columns of amounts, and the formula of each that has one."""
+"""A document read as a spreadsheet: the formula of each amount that has one."""
 
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
-from itertools import combinations, groupby, product, takewhile
+from itertools import combinations, groupby, takewhile
 from typing import NamedTuple
 
+from pytest_pdfcmp._document.amounts import Amounts
 from pytest_pdfcmp._document.formulas import Formula, row_formulas, shares, unprinted_rate
-from pytest_pdfcmp._document.structure import Role, Row
-from pytest_pdfcmp._document.values import Value, Values
-from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._document.structure import Row
+from pytest_pdfcmp._document.totals import MAX_MIXED_TERMS, Totals
+from pytest_pdfcmp._document.values import Value
 
-# An amount that ends a longer block is part of a sentence, and of no column.
-MAX_CELL_WORDS = 8
-# In em: how far apart the rows of one table may start.
-MAX_INDENT = 2
-# A total may add, subtract or skip each of so many amounts above it, and subtract so many from one.
-MAX_MIXED_TERMS, MAX_DEDUCTIONS = 5, 40
 # A percentage may be of one of so many amounts before it.
 MAX_BASES = 24
 # In a longer table, some item would be a round share of a total by chance.
@@ -28,20 +21,6 @@ MAX_SHORT_TABLE = 12
 MIN_TELLING_BASE = 1000
 # A row such as "VAT | 20% | 5.00" has no more cells than this.
 MAX_LABELLED_CELLS = 3
-_TOTAL = re.compile(
-    r"\b(?:(?:sub-?|sous-)?tota[al]\w*|sum|som[am]\w*|\w*summe|gesamt\w*|\w*betrag|saldo|solde|net|netto"
-    r"|gross|brutto|balance|due|payable|forward|\w*übertrag)\b|[合小总總][計计]",
-    re.IGNORECASE,
-)
-
-
-@dataclass(eq=False)
-class Column:
-    """The amounts that stand one above another, on any page."""
-
-    amounts: list[Value] = field(default_factory=list)
-    runs: list[list[Value]] = field(default_factory=list)
-    """The same, table by table."""
 
 
 class _FirstItems(NamedTuple):
@@ -50,67 +29,7 @@ class _FirstItems(NamedTuple):
     signs: tuple[int, ...]
 
 
-def is_summary_row(row: Row, item: Row) -> bool:
-    """Whether its label or its font sets it apart from a row of items."""
-    label = " ".join(word.key for word in row.blocks[0].words[:MAX_CELL_WORDS])
-    fonts = (side.blocks[-1].words[-1].spans[0].style.font for side in (row, item))
-    return len(set(fonts)) > 1 or bool(_TOTAL.search(label))
-
-
-def indent_between(first: Value, second: Value) -> float:
-    """In em, between the starts of their rows."""
-    return abs(first.row.box.left - second.row.box.left) / first.words[0].size
-
-
-class Sheet:
-    def __init__(self, values: Values) -> None:
-        self.values = values
-        self.columns: list[Column] = []
-        self.column_of: dict[Value, Column] = {}
-        """In the order of reading."""
-        self.run_of: dict[Value, list[Value]] = {}
-        self.above: dict[Value, Value] = {}
-        self._gather_columns()
-
-    def _numbers_in(self, row: Row) -> list[Value]:
-        return [value for value in self.values.among(row.words) if not value.is_date]
-
-    def _gather_columns(self) -> None:
-        heading: tuple[str, ...] = ()
-        headed: dict[Column, tuple[str, ...]] = {}
-        for row in self.values.rows:
-            if row.role != Role.BODY or not row.is_level:
-                continue
-            amounts = [value for value in self._numbers_in(row) if ends_a_cell(value)]
-            if row.blocks[1:] and not amounts:
-                heading = row.keys
-            for amount in amounts:
-                column = self._column_for(amount)
-                if column.amounts:
-                    self.above[amount] = column.amounts[-1]
-                if headed.get(column) != heading or indent_between(amount, column.amounts[-1]) > MAX_INDENT:
-                    column.runs.append([])
-                column.amounts.append(amount)
-                column.runs[-1].append(amount)
-                self.column_of[amount], self.run_of[amount], headed[column] = column, column.runs[-1], heading
-
-    def _column_for(self, amount: Value) -> Column:
-        box = _box_of(amount)
-        overlaps = {}
-        for column in self.columns:
-            last = column.amounts[-1]
-            if last.row is not amount.row:
-                overlaps[column] = min(box.right, _box_of(last).right) - max(box.left, _box_of(last).left)
-        nearest = max(overlaps, key=overlaps.__getitem__, default=None)
-        if nearest and overlaps[nearest] > 0:
-            return nearest
-        self.columns.append(Column())
-        return self.columns[-1]
-
-    def is_summary(self, amount: Value) -> bool:
-        """Whether it stands in a row that is no item of its table."""
-        return is_summary_row(amount.row, self.run_of[amount][0].row)
-
+class Sheet(Amounts):
     def is_certain(self, amount: Value) -> bool:
         """Whether its formula is unlikely to fit by chance, as a rate that is not printed may."""
         formula = self.formulas[amount]
@@ -124,7 +43,7 @@ class Sheet:
     def formulas(self) -> dict[Value, Formula]:
         found = self._row_formulas()
         for column in self.columns:
-            for amount, total in _Totals(self, column).formulas().items():
+            for amount, total in Totals(self, column).formulas().items():
                 last = found.get(total.terms[0][1])
                 # "Carried forward" repeats the balance above it, whichever row that is.
                 is_carried = len(total.terms) == 1 and last and last.kind == "balance"
@@ -145,7 +64,7 @@ class Sheet:
         for run in (run for column in self.columns for run in column.runs):
             held: dict[Value, dict[Hashable, Formula]] = {}
             for amount in run:
-                numbers = self._numbers_in(amount.row)
+                numbers = self.numbers_in(amount.row)
                 if before := numbers[: numbers.index(amount)]:
                     formulas = row_formulas(amount, before, self.above.get(amount))
                     held[amount] = {self._shape(formula): formula for formula in formulas}
@@ -164,7 +83,7 @@ class Sheet:
     def _shares(
         self, amount: Value, earlier: Sequence[Value], known: dict[Value, Formula]
     ) -> Iterator[Formula]:
-        rates = [value for value in self._numbers_in(amount.row) if value.unit == "%"]
+        rates = [value for value in self.numbers_in(amount.row) if value.unit == "%"]
         if not amount.number or not (amount.decimals or amount.is_telling):
             return
         if not rates:
@@ -177,24 +96,27 @@ class Sheet:
         if not self.is_summary(amount) and len(amount.row.blocks) > MAX_LABELLED_CELLS:
             return  # An item's rate is for its own row.
         bases = [Formula("sum", [(1, value)]) for value in reversed(earlier)]
-        if above := self.above.get(amount):
-            run = self.run_of[above]
-            run = run[: run.index(above) + 1]
+        above = self.above.get(amount)
+        # Only a row at the foot of its table can be of all the items.
+        is_at_the_foot = self.is_summary(amount) or amount in self.run_of[amount][-MAX_MIXED_TERMS:]
+        run = self.run_of[above][: self.run_of[above].index(above) + 1] if above and is_at_the_foot else []
+        if run:
             # The sum of the items, or of a subtotal and what came after it, need not be printed.
             starts = [0, *(at for at, value in enumerate(run) if value in known and self.is_summary(value))]
             bases.append(Formula("sum", [(1, value) for value in run[starts[-1] :]], takes=(1, -1)))
         for base in bases:
             yield from shares(amount, rates, base)
-        # With several rates, each is of the items that have it.
-        if not any(map(self.is_summary, earlier[-MAX_MIXED_TERMS:])):
-            return
-        items = [value for value in self.column_of[amount].amounts if not self.is_summary(value)]
-        rated = [(1, item) for item in items if item is not amount and self._has_rate(item.row, rates[0])]
+        # With several rates, each is of the items that have it. They may be a table above the totals.
+        earlier_item = self.above.get(run[0]) if run else None
+        items = [*(self.run_of[earlier_item] if earlier_item else ()), *run]
+        rated = [
+            (1, item) for item in items if not self.is_summary(item) and self._has_rate(item.row, rates[0])
+        ]
         for share in shares(amount, rates[:1], Formula("sum", rated)) if rated else ():
             yield share._replace(kind="rate sum")
 
     def _has_rate(self, row: Row, rate: Value) -> bool:
-        return any((value.number, value.unit) == (rate.number, "%") for value in self._numbers_in(row))
+        return any((value.number, value.unit) == (rate.number, "%") for value in self.numbers_in(row))
 
     def _of_totals(self, amount: Value, earlier: Sequence[Value]) -> Formula | None:
         """As a net pay is the total of one table less that of another."""
@@ -260,75 +182,3 @@ class Sheet:
         if amount in formula.operands or not (amount.decimals or amount.is_telling):
             return None
         return formula._replace(constant=amount.number / formula.result)
-
-
-class _Totals:
-    """Goes down a column. A total takes the place of its terms, so that the next one can add it in turn."""
-
-    def __init__(self, sheet: Sheet, column: Column) -> None:
-        self._sheet, self._column = sheet, column
-        self._open: list[Value] = []
-        self._sums = [Decimal(0)]
-        self._heights = {Decimal(0): 0}
-        """The fewest open amounts that make each of those sums."""
-
-    def formulas(self) -> dict[Value, Formula]:
-        found = {}
-        for amount in self._column.amounts:
-            is_summary = self._sheet.is_summary(amount)
-            above = self._sheet.above.get(amount)
-            is_apart = is_summary or bool(above and len(amount.row.blocks) < len(above.row.blocks) - 1)
-            signs = self._plain_sum(amount, is_apart) or (self._mixed_sum(amount) if is_summary else ())
-            if signs:
-                terms = [term for term in zip(signs, self._open[-len(signs) :], strict=True) if term[0]]
-                found[amount] = Formula("sum", terms, takes=(1, -1))
-            # One that may be a sum only by chance stays beside its terms.
-            closed = self._close(len(signs) if is_apart else 0)
-            for value in (*(value for sign, value in zip(signs, closed, strict=False) if not sign), amount):
-                self._open.append(value)
-                self._sums.append(self._sums[-1] + value.number)
-                self._heights.setdefault(self._sums[-1], len(self._open))
-        return found
-
-    def _close(self, count: int) -> list[Value]:
-        closed = self._open[len(self._open) - count :]
-        for _ in range(count):
-            if self._heights.get(self._sums[-1]) == len(self._open):
-                del self._heights[self._sums[-1]]
-            self._open.pop()
-            self._sums.pop()
-        return closed
-
-    def _plain_sum(self, amount: Value, is_apart: bool) -> Sequence[int]:
-        count = len(self._open) - self._heights.get(self._sums[-1] - amount.number, len(self._open))
-        return [1] * count if amount.number and (is_apart or (count > 1 and amount.is_telling)) else ()
-
-    def _mixed_sum(self, amount: Value) -> Sequence[int]:
-        """The sign of each of the last open amounts, the first of which is added."""
-        if not amount.number or not (amount.decimals or amount.is_telling):
-            return ()
-        for count in range(2, min(len(self._open), MAX_DEDUCTIONS) + 1):
-            if self._open[-count].number - (self._sums[-1] - self._sums[-count]) == amount.number:
-                return [1] + [-1] * (count - 1)
-        for count in range(3, min(len(self._open), MAX_MIXED_TERMS) + 1):
-            first, *rest = (value.number for value in self._open[-count:])
-            for signs in product((1, -1, 0), repeat=count - 1):
-                total = first + sum(sign * number for sign, number in zip(signs, rest, strict=True))
-                if total == amount.number and any(signs):
-                    return [1, *signs]
-        return ()
-
-
-def ends_a_cell(value: Value) -> bool:
-    words = value.block.words
-    if value.is_date:
-        return False
-    is_bare = value.words[0] is words[0]
-    # A whole number after a label, as in "Pallet 3", is a name.
-    is_amount = is_bare or bool(value.decimals or value.unit)
-    return is_amount and value.unit != "%" and len(words) <= MAX_CELL_WORDS and value.words[-1] in words[-2:]
-
-
-def _box_of(value: Value) -> Box:
-    fills_its_cell = len(value.words) == len(value.block.words)
-    return value.block.box if fills_its_cell else Box.union(word.box for word in value.words)

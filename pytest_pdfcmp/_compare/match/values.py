@@ -7,8 +7,8 @@ from typing import NamedTuple
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.sequences import between, find_hunks
 from pytest_pdfcmp._compare.match.whole import WholeText
+from pytest_pdfcmp._document.amounts import ends_a_cell
 from pytest_pdfcmp._document.dates import is_same_day
-from pytest_pdfcmp._document.sheet import ends_a_cell
 from pytest_pdfcmp._document.structure import Role, Row, Word
 from pytest_pdfcmp._document.values import Value, Values
 

@@ -75,7 +75,9 @@ class NewWords:
             fills.append({mark.paint for mark in marks if mark.relation == Relation.BEHIND})
         own = (self._marks_by_word(word.page)[word] for word in row.words)
         is_even = all({m.paint for m in marks if m.relation == Relation.BEHIND} == fills[-1] for marks in own)
-        return is_even and len(fills) == 3 and fills[0] == fills[2]
+        # Near the top of a later page, the row two above may be on a page that passed.
+        takes_turns = at < 3 and row.page.number > 1 and len(fills) > 1 and fills[-2] != fills[-1]
+        return is_even and (takes_turns or (len(fills) == 3 and fills[0] == fills[2]))
 
     def _index_marks(self, page: DocumentPage) -> dict[Word, list[_Decoration]]:
         found = defaultdict(list)

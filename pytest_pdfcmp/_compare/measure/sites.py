@@ -88,3 +88,8 @@ def column_site_of(cell: Block) -> Site | None:
     if not heading or heading.text == cell.text:
         return None
     return Site(Place("column", _name(heading.words)), f"column {wording_of(heading.words)}")
+
+
+def wider_site(words: Sequence[Word]) -> Site:
+    """Their column, where they have one."""
+    return column_site_of(words[0].block) or site_of(words)

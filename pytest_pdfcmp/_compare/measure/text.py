@@ -19,7 +19,7 @@ from pytest_pdfcmp._compare.measure.diffs import (
 )
 from pytest_pdfcmp._compare.measure.new_words import NewWords
 from pytest_pdfcmp._compare.measure.sites import site_of
-from pytest_pdfcmp._compare.rules.copies import Blank, Copies
+from pytest_pdfcmp._compare.rules.copies import Blank, Copies, computed_among
 from pytest_pdfcmp._compare.rules.count import Counts
 from pytest_pdfcmp._compare.rules.surroundings import with_surroundings
 from pytest_pdfcmp._compare.rules.table_columns import LoneColumn, lone_columns
@@ -113,7 +113,7 @@ class TextChanges:
     def _blanks_in(self, words: Sequence[Word]) -> Iterator[Blank]:
         yield from (Blank([word], "<number>", "count") for word in words if word in self._counts.right)
         if self.values:
-            yield from self.values.computed_among(words)
+            yield from computed_among(words, self.values.sums.new)
         yield from self._copies.among(words)
 
     def _pages_of(self, hunk: Hunk, passage: Passage) -> tuple[int | None, int | None]:

@@ -1,4 +1,4 @@
-"""Echo, for text that came or went: a name or a number that it repeats from elsewhere in the document."""
+"""What a template fills into text that came or went: a name that it repeats, an amount that it computes."""
 
 import re
 from collections import Counter
@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.diffs import joined, wording_of
+from pytest_pdfcmp._compare.measure.sites import site_of
 from pytest_pdfcmp._document.lines import words_by_line
+from pytest_pdfcmp._document.sheet import Sheet
 from pytest_pdfcmp._document.structure import DocumentPage, Table, Word
 from pytest_pdfcmp._document.values import MIN_TELLING_DIGITS
 
@@ -16,6 +18,7 @@ from pytest_pdfcmp._document.values import MIN_TELLING_DIGITS
 MAX_PHRASE = 8
 # So many words before a phrase on its line name it.
 LABEL_WORDS = 2
+_SPELLING = ("decimal mark", "grouping", "currency", "minus")
 _CLOSING = ",.;:!?"
 
 
@@ -83,6 +86,25 @@ def _phrases(row: Sequence[Word]) -> Iterator[tuple[Sequence[Word], str]]:
             is_year = digits == MIN_TELLING_DIGITS and word.key.rstrip(_CLOSING).isdecimal()
             if digits >= MIN_TELLING_DIGITS and not is_year:
                 yield [word], f"{own} #"
+
+
+def computed_among(words: Sequence[Word], sheet: Sheet) -> Iterator[Blank]:
+    """The new amounts that a formula gives."""
+    for value in sheet.values.among(words):
+        formula = sheet.formulas.get(value)
+        if formula and set(value.words) <= set(words):
+            base = formula.terms[0][1]
+            is_of_one = formula.kind == "share" and not formula.takes
+            of = site_of(base.words).digest if is_of_one else ""
+            text = "<computed>".join(value.around)
+            unlike = [
+                aspect
+                for aspect in _SPELLING
+                if len({value.form.get(aspect), base.form.get(aspect)} - {None}) > 1
+            ]
+            yield Blank(
+                value.words, text, repr((sheet.shape_of(value), value.unit, value.decimals, unlike, of))
+            )
 
 
 def with_blanks(words: Sequence[Word], blanks: Iterable[Blank]) -> tuple[str, list[str]]:

@@ -1,10 +1,11 @@
 """Format: the same value, written the new way."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from decimal import Decimal
 
 from pytest_pdfcmp._compare.match.values import ValuePair
+from pytest_pdfcmp._compare.measure.sites import Site, wider_site
 from pytest_pdfcmp._document.dates import write_march_date
 from pytest_pdfcmp._document.numbers import Form, write_number
 from pytest_pdfcmp._document.values import Value
@@ -113,3 +114,24 @@ class Format:
     def _usual(self, side: int, *aspects: str) -> dict[str, str]:
         seen = self._seen[side]
         return {aspect: seen[aspect].most_common(1)[0][0] for aspect in aspects if seen[aspect]}
+
+
+def formats_of(pairs: Sequence[ValuePair]) -> dict[Value, tuple[Format, Site | None]]:
+    """Each new value's format, with its place if that is not the whole document."""
+    found: dict[Value, tuple[Format, Site | None]] = {}
+    for is_date in (False, True):
+        own = [pair for pair in pairs if pair.new.is_date == is_date]
+        overall = Format(own)
+        found |= {pair.new: (overall, None) for pair in own}
+        if not overall.is_new and any(is_same_value(pair) and pair.is_edited for pair in own):
+            found.update(_formats_by_place(own))
+    return found
+
+
+def _formats_by_place(pairs: Sequence[ValuePair]) -> Iterator[tuple[Value, tuple[Format, Site]]]:
+    places: dict[Hashable, list[ValuePair]] = defaultdict(list)
+    for pair in pairs:
+        places[wider_site(pair.new.words).digest].append(pair)
+    for here in places.values():
+        if (format_ := Format(here)).is_new:
+            yield from ((pair.new, (format_, wider_site(pair.new.words))) for pair in here)

@@ -6,8 +6,9 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.values import ValueMatch, ValuePair
+from pytest_pdfcmp._document.amounts import MAX_INDENT, indent_between
 from pytest_pdfcmp._document.formulas import Formula, Term
-from pytest_pdfcmp._document.sheet import MAX_INDENT, Sheet, indent_between
+from pytest_pdfcmp._document.sheet import Sheet
 from pytest_pdfcmp._document.values import Value
 
 

@@ -12,7 +12,8 @@ from dataclasses import replace
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.measure.diffs import joined, regions_of, wording_of
 from pytest_pdfcmp._compare.measure.sites import row_name, site_of
-from pytest_pdfcmp._document.sheet import Sheet, is_summary_row
+from pytest_pdfcmp._document.amounts import is_summary_row
+from pytest_pdfcmp._document.sheet import Sheet
 from pytest_pdfcmp._document.structure import Block, DocumentPage, Row, Word
 from pytest_pdfcmp._model.changes import Change, Property, Segment
 from pytest_pdfcmp._model.checks import Kind, Subject

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -11,21 +11,18 @@ from pytest_pdfcmp._compare.match.sequences import Hunk
 from pytest_pdfcmp._compare.match.values import ValueMatch, ValuePair
 from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.diffs import describe_edit, regions_of
-from pytest_pdfcmp._compare.measure.sites import Site, column_site_of, site_of
+from pytest_pdfcmp._compare.measure.sites import Site, column_site_of, site_of, wider_site
 from pytest_pdfcmp._compare.rules.amount import Step, column_steps, new_rate, steps_of
-from pytest_pdfcmp._compare.rules.copies import Blank
 from pytest_pdfcmp._compare.rules.echo import Echoes
-from pytest_pdfcmp._compare.rules.format import Format, is_same_value
+from pytest_pdfcmp._compare.rules.format import Format, formats_of, is_same_value
 from pytest_pdfcmp._compare.rules.sums import Prediction, Sums
 from pytest_pdfcmp._document.structure import Role, Row, Word
 from pytest_pdfcmp._document.values import Value
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.claims import Claim, Expectation, KeptValue, Rule
-from pytest_pdfcmp._model.content import Item
 
 _ROW_FORMULAS = ("product", "row sum", "balance")
-_SPELLING = ("decimal mark", "grouping", "currency", "minus")
 
 
 def has_edited_values(match: Match, counted: Collection[Word]) -> bool:
@@ -48,7 +45,7 @@ class ValueChanges:
         for pair in pairs:
             if not pair.old.is_date and (prediction := self.echoes.predict(pair)):
                 self._predictions[pair.new] = prediction
-        self._formats = _formats_of(pairs)
+        self._formats = formats_of(pairs)
         self._steps = self._steps_by_column(pairs)
 
         self.sources = {
@@ -59,55 +56,14 @@ class ValueChanges:
         """Those that the changes account for."""
         self.changes: list[tuple[Change, Sequence[Word]]] = []
         """Each with its new words."""
-        self._exceptions: dict[tuple[Claim, ...], Value] = {}
+        self.exceptions: dict[tuple[Claim, ...], Value] = {}
+        """The new value of each exception, by its claims."""
         for pair in pairs:
             if change := self._explain(pair):
                 self.changes.append((change, pair.new.words))
                 if change.breaks:
-                    self._exceptions[change.claims] = pair.new
+                    self.exceptions[change.claims] = pair.new
                 self.words.update(pair.old.words, pair.new.words)
-
-    def with_data(
-        self, changes: Sequence[Change], items: Sequence[Item], checks: Collection[str]
-    ) -> list[Change]:
-        """All changes, once barcodes, links, fields and attachments are held to the amounts that they repeat.
-
-        `items` are those of the new document as a whole.
-        """
-        placed: list[tuple[Item, int | None]] = [(item, None) for item in items]
-        for number, page in self.values.new_pages.items():
-            placed += [(item, number) for item in page.elements.page.items]
-        stale = self.echoes.stale_data([(item, page) for item, page in placed if item.check in checks])
-        return list(map(self._with_dissent, [*map(self.echoes.in_data, changes), *stale]))
-
-    def _with_dissent(self, change: Change) -> Change:
-        """A wrong total is one cause. Approving it must not approve a QR code that disagrees with it."""
-        value = self._exceptions.get(change.claims) if change.breaks else None
-        places = tuple(dict.fromkeys(self.echoes.dissent.get(value, ()))) if value else ()
-        if not places:
-            return change
-        relations = sorted(place.relation for place in places)
-        claims = tuple(claim._replace(digest=f"{claim.digest} {relations}") for claim in change.claims)
-        return replace(change, claims=claims, expected=change.expected._replace(kept_at=places))
-
-    def computed_among(self, words: Sequence[Word]) -> Iterator[Blank]:
-        """The new amounts that a formula gives."""
-        sheet = self.sums.new
-        for value in self.values.new.among(words):
-            formula = sheet.formulas.get(value)
-            if formula and set(value.words) <= set(words):
-                base = formula.terms[0][1]
-                is_of_one = formula.kind == "share" and not formula.takes
-                of = site_of(base.words).digest if is_of_one else ""
-                text = "<computed>".join(value.around)
-                unlike = [
-                    aspect
-                    for aspect in _SPELLING
-                    if len({value.form.get(aspect), base.form.get(aspect)} - {None}) > 1
-                ]
-                yield Blank(
-                    value.words, text, repr((sheet.shape_of(value), value.unit, value.decimals, unlike, of))
-                )
 
     def kept(self) -> Iterator[KeptValue]:
         """The first at each site."""
@@ -266,7 +222,7 @@ class ValueChanges:
     def _format_claims(self, pair: ValuePair) -> list[Claim]:
         """Everywhere, if the whole document has the format; and at this place."""
         format_, scope = self._formats[pair.new]
-        rule, site = format_.claim(pair.old), scope or _wider_site(pair.new)
+        rule, site = format_.claim(pair.old), scope or wider_site(pair.new.words)
         here = site.claim(Rule.FORMAT, rule.what, rule.old, rule.new, rule.digest)
         return [here] if scope else [rule, here]
 
@@ -292,28 +248,3 @@ class ValueChanges:
 
 def _excess(value: Value, expected: Decimal) -> str:
     return f"{'-' if value.number < expected else '+'}{value.write(abs(value.number - expected))}"
-
-
-def _wider_site(value: Value) -> Site:
-    return column_site_of(value.block) or site_of(value.words)
-
-
-def _formats_of(pairs: Sequence[ValuePair]) -> dict[Value, tuple[Format, Site | None]]:
-    """Each new value's format, with its place if that is not the whole document."""
-    found: dict[Value, tuple[Format, Site | None]] = {}
-    for is_date in (False, True):
-        own = [pair for pair in pairs if pair.new.is_date == is_date]
-        overall = Format(own)
-        found |= {pair.new: (overall, None) for pair in own}
-        if not overall.is_new and any(is_same_value(pair) and pair.is_edited for pair in own):
-            found.update(_formats_by_place(own))
-    return found
-
-
-def _formats_by_place(pairs: Sequence[ValuePair]) -> Iterator[tuple[Value, tuple[Format, Site]]]:
-    places: dict[Hashable, list[ValuePair]] = defaultdict(list)
-    for pair in pairs:
-        places[_wider_site(pair.new).digest].append(pair)
-    for here in places.values():
-        if (format_ := Format(here)).is_new:
-            yield from ((pair.new, (format_, _wider_site(pair.new))) for pair in here)
