@@ -8,6 +8,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from html import escape
 
 from business import code_image
+from documents import drawn
 from producers import typeset
 
 from pytest_pdfcmp import compare
@@ -63,6 +64,19 @@ def by_weasyprint(*parts):
             rows = ("".join(f"<td>{escape(str(cell))}</td>" for cell in row) for row in part)
             html.append(f"<table><tr>{'</tr><tr>'.join(rows)}</tr></table>")
     return weasyprint.HTML(string="".join(html)).write_pdf()
+
+
+def table_of(rows):
+    """By ReportLab, which is quick. A label may start with spaces."""
+
+    def draw(canvas):
+        canvas.setFont("Helvetica", 9)
+        for at, (label, *cells) in enumerate(rows):
+            canvas.drawString(60, 760 - 16 * at, label)
+            for column, cell in enumerate(cells):
+                canvas.drawRightString(260 + 110 * column, 760 - 16 * at, cell)
+
+    return drawn(draw)
 
 
 def _png(payload):
