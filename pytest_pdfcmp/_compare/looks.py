@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from pytest_pdfcmp._model.changes import Change
+from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.geometry import Box
@@ -28,6 +28,8 @@ class Look:
     recoloured: list[SpanPair] = field(default_factory=list)
     twins: list[tuple[Mark, Mark]] = field(default_factory=list)
     stretched: list[tuple[Mark, Mark]] = field(default_factory=list)
+    resized: list[tuple[Mark, Mark]] = field(default_factory=list)
+    """Pictures."""
     lone_marks: tuple[list[Mark], list[Mark]] = field(default_factory=lambda: ([], []))
     items: list[tuple[Item, Item]] = field(default_factory=list)
     redrawn: list[Box] = field(default_factory=list)
@@ -42,6 +44,8 @@ class Sight:
     changes: list[Change] = field(default_factory=list)
     lone_marks: tuple[dict[int, str], dict[int, str]] = field(default_factory=lambda: ({}, {}))
     """Those that make a difference to the page, by their index in the look, with a digest of their pixels."""
+    resized: dict[tuple[Mark, Mark], Property] = field(default_factory=dict)
+    """The pictures whose content differs too, and how."""
     unseen_paints: set[tuple[Paint, Paint]] = field(default_factory=set)
     alike_colours: set[tuple[str, str]] = field(default_factory=set)
     """Those of text that differ only as they are written."""

@@ -13,6 +13,7 @@ from pytest_pdfcmp._compare.match.blocks import is_resized_mask, text_pieces
 from pytest_pdfcmp._compare.match.document import Match, PagePair
 from pytest_pdfcmp._compare.match.items import match_items
 from pytest_pdfcmp._compare.match.marks import match_figures, match_marks, match_repainted
+from pytest_pdfcmp._compare.match.pictures import match_resized_pictures
 from pytest_pdfcmp._compare.match.whole import ReadPages, WholeText
 from pytest_pdfcmp._compare.measure.codes import Codes
 from pytest_pdfcmp._compare.measure.document_items import compare_document_items
@@ -31,6 +32,7 @@ from pytest_pdfcmp._compare.rules.layout import Layout
 from pytest_pdfcmp._compare.rules.order import Order
 from pytest_pdfcmp._compare.rules.page import frame_changes, page_zoom, zoomed
 from pytest_pdfcmp._compare.rules.repainting import repaintings, with_recoloured_pictures
+from pytest_pdfcmp._compare.rules.resizing import resized_pictures
 from pytest_pdfcmp._compare.rules.restyling import Restylings
 from pytest_pdfcmp._compare.rules.sorts import with_sorts
 from pytest_pdfcmp._compare.rules.tolerance import tolerances_to_try
@@ -129,6 +131,7 @@ def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], Te
     predict_furniture(match, marks, styles, whole, repainted=True)
     lacking = hold_against_neighbours(match, marks)
     match_figures(match, marks)
+    match_resized_pictures(match, marks)
 
     seen = Plan(match, styles, marks, items, codes).carry_out(eye)
 
@@ -143,6 +146,7 @@ def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], Te
         *Order(pieces, match, whole).changes(),
         *(Layout(pieces, match, marks, styles).changes() if pieces else ()),
         *repaintings(match, marks, restylings, seen.unseen_paints),
+        *resized_pictures(match, marks),
         *lone_mark_changes(match, marks, lacking),
         *with_recoloured_pictures(seen.changes, marks),
         *item_changes(match, items),

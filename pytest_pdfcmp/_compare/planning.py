@@ -41,6 +41,8 @@ class Plan:
             (look.stretched if is_underline else look.twins).append((old_mark.mark, new_mark.mark))
         for old_mark, new_mark in marks.stretched:
             self._look(old_mark.page, new_mark.page).stretched.append((old_mark.mark, new_mark.mark))
+        for old_mark, new_mark in marks.resized:
+            self._look(old_mark.page, new_mark.page).resized.append((old_mark.mark, new_mark.mark))
         for old_item, new_item in items.pairs:
             look = self._look(old_item.page, new_item.page)
             look.items.append((old_item.item, new_item.item))
@@ -61,6 +63,9 @@ class Plan:
         looks = list(self.looks.values()) if Kind.GRAPHICS in self._match.options.checks else []
         for look, sight in zip(looks, eye(looks), strict=True):
             whole.changes += [change.on_pages(look.old.number, look.new.number) for change in sight.changes]
+            for pair in self._marks.resized if sight.resized else ():
+                if self.looks[pair.old.page, pair.new.page] is look:
+                    self._marks.resized[pair] = sight.resized.get((pair.old.mark, pair.new.mark))
             whole.unseen_paints |= sight.unseen_paints
             whole.alike_colours |= sight.alike_colours
             shown_paints |= {

@@ -1,5 +1,6 @@
 """Puts the claims of style and of the page into words, and those that only list changes of one sort."""
 
+from pytest_pdfcmp._compare.rules.resizing import RESIZED
 from pytest_pdfcmp._compare.rules.restyling import FAMILY, RATIO, SCRIPTS
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Subject
@@ -51,6 +52,8 @@ def _in_words(claim: Claim, change: Change) -> str:
 
 def _in_marks(claim: Claim, change: Change) -> str:
     where = describe_where(change)
+    if claim.what == RESIZED:
+        return f"{where} ({change.part})"
     if change.subject == Subject.PICTURE:
         return f"in the picture {where} (which is only recoloured)"
     noun = change.name if change.subject == Subject.CODE else change.subject
@@ -59,4 +62,6 @@ def _in_marks(claim: Claim, change: Change) -> str:
         return f"in underlines ({change.old} -> {change.new}, as {where}{spared})"
     if claim.place:
         return f"in {noun}s (as {where}{spared})"
+    if change.name and change.subject != Subject.CODE:
+        return f"in {change.name} {where}"
     return f"in the {noun} {where}" if change.count == 1 else f"in {change.count} {noun}s (the first {where})"

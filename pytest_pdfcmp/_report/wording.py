@@ -188,6 +188,8 @@ def _about_graphics(change: Change) -> tuple[str, str]:
     noun = change.name if change.subject == Subject.CODE else str(change.subject)
     named = f'"{change.name}"' if change.name and change.subject != Subject.CODE else ""
     what = change.property
+    if named and what in (Property.COLOUR, Property.WIDTH, Property.DASH):
+        named = change.name  # Which bars of a chart.
     if change.subject == Subject.CODE and change.diff:
         return f"{noun} changed", ""
     values = _arrow(change) if change.old and change.new else change.old or change.new
@@ -195,6 +197,8 @@ def _about_graphics(change: Change) -> tuple[str, str]:
         values = f"still {change.new}, but of another size, place or outline"
     if what == Property.COLOUR and change.subject == Subject.PICTURE:
         return "picture is only recoloured", f"{values}, {describe_where(change)}"
+    if what == Property.SIZE and change.subject == Subject.PICTURE and change.part:
+        return "picture resized", f"{values}, {change.part}, {describe_where(change)}"
     if what == Property.CONTENT:
         summary = f"{noun} {'replaced' if change.subject == Subject.PICTURE else 'changed'}"
     else:

@@ -12,6 +12,7 @@ from pytest_pdfcmp._document.anchors import Anchor, Relation, anchors_of
 from pytest_pdfcmp._document.boxes import box_clusters
 from pytest_pdfcmp._document.lines import SAME_EDGE
 from pytest_pdfcmp._document.structure import DocumentPage
+from pytest_pdfcmp._model.changes import Property
 from pytest_pdfcmp._model.checks import Subject
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import Mark
@@ -62,6 +63,8 @@ class MarkMatch:
     figures: list[list[MarkPair]] = field(default_factory=list)
     """Those twins that no word took along, in the groups that moved as one."""
     stretched: list[MarkPair] = field(default_factory=list)
+    resized: dict[MarkPair, Property | None] = field(default_factory=dict)
+    """Pictures of another size, with how their content was seen to differ."""
     settled: set[PlacedMark] = field(default_factory=set)
     """Those that have a partner, or that a rule predicts."""
     running: set[PlacedMark] = field(default_factory=set)

@@ -10,6 +10,7 @@ from pytest_pdfcmp._compare.match.marks import FIGURE_GAP, MarkMatch, MarkPair, 
 from pytest_pdfcmp._compare.measure.diffs import wording_of
 from pytest_pdfcmp._compare.measure.style import Difference
 from pytest_pdfcmp._document.boxes import as_regions, box_clusters
+from pytest_pdfcmp._document.lines import SAME_EDGE
 from pytest_pdfcmp._document.structure import DocumentPage
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
@@ -26,6 +27,9 @@ DASH_TOLERANCE = 0.15
 MIN_DRAWING_PAINTS = 3
 # Pairs of marks are tried one by one for a change of size only among this many.
 MAX_RESIZED = 200
+
+# Two marks of one width may stand on one line by chance.
+MIN_BARS = 3
 
 
 def paint_differences(old: Paint, new: Paint) -> Iterator[Difference]:
@@ -56,6 +60,21 @@ def identity_of(placed: PlacedMark) -> str:
     return _size(placed.mark)
 
 
+def bar_of(placed: PlacedMark) -> str:
+    """Its turn among the bars that stand on one line, if it is one. Their heights are data."""
+    mark, box = placed.mark, placed.mark.box
+    if mark.paint.subject == Subject.RULE or mark.bitmap or placed.is_in_a_crowd:
+        return ""
+    bars = [
+        other.box
+        for other in placed.page.marks
+        if abs(other.box.bottom - box.bottom) <= SAME_EDGE and abs(other.box.width - box.width) <= SAME_EDGE
+    ]
+    if len(bars) < MIN_BARS or max(bar.top for bar in bars) - min(bar.top for bar in bars) <= SAME_EDGE:
+        return ""
+    return f"bar {1 + sum(bar.left < box.left - SAME_EDGE for bar in bars)}"
+
+
 def figure_pieces(marks: MarkMatch) -> Iterator[Piece]:
     for pairs in marks.figures:
         olds, news = ([pair[side] for pair in pairs] for side in (0, 1))
@@ -76,11 +95,13 @@ def lone_mark_changes(
         if absent:
             change = replace(_about([], absent, Property.REMOVED), old=_values(absent))
             yield match.on_page(change, page)
+    resized = {placed for pair in marks.resized for placed in pair}
     lone = [
         placed
         for page in match.pages
         if not match.is_inserted_or_removed(page)
         for placed in marks.left_on(page)
+        if placed not in resized
     ]
     expected: dict[PlacedMark, Box] = {}
     by_page: dict[DocumentPage, list[PlacedMark]] = defaultdict(list)

@@ -18,12 +18,12 @@ from pytest_pdfcmp._compare.pixels.mark_views import (
     magnified_spots,
     shown_share,
 )
-from pytest_pdfcmp._compare.pixels.pictures import picture_changes
+from pytest_pdfcmp._compare.pixels.pictures import picture_changes, resized_content
 from pytest_pdfcmp._compare.pixels.views import Patch, Spot, Views, shift_between
 from pytest_pdfcmp._document.boxes import BoxSet, as_regions, box_clusters
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
-from pytest_pdfcmp._model.drawing import GRAPHICS, Layer, only
+from pytest_pdfcmp._model.drawing import GRAPHICS, ODD_GROUND, Layer, only
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box, Point
 from pytest_pdfcmp._model.marks import COLOUR_TOLERANCE, Mark
@@ -36,6 +36,10 @@ UNMOVED = 0.13
 SAMPLES = 8
 # In points: the corners of a mark that stretched. A gradient in it stretched too.
 CORNER, CORNER_RULE = 8, STRICT._replace(floor=32, reach=3)
+# In pixels to the point: fine enough to tell a radius of 2 points from a square corner.
+CORNER_SCALE = 10.0
+# Of its radius: how far inside its box a round corner lies. A pill's radius is half its height.
+CORNER_DEPTH = 0.3
 # How much more or less of a mark may show before something is said to cover it.
 MAX_COVER_CHANGE = 0.15
 
@@ -56,6 +60,9 @@ def look_at_marks(
     if not areas:
         return
     rebuilt = sort_out_lone_marks(views, look, sight, unequal_areas)
+    for old, new in look.resized:
+        if content := resized_content(views, old, new, look.blanks):
+            sight.resized[old, new] = content
     vectors = []
     for old, new in look.twins:
         if old.bitmap == new.bitmap:
@@ -191,16 +198,27 @@ def _is_confirmed(
 
 def _corner_changes(views: Views, pairs: Sequence[MarkPair]) -> Iterator[Change]:
     """A panel that stretched keeps its corners and its pattern, at the ends where no line or page cut it."""
+    views = Views(views.old, views.new, CORNER_SCALE)
     for old, new in pairs[:MAX_SINGLE_DRAWINGS]:
         if old.paint.subject == Subject.RULE:
             continue
+        growth = min(CORNER, abs(new.box.height - old.box.height)) / 2
+        rule = CORNER_RULE._replace(reach=CORNER_RULE.reach + int(CORNER_DEPTH * growth * views.scale))
         side = min(CORNER, *(length / 2 for box in (old.box, new.box) for length in (box.width, box.height)))
         spots = []
         for (x, y), (new_x, new_y) in zip(old.box.corners, new.box.corners, strict=True):
             patch = Patch(Box(x, y, x, y).grown(side).within(old.box), (new_x - x, new_y - y))
-            spots.append(views.spots(patch, only([old]), only([new]), rule=CORNER_RULE))
+            layers = (only([mark])._replace(ground=_ground_for(new)) for mark in (old, new))
+            spots.append(views.spots(patch, *layers, rule=rule))
         if all(spots):
             yield from _look_changes(spots[0], shift_between(old.box, new.box), [old])
+
+
+def _ground_for(mark: Mark) -> tuple[int, int, int]:
+    """One that its corners stand out from."""
+    colour = mark.paint.fill or mark.paint.stroke or (0, 0, 0, 0)
+    contrast = max(abs(own - other) for own, other in zip(colour[:3], ODD_GROUND, strict=True))
+    return ODD_GROUND if contrast > 2 * CORNER_RULE.floor else GRAPHICS.ground
 
 
 def _covered_marks(views: Views, look: Look) -> Iterator[Change]:

@@ -80,6 +80,21 @@ def picture_changes(views: Views, old: Mark, new: Mark, blanks: Sequence[Box] = 
         yield replace(blank, property=Property.LOOK)
 
 
+def resized_content(views: Views, old: Mark, new: Mark, blanks: Sequence[Box]) -> Property | None:
+    """How a picture of another size differs besides."""
+    across, down = old.box.width / new.box.width, old.box.height / new.box.height
+    blanks = [*blanks, *views.old.elements.regions]
+    for region in views.new.elements.regions:
+        left, top, right, bottom = region.shifted(-new.box.left, -new.box.top)
+        blanks.append(Box(left * across, top * down, right * across, bottom * down).shifted(*old.box[:2]))
+    if _changed_parts(views, old, new, blanks):
+        return Property.MIRRORING if _is_mirrored(views, old, new) else Property.CONTENT
+    # Its clips and its transparency. Their edges fall on other pixels, as if it had been resampled.
+    before, after = views.old.canvas.pixels_in_place(old), views.new.canvas.pixels_in_place(new)
+    coarse = before.reduce(PAGE_GRAIN), after
+    return Property.CONTENT if _changed_on("white", coarse, old, new, blanks) else None
+
+
 def _pixels_of(views: Views, old: Mark, new: Mark) -> tuple[Image.Image, Image.Image]:
     before, after = views.old.canvas.own_pixels(old), views.new.canvas.own_pixels(new)
     if before and after:

@@ -11,11 +11,16 @@ from pytest_pdfcmp._compare.match.marks import MarkMatch
 from pytest_pdfcmp._compare.measure.diffs import about_words, wording_of
 from pytest_pdfcmp._compare.measure.style import Styles
 from pytest_pdfcmp._compare.rules.downward import Downward
-from pytest_pdfcmp._compare.rules.page import MARGINS, Margins, new_margins, was_resized
+from pytest_pdfcmp._compare.rules.page import MARGINS, Margins, margin_change, new_margins, was_resized
 from pytest_pdfcmp._compare.rules.sideways import Sideways
 from pytest_pdfcmp._compare.rules.ties import neighbours_of
 from pytest_pdfcmp._compare.rules.typesetting import typesetting_faults
-from pytest_pdfcmp._compare.rules.vertical_margins import new_bottom_margin, new_top_margin, other_page_ends
+from pytest_pdfcmp._compare.rules.vertical_margins import (
+    NewMargin,
+    new_bottom_margin,
+    new_top_margin,
+    other_page_ends,
+)
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
 from pytest_pdfcmp._document.structure import DocumentPage, Role
 from pytest_pdfcmp._model.changes import Change, Property
@@ -47,7 +52,12 @@ class Layout:
             drops = Downward(pieces, neighbours, match, marks, is_disturbed=True).unpredicted
         self._drops = dict(drops)
         for margin in (
-            (new_top_margin(pieces, drops, match), new_bottom_margin(pieces, drops)) if drops else ()
+            (
+                _with_figures_above(new_top_margin(pieces, drops, match), match, marks),
+                new_bottom_margin(pieces, drops),
+            )
+            if drops
+            else ()
         ):
             if margin:
                 self._margin_changes.append(margin.change)
@@ -176,6 +186,27 @@ class Layout:
                 _furthest(piece.down[0] for piece in pieces),
             )
             yield replace(change, property=Property.POSITION, shift=shift, follows=True)
+
+
+def _with_figures_above(margin: NewMargin | None, match: Match, marks: MarkMatch) -> NewMargin | None:
+    """A logo above the first line may be part of the text or of the page, so it is named if it went along."""
+    first = match.old[min(match.old)] if margin else None
+    if not margin or not first:
+        return None
+    top = min((row.box.top for row in first.rows_of(Role.BODY)), default=0)
+    went = []
+    for old, new in marks.twins:
+        is_above = old.page is first and old.mark.box.bottom <= top and not old.is_white
+        is_figure = old.mark.paint.subject in (Subject.PICTURE, Subject.SHAPE)
+        if is_above and is_figure and abs(new.mark.box.top - old.mark.box.top) > SAME_EDGE:
+            went.append(old.mark)
+    if not went:
+        return margin
+    noun = Subject.PICTURE if all(mark.bitmap for mark in went) else Subject.DRAWING
+    widths = sorted({f"{mark.box.width:.0f}" for mark in went if mark.bitmap})
+    digest = digest_of(cause_id(margin.change), *widths)
+    wording = f"{margin.change.new}, and the {noun} above the text goes along"
+    return margin._replace(change=margin_change(wording, digest=digest))
 
 
 def _about_figures(moves: Sequence[Change]) -> Change:

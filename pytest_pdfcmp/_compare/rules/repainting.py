@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch, MarkPair, PlacedMark
-from pytest_pdfcmp._compare.measure.marks import identity_of, paint_differences
+from pytest_pdfcmp._compare.measure.marks import bar_of, identity_of, paint_differences
 from pytest_pdfcmp._compare.measure.style import Difference
 from pytest_pdfcmp._compare.rules.restyling import MAX_NAMED_ROWS, Restylings
 from pytest_pdfcmp._document.anchors import Relation
@@ -37,16 +37,18 @@ def repaintings(
         change = Change(Kind.GRAPHICS, subject, difference.what, old=difference.old, new=difference.new)
         spared = [placed for paint in {pair.old.mark.paint for pair in found} for placed in kept[paint]]
         if len(spared) < len(found):
-            digest = digest_of(subject, *difference, "but", *sorted(set(map(identity_of, spared))))
+            digest = digest_of(subject, *difference, "but", *sorted(set(map(_identity, spared))))
             claim = rule._replace(place=Place("everywhere", ""), digest=digest)
             yield from _by_pages(replace(change, part=f"{len(spared)} more" if spared else ""), claim, found)
             continue
         named = defaultdict(list)
         for pair in found:
-            named[identity_of(pair.new)].append(pair)
+            named[_identity(pair.new)].append(pair)
         for names in [[name] for name in named] if len(named) <= MAX_NAMED_ROWS else [sorted(named)]:
             claim = rule._replace(digest=digest_of(subject, *difference, "only", *names))
-            yield from _by_pages(change, claim, [pair for name in names for pair in named[name]])
+            own = [pair for name in names for pair in named[name]]
+            bars = filter(None, dict.fromkeys(bar_of(pair.new) for pair in own))
+            yield from _by_pages(replace(change, name=", ".join(bars)), claim, own)
 
 
 def with_recoloured_pictures(changes: Iterable[Change], marks: MarkMatch) -> Iterator[Change]:
@@ -64,6 +66,11 @@ def with_recoloured_pictures(changes: Iterable[Change], marks: MarkMatch) -> Ite
             digest = digest_of(Subject.PICTURE, width, str(list(fellows).index(own.bitmap)), change.digest)
             claims.append(Claim(Rule.STYLE, Property.COLOUR, change.old, change.new, digest=digest))
         yield replace(change, claims=tuple(claims))
+
+
+def _identity(placed: PlacedMark) -> str:
+    bar = bar_of(placed)
+    return f"{bar} {placed.mark.box.width:.0f}" if bar else identity_of(placed)
 
 
 def _widths(picture: Mark) -> tuple[str, str]:
