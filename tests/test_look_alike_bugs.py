@@ -1,11 +1,24 @@
 """A bug that looks like the edit beside it still has a cause of its own, and a right value is not accused."""
 
+import json
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import partial
 
 import pytest
-from ledgers import CUSTOMERS, account, cents, english, german, invoice, orders, own_causes, payslip, suite
+from ledgers import (
+    CUSTOMERS,
+    account,
+    by_typst,
+    cents,
+    english,
+    german,
+    invoice,
+    orders,
+    own_causes,
+    payslip,
+    suite,
+)
 
 
 def prices(customer, write=english):
@@ -222,3 +235,27 @@ def test_an_edit_without_a_bug_has_few_causes_and_no_exception(before, after, mo
     causes = suite(partial(parts, before), partial(parts, after))
     assert [count for count, _ in causes] in [[3] * length for length in range(1, most + 1)]
     assert not any(word in text for _, text in causes for word in ("did not", "no longer", "unlike"))
+
+
+def test_accepting_an_edit_holds_back_the_test_that_missed_a_part_of_it(project):
+    def write(days, odd_days):
+        for number, due in enumerate((days, days, days, odd_days)):
+            day = date(2027, 3, 1 + number) + timedelta(due)
+            project.write(
+                f"{number}.pdf", by_typst(f"Please pay within {days} days.", f"The last day is {day}.")
+            )
+
+    project.tests("""
+        @pytest.mark.parametrize("number", range(4))
+        def test_pdf(assert_pdf_matches, number):
+            assert_pdf_matches(f"{number}.pdf")
+    """)
+    write(14, 14)
+    project.approve()
+    write(30, 14)
+    project.run()
+    missed, *meant = json.loads((project.report / "report.json").read_text())["causes"]
+    assert "still has 2027-03-18, though it changed in 3 other tests" in missed["text"]
+    assert "still has 2027-03-18" in project.html()
+    project.pdfcmp("accept", *(f"--cause={cause['id']}" for cause in meant))
+    project.run().assert_outcomes(passed=3, failed=1)

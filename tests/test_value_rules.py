@@ -35,8 +35,8 @@ def test_a_number_format_is_one_cause_below_its_wrong_total(producer):
     assert suite(invoice, partial(invoice, money=german), odd=wrong, producer=producer) == [
         (
             1,
-            'no longer adds up  "Total" is 100,00 more than the sum above it, 33.406,69,'
-            ' as in "ask that you pay ... within thirty days of":'
+            'no longer adds up  "Total" is 100,00 more than the sum above it, 33.406,69;'
+            ' it disagrees with "ask that you pay ... within thirty days of":'
             " Total | [-33,406.69-]{+33.506,69+}",
         ),
         (4, f"{FORMAT} (55 of them, values unchanged)"),
@@ -156,13 +156,23 @@ def test_a_value_that_did_not_follow_stands_first(place, missing, said):
     assert causes[-1][0] == 4
 
 
+def test_totals_that_missed_one_row_are_one_exception_with_their_values():
+    _, rows, _ = invoice(CUSTOMERS[0])
+    old = by_typst([*rows[:-3], ["Total", sum(row[1] for row in rows[1:-3]), "", rows[-3][3]]])
+    new = by_typst([*rows[:-4], ["Total", sum(row[1] for row in rows[1:-3]), "", rows[-3][3]]])
+    assert run((old, new))[0]["text"] == (
+        'did not follow  "Total" is still 121, but the sum above it comes to 100;'
+        ' "Total" is still 27,838.91, but the sum above it comes to 24,132.62'
+    )
+
+
 def test_a_total_that_every_test_raises_does_not_cover_the_code_that_stayed():
     def raised(customer, places=("Total", "sentence", "code")):
         return invoice(customer, with_code=True, printed=dict.fromkeys(places, lambda amount: amount + 2))
 
     odd = partial(raised, places=("Total", "sentence"))
     (own,) = own_causes(partial(invoice, with_code=True), raised, odd)
-    assert "33,406.69, as in the QR code" in own
+    assert "33,406.69; it disagrees with the QR code" in own
 
 
 def test_a_total_on_a_page_that_passed_is_held_to_its_sum_and_changes_no_page():

@@ -1,5 +1,6 @@
 """Puts a cause's card together from the fragments of its failures."""
 
+import html
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -62,12 +63,15 @@ class Card:
 
     def add(self, failure: Json, own: Json, views: Sequence[Json]) -> None:
         lines = list(dict.fromkeys(line for view in views for line in view["lines"]))
+        is_omission = not own["count"]  # Its views are those of the edit that it should have gone with.
+        if is_omission:
+            lines = list(map(html.escape, own["lines"]))
         values = TestValues(
             failure["test"], views[0]["anchor"], lines[:MAX_LINES_PER_TEST], own["count"], failure["refusal"]
         )
         self.values.append(values)
         # A test that breaks the rule somewhere lacks that place, and its other causes show in its pictures.
-        is_its_line = own["lines"][0] == self.cause["text"]
+        is_its_line = not is_omission and own["lines"][0] == self.cause["text"]
         if (fitness := (is_its_line, len(views), -len(failure["causes"]))) > self.fitness:
             self.example, self.places, self.place_count = values, views[:MAX_PLACES], len(views)
             self.is_titled_by_its_line, self.fitness = is_its_line, fitness

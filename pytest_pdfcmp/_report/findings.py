@@ -49,7 +49,7 @@ class Finding(NamedTuple):
     lines: Sequence[str]
     short_line: str
     size: int
-    """How many changes."""
+    """How many changes. An omission has none."""
     breaks: str
     """For an exception, the key of the claim that should have held in its place."""
     has_followers: bool

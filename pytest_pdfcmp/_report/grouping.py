@@ -50,6 +50,8 @@ class Cause:
         line = self.first.lines[0] if in_full else self.first.short_line
         if not self.is_told_by_its_rule:
             return line
+        if self.is_exception and len(self.findings) == 1 and (told := self._each_exception(in_full=in_full)):
+            return told
         own = [unit for unit in self.units if unit.rule_key != FOLLOWING]
         following = [unit for unit in self.units if unit.rule_key == FOLLOWING]
         parts = []
@@ -63,6 +65,14 @@ class Cause:
                 f"{_places(following, in_full=in_full)} {verb}{'' if own else ' from other changes'}"
             )
         return "; ".join(parts)
+
+    def _each_exception(self, *, in_full: bool) -> str:
+        """Those of one test with their values, if they are few. They share their summary."""
+        (findings,) = self.findings.values()
+        if len(findings) > MAX_PLACES // 2 or any(finding.lines[1:] for finding in findings):
+            return ""
+        first, *others = (finding.lines[0] if in_full else finding.short_line for finding in findings)
+        return "; ".join([first, *(line.partition("  ")[2] for line in others)])
 
     def _data(self, *, in_full: bool) -> str:
         """What it says of the tests' own values."""

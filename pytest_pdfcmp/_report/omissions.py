@@ -47,4 +47,4 @@ def omissions(
             line = f"did not follow  {kept[test][unit.site]}, though it changed in {others}"
             own = Unit(digest_of(_RULE), digest_of(_RULE, unit.key), _RULE, _RULE, unit.place)
             # It is pictured by the edit that it should have gone with.
-            yield test, Finding(edit.key, Kind.TEXT, [own], [line], line, 1, unit.key, False, ())
+            yield test, Finding(edit.key, Kind.TEXT, [own], [line], line, 0, unit.key, False, ())

@@ -115,7 +115,9 @@ def describe_exception(change: Change) -> tuple[str, str]:
     expected = change.expected
     if broken.rule in (Rule.SUM, Rule.ECHO):
         source = name_of(expected.source) if expected.source else _FORMULAS[expected.formula]
-        agreeing = f", as in {listed(list(map(name_of, expected.kept_at)))}" if expected.kept_at else ""
+        agreeing = (
+            f"; it disagrees with {listed(list(map(name_of, expected.kept_at)))}" if expected.kept_at else ""
+        )
         should = f"{expected.value}{agreeing}"
         if change.is_stale:
             verb = "is still" if change.subject == Subject.WORDS else "still has"
