@@ -115,3 +115,135 @@ def letter(canvas, data, down=0, logo_down=0):
 
 def test_a_new_top_margin_covers_for_no_logo_that_went_along():
     assert "picture above the text" in own_text(letter, {"down": 20}, {"logo_down": 20})
+
+
+def branded(canvas, data, brand=BLUE, kept=(), links=0):
+    def paint(part):
+        colour = BLUE if part in kept else brand
+        canvas.setFillColor(colour)
+        return colour
+
+    canvas.drawImage(ImageReader(chart_of(data, paint("picture"))), 20, 340, 90, 30)
+    paint("fill")
+    canvas.rect(200, 340, 60, 30, stroke=0, fill=1)
+    for at, heading in enumerate(["Deliveries", "Usage"]):
+        paint(heading)
+        canvas.drawString(20, 300 - 40 * at, heading)
+    canvas.setFillColor(BLUE)
+    if links:
+        canvas.drawString(20, 200, " ".join(data.sample(ITEMS, links)))
+
+
+@pytest.mark.parametrize(
+    ("links", "kept", "said"),
+    [
+        (0, ["picture"], "the picture"),
+        (0, ["fill"], "the fill"),
+        (0, ["Deliveries", "Usage"], '"Deliveries"'),
+        (5, ["Usage"], '"Usage"'),
+    ],
+)
+def test_what_keeps_its_colour_in_one_test_did_not_follow(links, kept, said):
+    def draw(canvas, data, **settings):
+        branded(canvas, data, links=links, **settings)
+
+    text = own_text(draw, {"brand": PURPLE}, {"kept": kept})
+    assert "did not follow" in text
+    assert said in text
+
+
+def linked(canvas, _, font="Helvetica", height=-1.5, width=0.7):
+    canvas.setFont(font, 10)
+    canvas.drawString(20, 300, "track the parcels")
+    canvas.setLineWidth(width)
+    canvas.line(20, 300 + height, 20 + canvas.stringWidth("track the parcels", font, 10), 300 + height)
+
+
+def test_an_underline_that_became_a_strike_through_is_called_so():
+    text = own_text(linked, {"font": "Courier", "width": 0.4}, {"height": 3})
+    assert "underline" in text
+    assert "-> strike-through" in text
+
+
+def trend(canvas, data, width=1, last=0):
+    canvas.drawString(20, 370, "Trend")
+    line = canvas.beginPath()
+    line.moveTo(20, 300)
+    for at in range(1, 6):
+        line.lineTo(20 + 40 * at, data.randint(280, 330) + last * (at == 3))
+    canvas.setLineWidth(width)
+    canvas.drawPath(line)
+
+
+def test_a_thicker_line_is_told_by_its_width_and_keeps_its_course():
+    assert "1 pt -> 3 pt" in one_cause(trend, {"width": 3})
+    assert own_text(trend, {"width": 3}, {"last": 2})
+
+
+def progress(canvas, _, width=100):
+    canvas.drawString(20, 300, "Washer")
+    for colour, share in (("#dddddd", 1), (BLUE, 0.9)):
+        canvas.setFillColor(colour)
+        canvas.rect(100, 300, width * share, 6, stroke=0, fill=1)
+
+
+def test_a_track_that_shrank_to_the_length_of_its_bar_has_no_new_colour():
+    assert not any(f"{BLUE} -> #dddddd" in text for _, text in causes(progress, {"width": 90}))
+
+
+def tabled(canvas, data, style=lambda row, column, text: {}, pad=3, row_pad=None, stripes=(), rules=()):
+    """`stripes` and `rules` pick rows by their number and the count of rows."""
+    count = data.randint(4, 9)
+    rows = [["Item", "Status", "Amount"]]
+    for at in range(count):
+        amount = data.randint(1000, 90000) / 100 * (-1 if at % 3 == 1 else 1)
+        rows.append([data.choice(ITEMS), ["Open", "Sent"][at % 2], f"{amount:.2f}"])
+    canvas.drawString(20, 380, "Goods for " + " ".join(data.sample(ITEMS, 3)))
+    top = 365
+    for at, row in enumerate(rows):
+        own = (row_pad or {}).get(at, pad)
+        height = 10 + 2 * own
+        if stripes and at and stripes(at):
+            canvas.setFillColor("#eef3f8")
+            canvas.rect(20, top - height, 260, height, stroke=0, fill=1)
+        if rules and rules(at):
+            canvas.line(20, top - height, 280, top - height)
+        for column, text in enumerate(row):
+            settings = {"colour": "black", "size": 10, "right": 0} | style(at, column, text)
+            canvas.setFont("Helvetica" if at else "Helvetica-Bold", settings["size"])
+            canvas.setFillColor(settings["colour"])
+            draw = canvas.drawRightString if column == 2 else canvas.drawString
+            draw([24, 120, 276][column] + settings["right"], top - own - 8, text)
+        top -= height
+    canvas.setFont("Helvetica", 10)
+    canvas.setFillColor("black")
+    canvas.drawString(20, top - 30, "Goods remain our property until they are paid.")
+
+
+def red(is_red):
+    return {"style": lambda *cell: {"colour": RED} if is_red(*cell) else {}}
+
+
+NEGATIVES = red(lambda row, column, text: text.startswith("-"))
+
+
+def test_negative_amounts_in_red_are_one_cause():
+    assert 'the negative amounts of the column "Amount"' in one_cause(tabled, NEGATIVES)
+
+
+@pytest.mark.parametrize(
+    "bug",
+    [
+        red(lambda row, column, text: text.startswith("-") and row > 2),
+        red(lambda row, column, text: text.startswith("-") or (row, column) == (1, 2)),
+        red(lambda row, column, text: row and column == 2),
+    ],
+)
+def test_an_amount_of_the_wrong_colour_has_its_own_cause(bug):
+    assert own_text(tabled, NEGATIVES, bug)
+
+
+def test_smaller_text_in_a_table_is_one_cause():
+    smaller = {"style": lambda *_: {"size": 9}}
+    assert "10 pt -> 9 pt" in one_cause(tabled, smaller)
+    assert own_text(tabled, smaller, {"style": lambda row, *_: {"size": 10 if row == 2 else 9}})

@@ -3,7 +3,7 @@
 Nothing is excused; it is predicted. Whatever the listed causes do not predict is a cause of its own.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ from pytest_pdfcmp._compare.planning import Plan
 from pytest_pdfcmp._compare.results import Entries, comparison_of, located
 from pytest_pdfcmp._compare.rules.data_echoes import DataEchoes
 from pytest_pdfcmp._compare.rules.furniture import predict_furniture
+from pytest_pdfcmp._compare.rules.kept_styles import kept_styles
 from pytest_pdfcmp._compare.rules.layout import Layout
 from pytest_pdfcmp._compare.rules.order import Order
 from pytest_pdfcmp._compare.rules.page import frame_changes, page_zoom, zoomed
@@ -38,9 +39,13 @@ from pytest_pdfcmp._compare.rules.sorts import with_sorts
 from pytest_pdfcmp._compare.rules.tolerance import tolerances_to_try
 from pytest_pdfcmp._model.changes import Change, Comparison
 from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.claims import KeptValue
 from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.options import Options
+
+_Kept = Callable[[], list[KeptValue]]
+"""Lists what an edit left as it was. Only a comparison that failed needs that."""
 
 
 class Side(NamedTuple):
@@ -69,19 +74,19 @@ def compare_documents(
 ) -> Comparison:
     """`passed` has the text similarity of the pairs that matched. The changes are not yet put into words."""
 
-    def run(options: Options) -> tuple[Match, list[Change], TextChanges]:
+    def run(options: Options) -> tuple[Match, list[Change], _Kept]:
         match = _match(pairs, old.elements, new.elements, options)
         whole = WholeText(match, old.read_text, old.read_in_full)
-        changes, text = _changes(match, whole, eye)
+        changes, text, kept = _changes(match, whole, eye)
         changes = [located(change, match, old.entries, new.entries) for change in changes]
         changes += compare_document_items(old.items, new.items, match, list(changes))
         if text.values:
             changes = DataEchoes(text.values).applied_to(changes, new.items, options.checks)
-        return match, _resolved(changes, match), text
+        return match, _resolved(changes, match), kept
 
-    match, changes, text = run(options)
+    match, changes, kept = run(options)
     comparison = comparison_of(changes, match, (old.entries, new.entries), passed, new.page_count)
-    comparison = replace(comparison, kept_values=tuple(text.kept()) if changes else ())
+    comparison = replace(comparison, kept_values=tuple(kept()) if changes else ())
     for tolerance in tolerances_to_try(changes, match):
         if not run(replace(options, position_tolerance=tolerance))[1]:
             return replace(comparison, passing_tolerance=tolerance)
@@ -121,7 +126,7 @@ def _match(
     return Match(pairs, {**old, **scaled}, new, options) if scaled else match
 
 
-def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], TextChanges]:
+def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], TextChanges, _Kept]:
     styles = Styles(match)
     items = match_items(match)
     codes = Codes(match, items)
@@ -159,7 +164,7 @@ def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], Te
         for old, new in match.paired_pages
         for change in frame_changes(old.elements, new.elements, looks_different=new.number in failed)
     ]
-    return frames + changes, text
+    return frames + changes, text, lambda: [*text.kept(), *kept_styles(changes, match, marks, whole)]
 
 
 def _resolved(changes: Sequence[Change], match: Match) -> list[Change]:

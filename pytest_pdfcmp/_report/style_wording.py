@@ -40,6 +40,8 @@ def _in_words(claim: Claim, change: Change) -> str:
         return f'in scripts that only one side has as glyphs (as in "{change.name}", {values})'
     if place and place.relation == "everywhere":
         return "throughout" + (f" (but not {place.words})" if place.words else "")
+    if place and place.relation == "table":
+        return f"in {place.words}"
     own = [values] if claim.what in (FAMILY, RATIO) else []
     if not place:
         notes = [*own, f'such as "{change.name}"', *([f'but not "{change.part}"'] if change.part else [])]
@@ -60,6 +62,8 @@ def _in_marks(claim: Claim, change: Change) -> str:
     spared = f", but not {change.part}" if change.part else ""
     if claim.what != change.property:
         return f"in underlines ({change.old} -> {change.new}, as {where}{spared})"
+    if claim.place and claim.place.relation == "table":
+        return f"in some {noun}s (as {where})"
     if claim.place:
         return f"in {noun}s (as {where}{spared})"
     if change.name and change.subject != Subject.CODE:

@@ -1,7 +1,7 @@
 """Finds each mark's partner: where its words took it, stretched with them, or moved as part of a figure."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from pytest_pdfcmp._document.structure import DocumentPage
 from pytest_pdfcmp._model.changes import Property
 from pytest_pdfcmp._model.checks import Subject
 from pytest_pdfcmp._model.geometry import Box
-from pytest_pdfcmp._model.marks import Mark
+from pytest_pdfcmp._model.marks import Mark, Paint
 
 # In points. Marks this close are parts of one figure.
 FIGURE_GAP = 6
@@ -25,6 +25,8 @@ LOOSE_FIGURE_GAP = 40
 MANY_MARKS, SMALL_MARK = 100, 12
 # Fewer marks than this may lie as others do by chance. So many twins of a figure's rarest mark are tried.
 MIN_FIGURE_PARTS, MAX_TRIED_PLACES = 3, 20
+# In widths of a line: how far the tip of a sharp bend reaches, at PDF's default limit.
+MAX_MITRE = 5
 
 
 @dataclass(eq=False, slots=True)
@@ -173,6 +175,7 @@ def _moves_of_a_crowd(crowd: Sequence[PlacedMark], match: Match, found: MarkMatc
 def match_repainted(match: Match, found: MarkMatch) -> None:
     """Of those that are left, the ones that have another paint, or that an ignored region now hides."""
     _pair_in_place(match, found, by_paint=False)
+    _pair_by_course(match, found)
     for page in match.pages:
         found.settled.update(placed for placed in found.left_on(page) if _went_under_a_region(placed, match))
 
@@ -181,6 +184,8 @@ def _pair_in_place(match: Match, found: MarkMatch, *, by_paint: bool) -> None:
     news = [placed for page in match.new.values() for placed in found.left_on(page)]
     finder, moves = _Finder(news, match.tolerance, by_paint=by_paint), found.moves
     waiting = [old for old in moves if old not in found.settled and finder.has_sort_of(old.mark)]
+    left = [] if by_paint else [*waiting, *news]
+    corners = {_corner_of(placed, placed.mark.paint): placed.mark.box for placed in left}
     # Every mark tries its likeliest place before any tries its second.
     for rank in range(max(map(len, moves.values()), default=0)):
         waiting = [old for old in waiting if old not in found.settled and moves[old][rank:]]
@@ -188,8 +193,49 @@ def _pair_in_place(match: Match, found: MarkMatch, *, by_paint: bool) -> None:
             move = moves[old][rank]
             reach = match.tolerance if move == match.in_place(old.page) else max(match.tolerance, SAME_EDGE)
             new = finder.take(old.mark, move, reach)
-            if new and _means_the_same(old, new):
+            if new and _means_the_same(old, new) and not _only_resized(old, new, corners):
                 found.add_twins([MarkPair(old, new)])
+
+
+def _corner_of(placed: PlacedMark, paint: Paint) -> Hashable:
+    box = placed.mark.box
+    return placed.page, paint, round(box.left), round(box.top), round(box.bottom)
+
+
+def _only_resized(old: PlacedMark, new: PlacedMark, corners: Mapping[Hashable, Box]) -> bool:
+    """Whether both paints are still there at other lengths, as a bar and its track are in a narrower cell."""
+    before, after = corners.get(_corner_of(old, new.mark.paint)), corners.get(_corner_of(new, old.mark.paint))
+    if not before or not after or old.mark.paint == new.mark.paint:
+        return False
+    return abs(before.width - after.width) > SAME_EDGE
+
+
+def _pair_by_course(match: Match, found: MarkMatch) -> None:
+    """A line of another width has another box. Both get the wider one's, and their pixels tell the rest."""
+    lines = defaultdict(list)
+    for page in match.new.values():
+        for placed in filter(_is_a_free_line, found.left_on(page)):
+            lines[page, placed.mark.segments].append(placed)
+    for page in match.old.values() if lines else ():
+        for old in filter(_is_a_free_line, found.left_on(page)):
+            for move in found.moves[old]:
+                free = lines[move.page, old.mark.segments]
+                box = old.mark.box.shifted(move.right, move.down)
+                new = min(free, key=lambda placed: placed.mark.box.distance(box), default=None)
+                growth = new.mark.paint.width - old.mark.paint.width if new else 0
+                if new and growth and new.mark.box.distance(box) <= MAX_MITRE * abs(growth):
+                    box = Box.union([box, new.mark.box])
+                    new.mark = new.mark._replace(box=box)
+                    old.mark = old.mark._replace(box=box.shifted(-move.right, -move.down))
+                    found.add_twins([MarkPair(old, new)])
+                    free.remove(new)
+                    break
+
+
+def _is_a_free_line(placed: PlacedMark) -> bool:
+    paint = placed.mark.paint
+    is_line = paint.subject == Subject.SHAPE and paint.stroke is not None and not placed.is_in_a_crowd
+    return is_line and not placed.lies(Relation.BEHIND)
 
 
 def _went_under_a_region(placed: PlacedMark, match: Match) -> bool:

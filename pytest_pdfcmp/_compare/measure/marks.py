@@ -9,6 +9,7 @@ from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import FIGURE_GAP, MarkMatch, MarkPair, PlacedMark, outline_of
 from pytest_pdfcmp._compare.measure.diffs import wording_of
 from pytest_pdfcmp._compare.measure.style import Difference
+from pytest_pdfcmp._document.anchors import Relation
 from pytest_pdfcmp._document.boxes import as_regions, box_clusters
 from pytest_pdfcmp._document.lines import SAME_EDGE
 from pytest_pdfcmp._document.structure import DocumentPage
@@ -148,7 +149,19 @@ def _changes_on_one_page(
             [placed for placed in members if placed.page.is_new == side] for side in (False, True)
         )
         what = Property.CONTENT if removed and added else Property.ADDED if added else Property.REMOVED
-        yield replace(_about(removed, added, what), old=_values(removed), new=_values(added)), removed
+        old, new = _values(removed), _values(added)
+        roles = _role(removed), _role(added)
+        if what == Property.CONTENT and roles[0] != roles[1]:
+            old, new = (f"{role or 'rule'}, {values}" for role, values in zip(roles, (old, new), strict=True))
+        yield replace(_about(removed, added, what), old=old, new=new), removed
+
+
+def _role(marks: Sequence[PlacedMark]) -> str:
+    """What some rules are to their words."""
+    for relation, role in ((Relation.UNDERLINES, "underline"), (Relation.THROUGH, "strike-through")):
+        if marks and all(placed.lies(relation) for placed in marks):
+            return role
+    return ""
 
 
 def _pair_resized(marks: Sequence[PlacedMark], expected: dict[PlacedMark, Box]) -> Iterator[MarkPair]:
@@ -165,6 +178,8 @@ def _pair_resized(marks: Sequence[PlacedMark], expected: dict[PlacedMark, Box]) 
             is_anchored = (
                 box.overlaps(other) or max(abs(box.left - other.left), abs(box.right - other.right)) <= 1
             )
+            if {_role([old]), _role([new])} == {"underline", "strike-through"}:
+                continue
             if new.mark.paint == old.mark.paint and (counts[old.mark.paint] == 2 or is_anchored):
                 alike.append(new)
         partner = min(alike, key=lambda new: new.mark.box.distance(box), default=None)

@@ -8,7 +8,8 @@ from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch, MarkPair, PlacedMark
 from pytest_pdfcmp._compare.measure.marks import bar_of, identity_of, paint_differences
 from pytest_pdfcmp._compare.measure.style import Difference
-from pytest_pdfcmp._compare.rules.restyling import MAX_NAMED_ROWS, Restylings
+from pytest_pdfcmp._compare.measure.style_sites import site_of_mark
+from pytest_pdfcmp._compare.rules.restyling import MAX_NAMED_ROWS, Restylings, style_site
 from pytest_pdfcmp._document.anchors import Relation
 from pytest_pdfcmp._document.boxes import as_regions
 from pytest_pdfcmp._model.changes import Change, Property
@@ -36,39 +37,71 @@ def repaintings(
     for (subject, difference, rule), found in changed.items():
         change = Change(Kind.GRAPHICS, subject, difference.what, old=difference.old, new=difference.new)
         spared = [placed for paint in {pair.old.mark.paint for pair in found} for placed in kept[paint]]
-        if len(spared) < len(found):
-            digest = digest_of(subject, *difference, "but", *sorted(set(map(_identity, spared))))
-            claim = rule._replace(place=Place("everywhere", ""), digest=digest)
-            yield from _by_pages(replace(change, part=f"{len(spared)} more" if spared else ""), claim, found)
-            continue
+        site = style_site(*difference[:2], subject)
+        wider = _at_places(rule._replace(site=site, digest=digest_of(subject, *difference)), found, spared)
         named = defaultdict(list)
         for pair in found:
-            named[_identity(pair.new)].append(pair)
+            named[own_site(pair.new)].append(pair)
+        if len(spared) < len(found):
+            but = sorted({f"{name} {name in named}" for name in map(own_site, spared)})
+            digest = digest_of(subject, *difference, "but", *but)
+            claim = rule._replace(place=Place("everywhere", ""), digest=digest, site=site)
+            change = replace(change, part=f"{len(spared)} more" if spared else "")
+            yield from _by_pages(change, [claim, *wider], found)
+            continue
         for names in [[name] for name in named] if len(named) <= MAX_NAMED_ROWS else [sorted(named)]:
-            claim = rule._replace(digest=digest_of(subject, *difference, "only", *names))
+            claim = rule._replace(
+                digest=digest_of(subject, *difference, "only", *names),
+                site=site if names[1:] else style_site(*difference[:2], subject, names[0]),
+            )
             own = [pair for name in names for pair in named[name]]
             bars = filter(None, dict.fromkeys(bar_of(pair.new) for pair in own))
-            yield from _by_pages(replace(change, name=", ".join(bars)), claim, own)
+            yield from _by_pages(replace(change, name=", ".join(bars)), [claim, *wider], own)
+
+
+def _at_places(rule: Claim, found: Sequence[MarkPair], spared: Sequence[PlacedMark]) -> list[Claim]:
+    """That it holds at all but some places of the template, or only at some, if these part the marks."""
+    if not spared:
+        return []
+    only, but = {site_of_mark(pair.new) for pair in found}, set(map(site_of_mark, spared))
+    if not only.isdisjoint(but):
+        return []
+    return [
+        rule._replace(place=Place("everywhere", ""), digest=digest_of(rule.digest, "but at", *sorted(but))),
+        rule._replace(place=Place("table", ""), digest=digest_of(rule.digest, "only at", *sorted(only))),
+    ]
 
 
 def with_recoloured_pictures(changes: Iterable[Change], marks: MarkMatch) -> Iterator[Change]:
-    """Gives each its claim. A picture is known by its turn among those of its width, and not by its data."""
-    pictures = [pair.old for pair in marks.twins if pair.old.mark.bitmap]
-    pictures.sort(key=lambda placed: (placed.page.number, placed.mark.box.top, placed.mark.box.left))
+    """Gives each its claim."""
+    pictures = pictures_in_order(marks)
     for change in changes:
         if (change.subject, change.property) != (Subject.PICTURE, Property.COLOUR):
             yield change
             continue
         own = next(p.mark for p in pictures if region_of(p.mark.box, p.page.number) in change.old_regions)
-        claims = []
-        for at, width in enumerate(_widths(own)):
-            fellows = dict.fromkeys(p.mark.bitmap for p in pictures if _widths(p.mark)[at] == width)
-            digest = digest_of(Subject.PICTURE, width, str(list(fellows).index(own.bitmap)), change.digest)
-            claims.append(Claim(Rule.STYLE, Property.COLOUR, change.old, change.new, digest=digest))
+        rule = Claim(Rule.STYLE, Property.COLOUR, change.old, change.new)
+        sites = picture_sites(own, pictures)
+        claims = (rule._replace(digest=digest_of(site, change.digest), site=site) for site in sites)
         yield replace(change, claims=tuple(claims))
 
 
-def _identity(placed: PlacedMark) -> str:
+def pictures_in_order(marks: MarkMatch) -> list[PlacedMark]:
+    """The old ones that kept their size."""
+    pictures = [pair.old for pair in marks.twins if pair.old.mark.bitmap]
+    return sorted(
+        pictures, key=lambda placed: (placed.page.number, placed.mark.box.top, placed.mark.box.left)
+    )
+
+
+def picture_sites(own: Mark, pictures: Sequence[PlacedMark]) -> Iterator[str]:
+    """A picture is known by its turn among those of its width, and not by its data."""
+    for at, width in enumerate(_widths(own)):
+        fellows = dict.fromkeys(p.mark.bitmap for p in pictures if _widths(p.mark)[at] == width)
+        yield f"{Subject.PICTURE} {width} {list(fellows).index(own.bitmap)}"
+
+
+def own_site(placed: PlacedMark) -> str:
     bar = bar_of(placed)
     return f"{bar} {placed.mark.box.width:.0f}" if bar else identity_of(placed)
 
@@ -91,11 +124,11 @@ def _rule_of_words(pair: MarkPair, match: Match, restylings: Restylings) -> Clai
     return None
 
 
-def _by_pages(change: Change, claim: Claim, pairs: Sequence[MarkPair]) -> Iterator[Change]:
+def _by_pages(change: Change, claims: Sequence[Claim], pairs: Sequence[MarkPair]) -> Iterator[Change]:
     by_pages = defaultdict(list)
     for old, new in pairs:
         by_pages[old.page.number, new.page.number].append((old.mark.box, new.mark.box))
     for pages, boxes in by_pages.items():
         olds, news = (list(dict.fromkeys(side)) for side in zip(*boxes, strict=True))
         here = replace(change, regions=as_regions(news), old_regions=as_regions(olds), count=len(news))
-        yield replace(here, digest=claim.digest, claims=(claim,)).on_pages(*pages)
+        yield replace(here, digest=claims[0].digest, claims=tuple(claims)).on_pages(*pages)

@@ -8,18 +8,21 @@ from fractions import Fraction
 from pytest_pdfcmp._compare.match.blocks import WordPair
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.whole import WholeText
-from pytest_pdfcmp._compare.measure.diffs import about_words, first_words, wording_of
+from pytest_pdfcmp._compare.measure.diffs import about_words, first_words
 from pytest_pdfcmp._compare.measure.style import SIZE_TOLERANCE, Difference, Styles, style_value
+from pytest_pdfcmp._compare.measure.style_sites import by_row, parting_of_words, wordings_by_row
 from pytest_pdfcmp._compare.rules.families import parted
-from pytest_pdfcmp._document.structure import Row, Word
+from pytest_pdfcmp._document.structure import Word
 from pytest_pdfcmp._model.changes import Change, Property
-from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.claims import Claim, Place, Rule
 from pytest_pdfcmp._model.escaping import counted, listed
 from pytest_pdfcmp._model.files import digest_of
 
 # A change of style to no more rows than this is told row by row, since it is likely about those rows.
 MAX_NAMED_ROWS = 4
+# A rule names so many of its columns and rows, and counts the rest.
+MAX_NAMED_PLACES = 8
 # People choose sizes in steps of no less than a twentieth of a point. Browsers write 11 pt as 10.99.
 STEPS_IN_A_POINT = 20
 
@@ -89,7 +92,7 @@ class Restylings:
         names = []
         for value, words in kept.items():
             is_whole = value not in changed_values
-            parts.update([value] if is_whole else _wordings_by_row(words).values())
+            parts.update([value] if is_whole else wordings_by_row(words).values())
             names.append(value if is_whole else f'"{_names(words)}"')
         place = Place("everywhere", listed(names) if names else "")
         return rule._replace(place=place, digest=digest_of("everywhere", *sorted(parts)))
@@ -112,19 +115,45 @@ class Restylings:
             return
         breaks = self._broken_rule(difference)
         is_rule = len(spared) < len(pairs)
-        wordings = _wordings_by_row(spared if is_rule else [new for _, new in pairs])
+        wider = self._at_places(rule, difference, pairs)
+        wordings = wordings_by_row(spared if is_rule else [new for _, new in pairs])
         if is_rule or len(set(wordings.values())) > MAX_NAMED_ROWS:
             digest = digest_of(*difference, str(is_rule), *sorted(set(wordings.values())))
             claim = rule._replace(place=None if is_rule else Place("at", _names([new for _, new in pairs])))
             part = _names(spared) if is_rule else ""
-            yield from _by_pages(difference, pairs, claim._replace(digest=digest), breaks, part)
+            claim = claim._replace(digest=digest, site=style_site(*difference[:2], Subject.WORDS))
+            yield from _by_pages(difference, pairs, claim, breaks, part, wider)
             return
-        by_row = defaultdict(list)
+        rows = defaultdict(list)
         for old, new in pairs:
-            by_row[new.row].append((old, new))
-        for row, own in by_row.items():
+            rows[new.row].append((old, new))
+        for row, own in rows.items():
             place, digest = Place("row", first_words(row.words)), digest_of(*difference, wordings[row])
-            yield from _by_pages(difference, own, rule._replace(place=place, digest=digest), breaks)
+            site = style_site(*difference[:2], Subject.WORDS, wordings[row])
+            claim = rule._replace(place=place, digest=digest, site=site)
+            yield from _by_pages(difference, own, claim, breaks, wider=wider)
+
+    def _at_places(self, rule: Claim, difference: Difference, pairs: Sequence[WordPair]) -> list[Claim]:
+        """Where a table's data stand among them: that it holds only at some places, or at all but some."""
+        olds = {old for old, _ in pairs}
+
+        def is_spared(old: Word) -> bool:
+            return old not in olds and style_value(old.spans[0].style, difference.what) == difference.old
+
+        if not any(new.row.table for old, new in self._pairs if old in olds or is_spared(old)):
+            return []
+        spared = [new for old, new in self._pairs if is_spared(old)]
+        for page in filter(self._whole.has_passed, self._whole.new.values()):
+            spared += filter(is_spared, page.words)
+        parting = parting_of_words([new for _, new in pairs], spared)
+        if not parting:
+            return []
+        rule = rule._replace(site=style_site(*difference[:2], Subject.WORDS))
+        only, but = (digest_of(*difference, *sorted(sites)) for sites in parting)
+        return [
+            rule._replace(place=Place("table", _listed(parting.changed)), digest=f"only {only}"),
+            rule._replace(place=Place("everywhere", _listed(parting.spared)), digest=f"but {but}"),
+        ]
 
     def _broken_rule(self, difference: Difference) -> Claim | None:
         """That which the other words of its old face or size follow."""
@@ -140,6 +169,7 @@ def _by_pages(
     claim: Claim,
     breaks: Claim | None = None,
     part: str = "",
+    wider: Sequence[Claim] = (),
 ) -> Iterator[Change]:
     groups = defaultdict(list)
     for old, new in pairs:
@@ -149,7 +179,19 @@ def _by_pages(
         change = replace(change, old=difference.old, new=difference.new, part=part)
         if claim.place and claim.place.relation == "row" and claim.place.words != change.name:
             change = replace(change, place=claim.place)
-        yield replace(change, digest=claim.digest, claims=(claim,), breaks=breaks)
+        yield replace(change, digest=claim.digest, claims=(claim, *wider), breaks=breaks)
+
+
+def style_site(what: Property, old: str, subject: Subject, place: str = "") -> str:
+    """That of all such things with an old value, or of those at one place."""
+    return f"{what} {old} in {subject} {place}"
+
+
+def _listed(places: dict[str, str]) -> str:
+    names = list(dict.fromkeys(places.values()))
+    if names[MAX_NAMED_PLACES + 1 :]:
+        names[MAX_NAMED_PLACES:] = [counted(len(names) - MAX_NAMED_PLACES, "more place")]
+    return listed(names) if names else ""
 
 
 def _own_rule(difference: Difference) -> Claim:
@@ -206,26 +248,10 @@ def _with_neighbours(word: Word) -> list[Word]:
     return word.block.words[max(0, at - 1) : at + 2]
 
 
-def _by_row(words: Iterable[Word]) -> dict[Row, list[Word]]:
-    rows = defaultdict(list)
-    for word in words:
-        rows[word.row].append(word)
-    return rows
-
-
 def _names(words: Sequence[Word]) -> str:
     """The first words in each of the first rows."""
-    rows = list(_by_row(words).values())
+    rows = list(by_row(words).values())
     names = list(dict.fromkeys(map(first_words, rows)))
     if rest := names[MAX_NAMED_ROWS:]:
         names[MAX_NAMED_ROWS:] = [f"... ({counted(len(rest), 'more row')})"]
     return " / ".join(names)
-
-
-def _wordings_by_row(words: Sequence[Word]) -> dict[Row, str]:
-    """The words of each row, with their places in it and the start of the row."""
-    wordings = {}
-    for row, own in _by_row(words).items():
-        cells = sorted({row.blocks.index(word.block) for word in own})
-        wordings[row] = f"{wording_of(row.words[:3])} {cells} {wording_of(own)}"
-    return wordings
