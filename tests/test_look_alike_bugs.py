@@ -259,3 +259,61 @@ def test_accepting_an_edit_holds_back_the_test_that_missed_a_part_of_it(project)
     assert "still has 2027-03-18" in project.html()
     project.pdfcmp("accept", *(f"--cause={cause['id']}" for cause in meant))
     project.run().assert_outcomes(passed=3, failed=1)
+
+
+def test_a_column_that_moved_keeps_its_values():
+    def table(customer, is_moved=True):
+        rows = [["Item", "Qty", "Price", "Stocked"], *([*order, "yes"] for order in orders(customer))]
+        return [[[name, *rest[1:], rest[0]] if is_moved else [name, *rest] for name, *rest in rows]]
+
+    before = partial(table, is_moved=False)
+    assert [text for _, text in suite(before, table) if "column" in text] == ['column moved  "Qty"']
+
+    def miscounted(customer):
+        (rows,) = table(customer)
+        rows[1][-1] += 1
+        return [rows]
+
+    assert 'went from "23" to "24" in the moved column "Qty"' in own_causes(before, table, miscounted)[0]
+
+
+def test_a_year_that_a_date_gains_is_not_any_year():
+    def written(year):
+        return partial(dated, write=lambda day: f"{day.day} {day:%b}{year}")
+
+    assert own_causes(written(""), written(" 2027"), written(" 2026"))
+
+
+def newest_first(customer, **options):
+    name, (heading, *rows), sentence = account(customer, **options)
+    return [name, [heading, *reversed(rows)], sentence]
+
+
+def test_a_balance_that_runs_upward_follows_a_row_and_a_reversal():
+    ((_, text),) = suite(newest_first, partial(newest_first, fee=Decimal("4.50")))
+    assert 'the column "Balance"' in text
+    assert not any("did not" in text for _, text in suite(account, newest_first))
+
+
+def test_references_follow_their_clauses_and_one_that_stayed_is_missed():
+    def contract(customer, added=(), stale=0):
+        names = ["Parties", *added, "Rent", "Deposit", "Notice"]
+        rent, deposit = names.index("Rent") + 1, names.index("Deposit") + 1 - stale
+        clauses = [[f"{number}.", f"{name} of this lease"] for number, name in enumerate(names, 1)]
+        return [
+            customer,
+            clauses,
+            f"Pay as in clause {rent} each month.",
+            f"We repay under clause {deposit} at the end.",
+        ]
+
+    longer = partial(contract, added=["Privacy"])
+    causes = suite(contract, longer, odd=partial(longer, stale=1))
+    assert [(count, "follow" in text) for count, text in causes] == [(1, True), (4, False), (4, True)]
+
+
+def test_a_new_subtotal_is_one_cause_in_a_table_without_a_heading():
+    def totalled(customer):
+        return [[*prices(customer)[1:], ["Subtotal", english(sum(price for *_, price in orders(customer)))]]]
+
+    assert [count for count, _ in suite(lambda name: [prices(name)[1:]], totalled)] == [3]

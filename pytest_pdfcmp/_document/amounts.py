@@ -48,6 +48,7 @@ class Amounts:
         self.run_of: dict[Value, list[Value]] = {}
         self.above: dict[Value, Value] = {}
         self._gather_columns()
+        self.below = {upper: lower for lower, upper in self.above.items()}
 
     def numbers_in(self, row: Row) -> list[Value]:
         return [value for value in self.values.among(row.words) if not value.is_date]

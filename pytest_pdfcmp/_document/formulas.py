@@ -68,8 +68,8 @@ def unprinted_rate(amount: Value, base: Decimal, most: int = 1) -> Decimal | Non
     return rate if amount.is_rounding_of(base * rate) else None
 
 
-def row_formulas(amount: Value, before: Sequence[Value], above: Value | None) -> Iterator[Formula]:
-    """Those that hold, from the numbers `before` it in its row and the amount `above` it."""
+def row_formulas(amount: Value, before: Sequence[Value], neighbours: Sequence[Value]) -> Iterator[Formula]:
+    """Those that hold, from the numbers `before` it in its row and the amounts above and below it."""
     rates = [value for value in before if value.unit == "%"]
     numbers = [value for value in before if value.unit != "%"]
     tried = []
@@ -90,6 +90,6 @@ def row_formulas(amount: Value, before: Sequence[Value], above: Value | None) ->
         yield from shares(amount, rates, Formula("sum", [(1, value)]))
         if not rates and (rate := unprinted_rate(amount, value.number, most=2)):
             yield Formula("share", [(1, value)], constant=rate)
-        if above:
-            tried += [Formula("balance", [(1, above), (sign, value)]) for sign in (1, -1)]
+        # A statement may list its newest row first.
+        tried += [Formula("balance", [(1, last), (sign, value)]) for last in neighbours for sign in (1, -1)]
     yield from (formula for formula in tried if amount.is_rounding_of(formula.result))

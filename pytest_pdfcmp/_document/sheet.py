@@ -66,8 +66,9 @@ class Sheet(Amounts):
             for amount in run:
                 numbers = self.numbers_in(amount.row)
                 if before := numbers[: numbers.index(amount)]:
-                    formulas = row_formulas(amount, before, self.above.get(amount))
-                    held[amount] = {self._shape(formula): formula for formula in formulas}
+                    neighbours = filter(None, [self.above.get(amount), self.below.get(amount)])
+                    formulas = row_formulas(amount, before, list(neighbours))
+                    held[amount] = {self._shape(amount, formula): formula for formula in formulas}
             counts = Counter(shape for shapes in held.values() for shape in shapes)
             for amount, shapes in held.items():
                 best = max(shapes, key=counts.__getitem__, default=None)
@@ -75,10 +76,10 @@ class Sheet(Amounts):
                     found[amount] = shapes[best]
         return found
 
-    def _shape(self, formula: Formula) -> Hashable:
-        # A balance takes its amount now from one column, now from another.
-        columns = () if formula.kind == "balance" else tuple(map(self.column_of.get, formula.operands))
-        return formula.kind, formula.constant, columns
+    def _shape(self, amount: Value, formula: Formula) -> Hashable:
+        if formula.kind == "balance":  # It takes its amount now from one column, now from another.
+            return formula.kind, formula.terms[0][1] is self.above.get(amount)
+        return formula.kind, formula.constant, tuple(map(self.column_of.get, formula.operands))
 
     def _shares(
         self, amount: Value, earlier: Sequence[Value], known: dict[Value, Formula]

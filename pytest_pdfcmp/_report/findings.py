@@ -122,7 +122,7 @@ def _short(site: str) -> str:
 
 
 def kept_values_of(comparison: Comparison) -> dict[str, str]:
-    """A sentence on each that is no exception already, by its site."""
-    excepted = {claim.site for change in comparison.changes if change.breaks for claim in change.claims}
-    kept = [value for value in comparison.kept_values if value.site not in excepted][:MAX_KEPT_VALUES]
+    """A sentence on each at a site that has no change, by its site."""
+    changed = {claim.site for change in comparison.changes for claim in change.claims}
+    kept = [value for value in comparison.kept_values if value.site not in changed][:MAX_KEPT_VALUES]
     return {_short(value.site): printable(f"{name_of(value.place)} still has {value.text}") for value in kept}

@@ -45,6 +45,8 @@ def describe_value_rule(claim: Claim, change: Change, manner: Manner) -> str:
         return printable(f"{'rate' if claim.what == 'rate' else 'value'} changed {_step(claim)}")
     if claim.rule != Rule.WORDS:
         return ""
+    if claim.what == "moved column":
+        return printable(f'column "{claim.new}" moved')
     if claim.what == "column":
         return printable(f'column "{claim.new or claim.old}" {"added" if claim.new else "removed"}')
     diff = [Segment("removed", claim.old), Segment("added", claim.new)]
@@ -104,6 +106,9 @@ def describe_exception(change: Change) -> tuple[str, str]:
     broken = change.breaks
     assert broken
     if change.subject == Subject.COLUMN:
+        if broken.what == "moved column":
+            values = f'from "{change.old}" to "{change.new}"'
+            return "value changed", f'"{change.part}" went {values} in the moved column "{change.name}"'
         if not change.new:
             return "cell left empty", f'"{change.part}" has nothing in the new column "{change.name}"'
         return (

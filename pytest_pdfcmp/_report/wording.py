@@ -86,7 +86,7 @@ def describe(change: Change) -> tuple[str, str]:
     if change.subject == Subject.WORDS:
         return _about_words(change)
     if change.subject == Subject.COLUMN:
-        return f"column {_VERBS[change.property]}", ""
+        return f"column {_VERBS[change.property]}", f'"{change.name}"' if change.name else ""
     if change.subject == Subject.FACT:
         return "document changed", _about_fact(change)
     if change.kind == Kind.GRAPHICS:

@@ -12,6 +12,7 @@ from pytest_pdfcmp._model.escaping import shortened
 # So many words on each side tell a place in a sentence, and so many a row.
 NEIGHBOURS, LABEL_WORDS = 2, 3
 MAX_NAME = 40
+_AMOUNT = re.compile(r"\D{0,4}\d[\d.,' ]*[.,]\d\d\D{0,4}")
 _LETTER = re.compile(r"[^\W\d]")
 
 
@@ -71,7 +72,9 @@ def heading_of(cell: Block) -> Block | None:
     heading = table.heading_of(cell)
     if len(heading.row.blocks) == 2 and not _heads_its_column(heading):
         return None
-    is_worded = _LETTER.search(heading.text) and not re.search(r"\d[.,]\d", heading.text)
+    is_worded = _LETTER.search(heading.text) and not any(
+        _AMOUNT.fullmatch(other.text) for other in heading.row.blocks
+    )
     return heading if is_worded and heading.box.is_in_line_with(cell.box.grown(cell.row.size * 8)) else None
 
 

@@ -22,7 +22,7 @@ from pytest_pdfcmp._compare.measure.sites import site_of
 from pytest_pdfcmp._compare.rules.copies import Blank, Copies, computed_among
 from pytest_pdfcmp._compare.rules.count import Counts
 from pytest_pdfcmp._compare.rules.surroundings import with_surroundings
-from pytest_pdfcmp._compare.rules.table_columns import LoneColumn, lone_columns
+from pytest_pdfcmp._compare.rules.table_columns import lone_columns
 from pytest_pdfcmp._compare.rules.values import ValueChanges, has_edited_values
 from pytest_pdfcmp._compare.rules.words import Edit, WordsRule
 from pytest_pdfcmp._document.structure import LEADER, DocumentPage, Row, Word
@@ -89,10 +89,9 @@ class TextChanges:
     def _all(self) -> Iterator[Change]:
         match, values = self._match, self.values
         told = self._counted | (values.words if values else set())
-        for heading, cells in lone_columns(match).items():
-            column = LoneColumn(heading, cells, match, values.sums.new if values else None)
+        for column in lone_columns(match, values.sums.new if values else None):
             yield from column.changes(self._new_words.looks_of)
-            told.update(word for cell in cells for word in cell.words)
+            told.update(column.words)
         edits = []
         for passage in match.words.passages:
             hunks = (
@@ -106,6 +105,7 @@ class TextChanges:
             *self._words.changes(edits),
             *(values.changes if values else ()),
         ]
+        changes = [(self._counts.as_a_reference(change, words), words) for change, words in changes]
         yield from with_surroundings(sorted(changes, key=lambda found: _reading_order(found[0])))
         yield from self._counts.changes()
         yield from self._leader_changes()

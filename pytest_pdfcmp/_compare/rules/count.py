@@ -1,23 +1,31 @@
 """The rule that numbers which counted right still do: those of rows, sections, footnotes and pages."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import groupby
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.diffs import in_its_row, regions_of
+from pytest_pdfcmp._compare.measure.sites import site_of, words_around
 from pytest_pdfcmp._compare.rules.counters.contents import Contents
 from pytest_pdfcmp._compare.rules.counters.lists import list_counts
 from pytest_pdfcmp._compare.rules.counters.notes import note_counts
 from pytest_pdfcmp._compare.rules.counters.pages import PageNumbers
 from pytest_pdfcmp._compare.rules.counters.runs import Count
-from pytest_pdfcmp._document.structure import Word
+from pytest_pdfcmp._document.structure import Role, Word
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.claims import Claim, Rule
 from pytest_pdfcmp._model.files import digest_of
+
+_REFERRING = re.compile(
+    r"\(?(?:clause|section|article|chapter|table|figure|abschnitt|ziffer|§)s?", re.IGNORECASE
+)
+_AROUND = ".,;:()"
 
 
 class Counts:
@@ -54,6 +62,22 @@ class Counts:
             self.words.update((old, word))
             if word in self.right:
                 self._following.append(count)
+
+    def as_a_reference(self, change: Change, words: Sequence[Word]) -> Change:
+        """A change as one that follows, if it is such as "see clause 4" where that clause is now 5."""
+        before, _ = words_around(words, 1)
+        if change.breaks or not before or not _REFERRING.fullmatch(before[0].key):
+            return change
+        if (change.old.strip(_AROUND), change.new.strip(_AROUND)) not in self._renumbered:
+            return change
+        return replace(change, claims=(site_of(words).claim(Rule.ECHO, "reference"),))
+
+    @cached_property
+    def _renumbered(self) -> set[tuple[str, str]]:
+        numbers = (count for count in self._following if count.word.row.role == Role.BODY)
+        return {
+            (count.old.key.strip(_AROUND), count.word.key.strip(_AROUND)) for count in numbers if count.old
+        }
 
     def changes(self) -> Iterator[Change]:
         for count in self._following:

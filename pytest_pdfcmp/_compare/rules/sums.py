@@ -89,9 +89,13 @@ class Sums:
         added = list(self._added_terms(pair.old, formula))
         sources += [value for _, value in added]
         variants = [[*kept, *added]]
-        if formula.kind == "balance" and (above := self.new.above.get(pair.new)):
-            variants = [[(1, above), *(term for term in kept if term[1].row is pair.new.row)]]
-            sources += [above] if self._partners.get(above) is not formula.terms[0][1] else []
+        if formula.kind == "balance":
+            runs_down = formula.terms[0][1] is self.old.above.get(pair.old)
+            last = (self.new.above if runs_down else self.new.below).get(pair.new)
+            if not last or self._runs_the_other_way(pair.new, runs_down):
+                return None
+            variants = [[(1, last), *(term for term in kept if term[1].row is pair.new.row)]]
+            sources += [last] if self._partners.get(last) is not formula.terms[0][1] else []
         elif added and pair.has_changed:
             # A discount is often printed without its sign.
             variants.append([*kept, *((-sign, value) for sign, value in added)])
@@ -110,6 +114,12 @@ class Sums:
         # A value that changed by itself, within the rounding, follows from nothing.
         holds = variant is not None and bool(sources)
         return Prediction(formula.kind, results[variant or 0], holds, sources, variant or 0)
+
+    def _runs_the_other_way(self, balance: Value, ran_down: bool) -> bool:
+        """Whether the balance that it came from now comes from it, as in a table that was reversed."""
+        neighbour = (self.new.above if ran_down else self.new.below)[balance]
+        formula = self.new.formulas.get(neighbour)
+        return formula is not None and formula.kind == "balance" and formula.terms[0][1] is balance
 
     def _without_lost_subtotals(self, terms: Sequence[Term]) -> Iterator[Term]:
         """A subtotal that is no longer printed still counts, by its own terms."""

@@ -25,7 +25,7 @@ _NO_VALUE = re.compile(
 )
 
 
-def lone_columns(match: Match) -> dict[Block, list[Block]]:
+def _lone_columns(match: Match) -> dict[Block, list[Block]]:
     """For each heading that came or went, the cells that did so with it."""
     partners = match.words.partners
     cells: dict[Block, list[Block]] = defaultdict(list)
@@ -39,24 +39,48 @@ def lone_columns(match: Match) -> dict[Block, list[Block]]:
     return {heading: found for heading, found in cells.items() if heading in found and found[1:]}
 
 
-class LoneColumn:
-    """`sheet` is the new document's, where any number was edited."""
+def lone_columns(match: Match, sheet: Sheet | None) -> list["LoneColumn"]:
+    """`sheet` is the new document's, where any number was edited. A column that moved is one, not two."""
+    columns = [LoneColumn(heading, cells, match, sheet) for heading, cells in _lone_columns(match).items()]
+    for new in [column for column in columns if column.is_new]:
+        if old := next((column for column in columns if new.takes_over_from(column)), None):
+            columns.remove(old)
+    return columns
 
+
+class LoneColumn:
     def __init__(self, heading: Block, cells: Sequence[Block], match: Match, sheet: Sheet | None) -> None:
         self._heading, self._cells, self._match, self._sheet = heading, cells, match, sheet
-        self._is_new = heading.row.page.is_new
+        self.is_new = heading.row.page.is_new
         self._items = [cell for cell in cells if cell is not heading and not cell.row.original]
+        self.words = [word for cell in cells for word in cell.words]
+        """Those that its changes account for."""
+        self._former: dict[Row | None, str] | None = None
+        """For a column that moved, the text that each row had in it."""
+
+    def takes_over_from(self, old: "LoneColumn") -> bool:
+        """Whether it is that column in another place. If so, it is held to that one's values."""
+        if old.is_new or old._heading.text != self._heading.text:
+            return False
+        partners = self._match.words.partners
+        rows = (next((partners[w].row for w in cell.row.words if w in partners), None) for cell in old._items)
+        self._former = {row: cell.text for row, cell in zip(rows, old._items, strict=True)}
+        self.words += old.words
+        return True
 
     def changes(self, looks_of: Callable[[Sequence[Word]], list[str]]) -> Iterator[Change]:
-        sorts = {cell: self._sort_of(cell) for cell in self._items} if self._is_new else {}
+        sorts = {cell: self._sort_of(cell) for cell in self._items} if self.is_new else {}
         usual = max(Counter(sorts.values()).items(), key=lambda found: found[1], default=("", 0))[0]
-        looks = looks_of([word for cell in self._cells for word in cell.words]) if self._is_new else []
+        looks = looks_of([word for cell in self._cells for word in cell.words]) if self.is_new else []
         row = self._heading.row
         at = row.blocks.index(self._heading)
         neighbours = [wording_of(block.words) for block in row.blocks[max(0, at - 1) : at + 2]]
         name = joined(self._heading.words)
-        claim = Claim(Rule.WORDS, "column", *(("", name) if self._is_new else (name, "")))
+        claim = Claim(Rule.WORDS, "column", *(("", name) if self.is_new else (name, "")))
         claim = claim._replace(digest=repr((neighbours, usual, looks)))
+        if self._former is not None:
+            yield from self._as_moved(claim._replace(what="moved column", digest=repr((neighbours, looks))))
+            return
         yield from self._column_changes([claim._replace(digest=f"{claim.digest} {self._variety()}"), claim])
         for cell, sort in sorts.items():
             if (
@@ -65,13 +89,24 @@ class LoneColumn:
                 else sort != usual
             ):
                 yield self._exception(cell.row, cell, claim)
-        for empty in self._rows_without_a_cell() if self._is_new else ():
+        for empty in self._rows_without_a_cell() if self.is_new else ():
             yield self._exception(empty, None, claim)
+
+    def _as_moved(self, claim: Claim) -> Iterator[Change]:
+        for change in self._column_changes([claim]):
+            yield replace(change, property=Property.POSITION, name=claim.new, diff=(), values=())
+        former, cells = self._former or {}, {cell.row: cell for cell in self._items}
+        for row in filter(None, dict.fromkeys([*cells, *former])):
+            old, cell = former.get(row, ""), cells.get(row)
+            if old != (cell.text if cell else ""):
+                change = self._exception(row, cell, claim)
+                claims = tuple(own._replace(digest=f"{own.digest} {old}") for own in change.claims)
+                yield replace(change, old=old, claims=claims)
 
     def _variety(self) -> str:
         """Where most tests have one value throughout, or count the rows, one that does not stands apart."""
         texts = [cell.text for cell in self._items if not is_summary_row(cell.row, self._items[0].row)]
-        if not self._is_new or texts == [str(number) for number in range(1, len(texts) + 1)]:
+        if not self.is_new or texts == [str(number) for number in range(1, len(texts) + 1)]:
             return "counting"
         return f"only {texts[0]}" if len(set(texts)) == 1 else "varied"
 
@@ -100,10 +135,10 @@ class LoneColumn:
         column = Change(
             Kind.TEXT,
             Subject.COLUMN,
-            Property.ADDED if self._is_new else Property.REMOVED,
-            diff=(Segment("added" if self._is_new else "removed", values),),
+            Property.ADDED if self.is_new else Property.REMOVED,
+            diff=(Segment("added" if self.is_new else "removed", values),),
             claims=tuple(claims),
-            values=tuple(joined(cell.words) for cell in self._items) if self._is_new else (),
+            values=tuple(joined(cell.words) for cell in self._items) if self.is_new else (),
         )
         by_page: dict[DocumentPage, list[Word]] = defaultdict(list)
         for cell in self._cells:
@@ -111,7 +146,7 @@ class LoneColumn:
         for page, words in by_page.items():
             regions = regions_of(words)
             located = (
-                replace(column, regions=regions) if self._is_new else replace(column, old_regions=regions)
+                replace(column, regions=regions) if self.is_new else replace(column, old_regions=regions)
             )
             yield self._match.on_page(located, page)
 

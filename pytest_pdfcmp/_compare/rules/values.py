@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 from decimal import Decimal
 
 from pytest_pdfcmp._compare.match.document import Match
@@ -223,6 +224,11 @@ class ValueChanges:
         """Everywhere, if the whole document has the format; and at this place."""
         format_, scope = self._formats[pair.new]
         rule, site = format_.claim(pair.old), scope or wider_site(pair.new.words)
+        if isinstance(pair.new.meaning, date):
+            # No format predicts the digits of a year that it did not show before.
+            digits = [int(value.form["year digits"]) for value in pair]
+            gained = pair.new.meaning.year // 10 ** digits[0] if digits[1] > digits[0] else ""
+            rule = rule._replace(digest=f"{rule.digest} {gained}")
         here = site.claim(Rule.FORMAT, rule.what, rule.old, rule.new, rule.digest)
         return [here] if scope else [rule, here]
 

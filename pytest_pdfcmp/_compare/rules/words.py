@@ -97,7 +97,9 @@ class WordsRule:
     def _template(self, edit: Edit) -> _Text:
         old, new = edit.change.old, edit.change.new
         if _NUMBER.search(old) and _NUMBER.findall(old) == _NUMBER.findall(new):
-            return _Text(_NUMBER.sub("#", old), _NUMBER.sub("#", new), "the same numbers")
+            return _Text(
+                *_without_shared_ends(_NUMBER.sub("#", old), _NUMBER.sub("#", new)), "the same numbers"
+            )
         if _NUMBER.search(old) and re.sub(r"\W", "", old) == re.sub(r"\W", "", new):
             return _Text(re.sub(r"\w", "#", old), re.sub(r"\w", "#", new), "the same characters")
         if old.upper() == new:
@@ -150,6 +152,13 @@ class WordsRule:
         return self._match.on_page(replace(stale, old_regions=regions_of(words)), page)
 
 
+def _without_shared_ends(old: str, new: str) -> tuple[str, str]:
+    """A minus sign or a full stop that stayed is no part of the edit."""
+    if old[0] == new[0] and old[0] in "-−":
+        old, new = old[1:], new[1:]
+    return (old[:-1], new[:-1]) if old[-1] == new[-1] and old[-1] in ".,;" else (old, new)
+
+
 def _bare(word: str) -> str:
     return word.strip(",.;:!?()")
 
@@ -158,7 +167,8 @@ def _has_words(text: str, old: str) -> bool:
     """`old` is as a template gives it."""
     if old == "<words>":
         return text != text.upper()
-    return f" {old} " in f" {_NUMBER.sub('#', text) if '#' in old else text} " or not old
+    words = _NUMBER.sub("#", text).lstrip("-−") if "#" in old else text
+    return f" {old} " in f" {words} " or not old
 
 
 def _claims(edit: Edit, template: _Text) -> Iterator[Claim]:
