@@ -38,6 +38,8 @@ class Property(StrEnum):
     LINE_SPACING = "line spacing"
     WORD_SPACING = "word spacing"
     MARGINS = "margins"
+    BREAK = "break"
+    """A page ends though what follows would have fitted."""
     ALIGNMENT = "alignment"
     ROTATION = "rotation"
     CROP = "crop"

@@ -129,6 +129,8 @@ def _about_page(change: Change) -> tuple[str, str]:
         return "added by the reflow" if change.follows or change.is_by_mask else "inserted", opening
     if change.property == Property.REMOVED:
         return "emptied by the reflow" if change.follows or change.is_by_mask else "removed", opening
+    if change.property == Property.BREAK:
+        return "page ends early", f"{change.part}, by a page break or a wider bottom margin"
     if change.property == Property.MARGINS:
         return "margins changed", change.new
     label = "paper " if change.property == Property.SIZE else ""

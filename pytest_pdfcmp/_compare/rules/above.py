@@ -63,6 +63,26 @@ class Bodies:
         boxes = self._of(page).boxes
         return float(boxes.top.min()) if len(boxes) else None
 
+    def drop_of_marks_above(self, old: Word, new: Word) -> float:
+        """The most that a mark above a word went up or down with it. 0 if any came, went or strayed."""
+        sides = []
+        for word in (old, new):
+            _, owners, lone_edges = self._of(word.page)
+            if any(edge < word.box.top for edge in lone_edges):
+                return 0
+            marks = (owner for owner in owners if isinstance(owner, PlacedMark))
+            sides.append([placed for placed in marks if placed.mark.box.bottom <= word.box.top + SAME_EDGE])
+        twins = [self._mark_partners.get(placed) for placed in sides[0]]
+        if set(twins) != set(sides[1]):
+            return 0
+        if any(pair.old in sides[0] for figure in self._marks.figures for pair in figure):
+            return 0  # A figure's place is predicted by itself.
+        drops = [self._mark_partners[placed].mark.box.top - placed.mark.box.top for placed in sides[0]]
+        return max(drops, key=abs, default=0)
+
+    def has_running_mark(self, page: DocumentPage) -> bool:
+        return not self._marks.running.isdisjoint(self._marks.by_page[page])
+
     def has_lone_mark(self, page: DocumentPage, top: float, bottom: float) -> bool:
         return any(top < edge < bottom for edge in self._of(page).lone_edges)
 

@@ -28,7 +28,9 @@ def vertical_distances(placed: PlacedMark, anchor: Anchor, edge: Edge) -> list[f
     return [None if place is None else y - place for place in (own, of_rows, beyond, 0, page.box.bottom)]
 
 
-def sideways_distances(placed: PlacedMark, anchor: Anchor, edge: Edge) -> list[float | None]:
+def sideways_distances(
+    placed: PlacedMark, anchor: Anchor, edge: Edge, *, keeps_its_width: bool
+) -> list[float | None]:
     """From its words, the words on either side, their columns, its table, the text's margin and the page."""
     box, page = outline_of(placed.mark), placed.page
     is_left = edge == Edge.START
@@ -46,11 +48,14 @@ def sideways_distances(placed: PlacedMark, anchor: Anchor, edge: Edge) -> list[f
         for boxes in (column[:1], column):
             found = Box.union(boxes) if boxes else None
             places.append(found and (found.right if is_facing_right else found.left))
-    places += [outer([row.box for row in page.rows if row.is_level]), 0, page.box.right]
-    # A box that is centred in the text, or set against its other margin, goes with that.
     body = Box.union(row.box for row in page.rows)
-    places.append(body.left if not is_left else body.right)
     x = box.left if is_left else box.right
+    is_near_its_margin = keeps_its_width or (x < body.centre[0]) == is_left
+    # The far end of a narrow mark has nothing to do with the margin that it faces.
+    text = outer([row.box for row in page.rows if row.is_level])
+    places += [text if is_near_its_margin else None, 0, page.box.right]
+    # A box that is centred in the text, or set against its other margin, goes with that.
+    places.append(body.left if not is_left else body.right)
     return [None if place is None else x - place for place in places]
 
 

@@ -12,6 +12,7 @@ from pytest_pdfcmp._compare.rules.page import frame_drops
 from pytest_pdfcmp._compare.rules.ties import Neighbours, Ties
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
 from pytest_pdfcmp._document.structure import DocumentPage, Role, Row
+from pytest_pdfcmp._model.geometry import Box
 
 # In em: the most space that a template leaves between two things that were not neighbours before.
 MAX_NEW_GAP = 4.0
@@ -84,10 +85,11 @@ class Downward:
 
     def _is_fixed(self, piece: Piece) -> bool:
         """Whether it holds on to the page, which may have another size."""
-        drops = frame_drops(piece.old_page, piece.new_page)
+        is_running = piece.roles <= {Role.HEADER, Role.FOOTER}
+        drops = frame_drops(piece.old_page, piece.new_page, with_middle=not is_running)
         if piece in self.in_place or (drops and self._has_drop(piece, drops, SAME_EDGE)):
             return True
-        if piece.roles <= {Role.HEADER, Role.FOOTER} and piece.give:
+        if is_running and piece.give:
             return self._has_drop(piece, [0, *drops], piece.give * (piece.old.height + piece.em) + SAME_EDGE)
         return False
 
@@ -103,6 +105,8 @@ class Downward:
             and self._match.page_partners.get(piece.old_page) is not piece.new_page
         ):
             return True  # It is a copy, and has no place of its own on the other side.
+        if self._went_with_the_top_of_its_page(piece):
+            return False
         old, new = self._aboves(piece, in_line=True)
         if self._has_left_its_row(piece):
             # It is no cell then, but a line of a block that stands beside another.
@@ -117,6 +121,17 @@ class Downward:
         if not new:
             return not self._has_passed(piece, old, new) and self._starts_its_page(piece, was_first=not old)
         return self._keeps_its_gap(piece, old, new, follows_another=follows_another)
+
+    def _went_with_the_top_of_its_page(self, piece: Piece) -> bool:
+        """The first words take a logo above them along, so their gap to it says nothing of either's place."""
+        if not piece.pairs or self._match.page_partners.get(piece.old_page) is not piece.new_page:
+            return False
+        if any(_top_of_text(word.page) < word.row.box.top - SAME_EDGE for word in piece.pairs[0]):
+            return False
+        drop = self._bodies.drop_of_marks_above(*piece.pairs[0])
+        pushed = _bottom_of_header(piece.new_page) - _bottom_of_header(piece.old_page)
+        slack = max(self._match.tolerance, SAME_EDGE) + piece.give * piece.em
+        return min(abs(drop), abs(drop - pushed)) > slack
 
     def _has_left_its_row(self, piece: Piece) -> bool:
         block = piece.pairs[0][0].block if piece.pairs else None
@@ -165,6 +180,10 @@ class Downward:
         words = [above.word for above in (old, new) if above] + [pair[1] for pair in piece.pairs[:1]]
         if not out_of_order.isdisjoint(words):
             return False
+        if self._match.page_partners.get(piece.old_page) is not piece.new_page:
+            old, new = (
+                None if _is_a_mark_in_place(a, box) else a for a, box in ((old, piece.old), (new, piece.new))
+            )
         for above, page, box in ((old, piece.new_page, piece.new), (new, piece.old_page, piece.old)):
             if above and above.elsewhere and above.elsewhere > (page.number, box.top + piece.em):
                 return True
@@ -198,6 +217,8 @@ class Downward:
             match.new.get(piece.new_page.number - 1),
         ]
         tops = [self._bodies.top_of(page) or 0 for page in pages if page]
+        # What is topmost there may be a logo in the margin.
+        tops += [_top_of_text(page) for page in pages if page and self._bodies.has_running_mark(page)]
         return piece.new.top <= max(tops) + MAX_NEW_GAP * piece.em
 
     def _own_drop(self, piece: Piece) -> float | None:
@@ -206,6 +227,10 @@ class Downward:
         if self._is_disturbed and is_flowing and old and new and self._is_the_same_thing(piece, old, new):
             return new.gap - old.gap if abs(new.gap - old.gap) > SAME_EDGE else piece.down[Edge.START]
         is_same_page = self._match.page_partners.get(piece.old_page) is piece.new_page
+        if is_same_page and piece.roles == {Role.FOOTER}:
+            # It holds on to the bottom edge, which other paper has elsewhere.
+            drops = frame_drops(piece.old_page, piece.new_page, with_middle=False)
+            return piece.down[Edge.START] - (drops[-1] if drops else 0)
         return piece.down[Edge.START] if is_same_page else None
 
     def _aboves(self, piece: Piece, *, in_line: bool) -> tuple[Above | None, Above | None]:
@@ -213,6 +238,21 @@ class Downward:
             self._bodies.above(piece.old_page, piece.old, in_line=in_line),
             self._bodies.above(piece.new_page, piece.new, in_line=in_line),
         )
+
+
+def _is_a_mark_in_place(above: Above | None, box: Box) -> bool:
+    """Such as the logo at the head of each page, which all that turns the page goes past."""
+    if not above or above.word or not above.elsewhere:
+        return False
+    return abs(above.elsewhere[1] - (box.top - above.gap)) <= SAME_EDGE
+
+
+def _bottom_of_header(page: DocumentPage) -> float:
+    return max((row.box.bottom for row in page.rows_of(Role.HEADER)), default=0)
+
+
+def _top_of_text(page: DocumentPage) -> float:
+    return min((row.box.top for row in page.rows_of(*FLOWING) if row.is_level), default=0)
 
 
 def _room_below_footnotes(page: DocumentPage) -> float:

@@ -18,7 +18,9 @@ from pytest_pdfcmp._compare.rules.distances import (
 from pytest_pdfcmp._compare.rules.patterns import Patterns
 from pytest_pdfcmp._document.anchors import Anchor, Relation
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
-from pytest_pdfcmp._document.structure import Word
+from pytest_pdfcmp._document.structure import Role, Word
+from pytest_pdfcmp._model.checks import Subject
+from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import Mark
 
 # In em: how far another font or size moves the edges of what its words lie in, and moves an underline.
@@ -43,6 +45,9 @@ def predict_furniture(
     unsettled = frozenset(left if repainted else ())
     for placed in left:
         rule.follow_words(placed, left=unsettled)
+    for placed in left:
+        if placed not in marks.settled:
+            rule.follow_page(placed)
     for placed in left:
         if placed not in marks.settled and patterns.predict(placed):
             marks.settled.add(placed)
@@ -79,6 +84,18 @@ class _Furniture:
                     wanted -= covers
             if counterparts and (is_between_rows or not wanted):
                 self._settle(placed, counterparts)
+                return
+
+    def follow_page(self, placed: PlacedMark) -> None:
+        """A rule above all the text keeps its height and spans the measure, whichever words come first."""
+        page = self._match.page_partners.get(self._match.overflows.get(placed.page, placed.page))
+        if not page or not _is_a_head_rule(placed):
+            return
+        for other in self._marks.by_page[page]:
+            is_level = abs(other.mark.box.top - placed.mark.box.top) <= self._match.tolerance
+            is_resized = abs(other.mark.box.width - placed.mark.box.width) > SAME_EDGE
+            if is_level and is_resized and other.mark.paint == placed.mark.paint and _is_a_head_rule(other):
+                self._settle(placed, [other])
                 return
 
     def _candidates(self, anchor: Anchor, wanted: set[Word]) -> Iterator[Attached]:
@@ -136,7 +153,10 @@ class _Furniture:
         """The left or the right."""
         if self._is_cut_by_a_line(own, other, edge):
             return True
-        distances = [sideways_distances(*attached, edge) for attached in (own, other)]
+        keeps_its_width = abs(own[0].mark.box.width - other[0].mark.box.width) <= slack
+        distances = [
+            sideways_distances(*attached, edge, keeps_its_width=keeps_its_width) for attached in (own, other)
+        ]
         if own[1].relation == Relation.UNDERLINES or (
             own[1].relation == Relation.THROUGH and own[1].is_hugged_by(own[0].mark.box)
         ):
@@ -207,6 +227,16 @@ class _Furniture:
             if neighbour is not placed and is_level and abs(facing - x) <= MAX_CELL_SPACING:
                 return True
         return False
+
+
+def _is_a_head_rule(placed: PlacedMark) -> bool:
+    """One that lies above the body, from where that starts to as far from the other side of the page."""
+    box, rows = placed.mark.box, placed.page.rows_of(Role.BODY, Role.REPEATED_HEADING)
+    if placed.mark.paint.subject != Subject.RULE or not rows or box.bottom > rows[0].box.top:
+        return False
+    text = Box.union(row.box for row in placed.page.rows)
+    ends = box.left - text.left, placed.page.box.right - box.right - text.left
+    return box.bottom < min(row.box.top for row in rows) and max(map(abs, ends)) <= SAME_EDGE
 
 
 def _is_same_sort(own: Mark, other: Mark) -> bool:

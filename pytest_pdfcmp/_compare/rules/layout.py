@@ -11,10 +11,19 @@ from pytest_pdfcmp._compare.match.marks import MarkMatch
 from pytest_pdfcmp._compare.measure.diffs import about_words, wording_of
 from pytest_pdfcmp._compare.measure.style import Styles
 from pytest_pdfcmp._compare.rules.downward import Downward
-from pytest_pdfcmp._compare.rules.page import MARGINS, Margins, margin_change, new_margins, was_resized
+from pytest_pdfcmp._compare.rules.page import (
+    MARGINS,
+    Margins,
+    margin_change,
+    new_margins,
+    new_right_margin,
+    was_resized,
+)
+from pytest_pdfcmp._compare.rules.page_turns import PageTurns
+from pytest_pdfcmp._compare.rules.side_edges import SideEdges
 from pytest_pdfcmp._compare.rules.sideways import Sideways
 from pytest_pdfcmp._compare.rules.ties import neighbours_of
-from pytest_pdfcmp._compare.rules.typesetting import typesetting_faults
+from pytest_pdfcmp._compare.rules.typesetting import typesetting_faults, unlike_leadings
 from pytest_pdfcmp._compare.rules.vertical_margins import (
     NewMargin,
     new_bottom_margin,
@@ -43,12 +52,18 @@ class Layout:
         self._sideways = Sideways(pieces, neighbours, match, self._margins)
         if self._sideways.unpredicted and (margins := new_margins(pieces, self._sideways.unpredicted)):
             self._margins, self._sideways = margins, Sideways(pieces, neighbours, match, margins)
+        self._edges = SideEdges(pieces, marks)
+        if not self._margins.change and any(self._margins.of(pieces[0])):
+            self._margins = new_right_margin(pieces[0], self._edges.right_shift()) or self._margins
+            self._sideways = Sideways(pieces, neighbours, match, self._margins)
         is_disturbed = bool(self._margins.change) or _is_disturbed(pieces, match, marks)
         self._downward = Downward(pieces, neighbours, match, marks, is_disturbed=is_disturbed)
         self._margin_changes = [self._margins.change] if self._margins.change else []
         drops = self._downward.unpredicted
-        if not is_disturbed and None in drops.values() and (change := other_page_ends(match)):
-            self._margin_changes.append(change)
+        page_ends = other_page_ends(match) if not is_disturbed and None in drops.values() else None
+        self._margin_changes += [page_ends] if page_ends else []
+        self._early_ends = [] if page_ends else list(PageTurns(pieces, match, marks).early_ends())
+        if not is_disturbed and (page_ends or self._early_ends):
             drops = Downward(pieces, neighbours, match, marks, is_disturbed=True).unpredicted
         self._drops = dict(drops)
         for margin in (
@@ -72,6 +87,9 @@ class Layout:
         described: set[Piece] = set()
         yield from self._typesetting_changes(described)
         yield from self._moves(described)
+        yield from self._early_ends
+        if any(any(self._margins.between(*pages)) for pages in self._match.paired_pages):
+            yield from self._edges.strays(self._margins, described.union(self._sideways.left_behind))
         for piece in self._sideways.left_behind:
             change = self._about([piece], Property.ALIGNMENT)
             yield replace(change, shift=(0.0, 0.0))
@@ -91,8 +109,11 @@ class Layout:
 
     def _typesetting_changes(self, described: set[Piece]) -> Iterator[Change]:
         groups = defaultdict(list)
+        leadings = unlike_leadings(self._pieces)
         for piece in self._pieces:
-            for fault in typesetting_faults(piece, self._sideways.room_of(piece), self._match, self._styles):
+            room, has_narrowed = self._sideways.room_of(piece), self._edges.has_narrowed(piece, self._margins)
+            own = list(typesetting_faults(piece, room, self._match, self._styles, has_narrowed=has_narrowed))
+            for fault in own or leadings.get(piece, []):
                 # Paragraphs that were set anew are one change, whatever their widths.
                 key = fault.what if fault.what == Property.WRAPPING else fault
                 groups[piece.old_page, piece.new_page, key].append((piece, fault))

@@ -44,7 +44,10 @@ class Margins(NamedTuple):
     change: Change | None = None
 
     def of(self, piece: Piece) -> EdgeShifts:
-        old, new = piece.old_page.elements.page.frame, piece.new_page.elements.page.frame
+        return self.between(piece.old_page, piece.new_page)
+
+    def between(self, old_page: DocumentPage, new_page: DocumentPage) -> EdgeShifts:
+        old, new = old_page.elements.page.frame, new_page.elements.page.frame
         growth = new.width - old.width if was_resized(old, new) else 0
         crop = old.crop.left - new.crop.left if _was_cropped(old, new) else 0
         return EdgeShifts(self.left + crop, growth - self.right)
@@ -55,13 +58,14 @@ def margin_shifts(edges: EdgeShifts) -> list[float]:
     return [edges.left, (edges.left + edges.right) / 2, edges.right] if any(edges) else []
 
 
-def frame_drops(old_page: DocumentPage, new_page: DocumentPage) -> list[float]:
+def frame_drops(old_page: DocumentPage, new_page: DocumentPage, *, with_middle: bool) -> list[float]:
     """For what holds on to the middle or the foot of the page, or lies where it lay under another crop."""
     old, new = old_page.elements.page.frame, new_page.elements.page.frame
     drops = [new.crop.bottom - old.crop.bottom] if _was_cropped(old, new) else []
-    return (
-        [*drops, new.height - old.height, (new.height - old.height) / 2] if was_resized(old, new) else drops
-    )
+    if was_resized(old, new):
+        growth = new.height - old.height
+        drops += [growth, growth / 2] if with_middle else [growth]
+    return drops
 
 
 def was_resized(old: Frame, new: Frame) -> bool:
@@ -119,6 +123,14 @@ def new_margins(pieces: Sequence[Piece], unpredicted: Sequence[Piece]) -> Margin
         return None  # Everything moved together.
     margins = left_shift, growth - right_shift
     return Margins(*margins, margin_change(*_side_margin_wordings(body, *margins)))
+
+
+def new_right_margin(piece: Piece, right_shift: float | None) -> Margins | None:
+    """On other paper, where all that ended at the right edge went some other way than the paper's edge."""
+    growth = Margins().of(piece).right
+    if not growth or right_shift is None or min(abs(right_shift), abs(growth - right_shift)) <= 2 * SAME_EDGE:
+        return None
+    return Margins(0, growth - right_shift, margin_change(growth_of("right margin", growth - right_shift)))
 
 
 def margin_change(*wordings: str, digest: str = "") -> Change:

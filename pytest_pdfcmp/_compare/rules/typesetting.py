@@ -1,7 +1,8 @@
 """Predicts how a block is set: its lines keep their measure, alignment and spacing, whatever is in them."""
 
 import statistics
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -30,6 +31,14 @@ from pytest_pdfcmp._model.page import Joint
 SAME_TRACKING = 0.5
 # In points. Browsers round each baseline, so the mean step between lines is only this exact.
 SAME_LEADING = 0.3
+# The spaces of ragged lines differ by less than so many em, plus so many times their scatter in one line.
+MIN_JUSTIFIED_SPREAD, NOISE_FACTOR = 0.015, 3
+# Kerning changes single spaces, so a line needs so many to show its usual one.
+MIN_SPACES = 3
+# In em: the most that a hyphen or a full stop hangs out of a justified line.
+MAX_OVERHANG = 0.35
+# In em: how far a script or a bold word in another font may push the lines of one paragraph apart.
+MAX_OWN_LEADING = 0.15
 
 
 class Fault(NamedTuple):
@@ -38,8 +47,10 @@ class Fault(NamedTuple):
     new: str = ""
 
 
-def typesetting_faults(piece: Piece, room: Room, match: Match, styles: Styles) -> Iterator[Fault]:
-    if piece.is_rigid or not piece.pairs:
+def typesetting_faults(
+    piece: Piece, room: Room, match: Match, styles: Styles, *, has_narrowed: bool
+) -> Iterator[Fault]:
+    if (piece.is_rigid and not has_narrowed) or not piece.pairs:
         return
     old, new = piece.pairs[0][0].spans[0], piece.pairs[0][1].spans[0]
     if was_turned(old, new):
@@ -49,10 +60,16 @@ def typesetting_faults(piece: Piece, room: Room, match: Match, styles: Styles) -
         yield stretching
         return
     has_reason = piece.takes_other_room or room != Room()
-    if piece.is_rewrapped and not (has_reason and _keeps_its_measure(piece, room)):
+    if has_narrowed:
+        yield Fault(Property.WRAPPING, new="short of the right margin")
+    elif piece.is_rewrapped and not (has_reason and _keeps_its_measure(piece, room)):
         widths = (points(max(line.right for line in lines) - lines[0].left) for lines in piece.lines)
         yield Fault(Property.WRAPPING, *widths)
-    elif not _keeps_its_alignment(*piece.lines) or not _keeps_its_indent(piece):
+    elif (
+        not _keeps_its_alignment(*piece.lines)
+        or not _keeps_its_indent(piece)
+        or (has_reason and _is_justified_on_one_side(piece, room))
+    ):
         yield Fault(Property.ALIGNMENT)
     elif not _keeps_its_spaces(piece, match, styles, may_justify=has_reason):
         yield Fault(Property.ALIGNMENT if piece.lines[1][1:] else Property.WORD_SPACING)
@@ -131,6 +148,40 @@ def _is_justified(lines: Sequence[Line]) -> bool:
     return all(fills_its_measure(line, lines) for line in lines[:-1])
 
 
+def _is_justified_on_one_side(piece: Piece, room: Room) -> bool:
+    """Wide spaces show the measure even of two lines, and then the other side's lines must fill it too."""
+    sides = [word.block.words for word in piece.pairs[0]]
+    lines = [lines_of(words) for words in sides]
+    if not all(own[1:] for own in lines):
+        return False
+    is_spread = [_has_spread_spaces(words) for words in sides]
+    if is_spread[0] == is_spread[1]:
+        return False
+    spread, plain = lines if is_spread[0] else lines[::-1]
+    measure = min(_widths(spread)) + (room.least if is_spread[0] else -room.most)
+    return _is_justified(spread) and min(_widths(plain)) < measure - MAX_OVERHANG * piece.em
+
+
+def _widths(lines: Sequence[Line]) -> list[float]:
+    """Of all but the last, from the left edge of their paragraph."""
+    left = min(line.left for line in lines)
+    return [line.right - left for line in lines[:-1]]
+
+
+def _has_spread_spaces(words: Sequence[Word]) -> bool:
+    """Whether the usual space differs from line to line, by more than it does within one."""
+    spaces, noise = [], 0.0
+    for line in words_by_line(words):
+        gaps = [_gap(a, b) for a, b in pairwise(line) if b.joint == Joint.SPACE]
+        if len(gaps) >= MIN_SPACES:
+            spaces.append(statistics.median(gaps))
+            noise = max(noise, statistics.median_high(abs(gap - spaces[-1]) for gap in gaps))
+    return (
+        bool(spaces)
+        and max(spaces) - min(spaces) > MIN_JUSTIFIED_SPREAD * words[0].size + NOISE_FACTOR * noise
+    )
+
+
 def _is_nearly_so(old: Sequence[Line], new: Sequence[Line]) -> bool:
     """Ragged text leaves the measure unfilled in most lines."""
     return all(
@@ -198,6 +249,25 @@ def _is_justifying(pair: WordPair, gaps: tuple[float, float], slack: float) -> b
 def _lines_slid(piece: Piece, match: Match) -> bool:
     slides = [new.left - old.left for old, new in zip(*piece.lines, strict=False)]
     return max(slides) - min(slides) > match.tolerance and max(map(abs, slides)) > match.tolerance
+
+
+def unlike_leadings(pieces: Sequence[Piece]) -> dict[Piece, list[Fault]]:
+    """A new font or size may change the leading, but alike in all the paragraphs that were set alike."""
+    groups: dict[Hashable, dict[Piece, tuple[float, float]]] = defaultdict(dict)
+    for piece in pieces:
+        if piece.give and all(lines[1:] for lines in piece.lines):
+            old, new = ((own[-1].baseline - own[0].baseline) / (len(own) - 1) for own in piece.lines)
+            styles = [word.spans[0].style for word in piece.pairs[0]]
+            groups[round(old), *((style.font, style.size) for style in styles)][piece] = old, new
+    faults = {}
+    for group in groups.values():
+        # Of two that differ, the one that changed more is named.
+        growths = sorted((new - old for old, new in group.values()), key=abs)
+        usual = growths[(len(growths) - 1) // 2]
+        for piece, (old, new) in group.items():
+            if abs(new - old - usual) > MAX_OWN_LEADING * piece.em:
+                faults[piece] = [Fault(Property.LINE_SPACING, points(old), points(new))]
+    return faults
 
 
 def _other_leading(piece: Piece, match: Match) -> Fault | None:

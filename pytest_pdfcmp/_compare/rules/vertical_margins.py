@@ -38,7 +38,7 @@ def new_top_margin(pieces: Sequence[Piece], drops: Drops, match: Match) -> NewMa
     if not first or not drop or abs(drop) <= SMALL_TOLERANCES[-1] or _has_passed_pages(match):
         return None
     for old, new in match.paired_pages:
-        tops = _top_of(old), _top_of(new)
+        tops = _top_of(old, body), _top_of(new, body)
         # Another line may now be the first, and be of another size.
         if not tops[0] or not tops[1] or abs(tops[1] - tops[0] - drop) > min(first.em, abs(drop) / 2):
             return None
@@ -46,7 +46,9 @@ def new_top_margin(pieces: Sequence[Piece], drops: Drops, match: Match) -> NewMa
     stayed = [piece for piece in body if piece not in drops and abs(piece.down[Edge.START]) <= SAME_EDGE]
     is_whole_page = any(piece.roles & {Role.FOOTER, Role.FOOTNOTE} for piece in taken)
     taken = [piece for piece in taken if piece.roles != {Role.HEADER}]
-    if is_whole_page or len(taken) < max(MIN_WITNESSES, len(stayed) + 1):
+    # Beside another edit, what stands below the first piece is predicted to keep its gap.
+    followers = sum(piece not in drops for piece in body) - len(stayed)
+    if is_whole_page or len(taken) + followers < max(MIN_WITNESSES, len(stayed) + 1):
         return None
     return NewMargin(_but_not(growth_of("top margin", drop), stayed), taken)
 
@@ -92,9 +94,14 @@ def _has_passed_pages(match: Match) -> bool:
     return any(pair.old and pair.old not in match.old for pair in match.page_pairs)
 
 
-def _top_of(page: DocumentPage) -> float | None:
+def _top_of(page: DocumentPage, body: Sequence[Piece]) -> float | None:
+    """A figure that came over from another page starts it, as a row does."""
     rows = page.rows_of(Role.BODY, Role.REPEATED_HEADING)
-    return min((row.box.top for row in rows), default=None)
+    tops = [row.box.top for row in rows]
+    for piece in body:
+        if not piece.pairs and piece.new_page is page and piece.old_page.number != page.number:
+            tops.append(piece.new.top)
+    return min(tops, default=None)
 
 
 def _went_by(drop: float, pieces: Sequence[Piece], drops: Drops) -> list[Piece]:
