@@ -247,3 +247,82 @@ def test_smaller_text_in_a_table_is_one_cause():
     smaller = {"style": lambda *_: {"size": 9}}
     assert "10 pt -> 9 pt" in one_cause(tabled, smaller)
     assert own_text(tabled, smaller, {"style": lambda row, *_: {"size": 10 if row == 2 else 9}})
+
+
+def ruled(canvas, data, **settings):
+    tabled(canvas, data, **{"stripes": lambda row: row % 2, "rules": lambda row: True} | settings)
+
+
+def test_more_padding_is_one_cause():
+    assert 'each row of the table "Item | Status | Amount" is 4 pt higher' in one_cause(ruled, {"pad": 5})
+
+
+@pytest.mark.parametrize(
+    "bug",
+    [
+        {"pad": 6},
+        {"row_pad": {2: 3}},
+        {"row_pad": {2: 9}},
+        {"row_pad": {0: 3}},
+        {"stripes": lambda row: row % 2 == 0},
+        {"rules": lambda row: row != 2},
+    ],
+)
+def test_a_row_that_does_not_fit_the_new_padding_has_its_own_cause(bug):
+    assert own_text(ruled, {"pad": 5}, bug)
+
+
+def test_a_column_that_moved_is_one_cause():
+    inset = {"style": lambda row, column, text: {"right": 4 * (column == 0)}}
+    assert 'the column "Item" moved 4 pt right' in one_cause(tabled, inset)
+    assert own_text(
+        tabled, inset, {"style": lambda row, column, text: {"right": 4 * (column == 0 and row != 2)}}
+    )
+
+
+@pytest.mark.parametrize(
+    ("part", "picks", "bug", "said"),
+    [
+        ("stripes", lambda row: row % 2, lambda row: row % 2 == 0, "every second row"),
+        ("stripes", lambda row: row % 2, lambda row: row % 2 and row != 3, "every second row"),
+        ("rules", lambda row: True, lambda row: row != 2, "each row"),
+        ("rules", lambda row: True, lambda row: row, "each row"),
+    ],
+)
+def test_new_stripes_or_rules_are_one_cause(part, picks, bug, said):
+    (own, _), (count, text) = causes(tabled, {part: picks}, {part: bug})
+    assert (own, count) == (1, TESTS)
+    assert f'{said} of the table "Item | Status | Amount"' in text
+
+
+def sectioned(canvas, data, before=(8, 8, 8), leading=12, last_leading=None, align=False):
+    y = 385
+    for line in (" ".join(data.sample(ITEMS, words)) for words in (3, 1, 2)):
+        canvas.drawRightString(280, y, line) if align else canvas.drawString(20, y, line)
+        y -= 12
+    for space, heading in zip(before, ["Deliveries", "Usage", "Terms"], strict=True):
+        y -= 14 + space
+        canvas.setFont("Helvetica-Bold", 13)
+        canvas.drawString(20, y, heading)
+        canvas.setFont("Helvetica", 9)
+        y -= 18
+        for _ in range(data.randint(2, 4)):
+            canvas.drawString(20, y, " ".join(data.sample(ITEMS, 8)).lower())
+            y -= last_leading if last_leading and heading == "Terms" else leading
+
+
+@pytest.mark.parametrize(
+    ("edit", "bug", "said"),
+    [
+        ({"before": (16, 16, 16)}, {"before": (16, 8, 16)}, "8 pt more space above"),
+        ({"before": (16, 16, 16)}, {"before": (16, 16, 30)}, "8 pt more space above"),
+        ({"leading": 13.5}, {"last_leading": 12}, "line spacing 12 pt -> 13.5 pt"),
+    ],
+)
+def test_new_spacing_is_one_cause_and_what_does_not_fit_has_its_own(edit, bug, said):
+    assert said in one_cause(sectioned, edit)
+    assert own_text(sectioned, edit, bug)
+
+
+def test_a_block_that_is_set_right_is_one_cause():
+    assert "right" in one_cause(sectioned, {"align": True})

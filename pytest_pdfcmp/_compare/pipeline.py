@@ -35,6 +35,8 @@ from pytest_pdfcmp._compare.rules.page import frame_changes, page_zoom, zoomed
 from pytest_pdfcmp._compare.rules.repainting import repaintings, with_recoloured_pictures
 from pytest_pdfcmp._compare.rules.resizing import resized_pictures
 from pytest_pdfcmp._compare.rules.restyling import Restylings
+from pytest_pdfcmp._compare.rules.row_heights import RowHeights
+from pytest_pdfcmp._compare.rules.row_marks import RowPatterns
 from pytest_pdfcmp._compare.rules.sorts import with_sorts
 from pytest_pdfcmp._compare.rules.tolerance import tolerances_to_try
 from pytest_pdfcmp._model.changes import Change, Comparison
@@ -131,6 +133,8 @@ def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], Te
     items = match_items(match)
     codes = Codes(match, items)
     marks = match_marks(match, codes.left_out)
+    heights = RowHeights(match, styles)
+    marks.leeway = heights.leeway()
     predict_furniture(match, marks, styles, whole, repainted=False)
     match_repainted(match, marks)
     predict_furniture(match, marks, styles, whole, repainted=True)
@@ -143,16 +147,18 @@ def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], Te
     restylings = Restylings(match, whole, styles, seen.alike_colours)
     pieces = [*text_pieces(match, styles), *figure_pieces(marks), *item_pieces(match, items)]
     text = TextChanges(match, marks, whole)
+    layout = Layout(pieces, match, marks, styles, heights) if pieces else None
     changes = [
         *page_changes(match, whole),
         *text,
         *restylings.changes(),
         *mirrorings(match),
         *Order(pieces, match, whole).changes(),
-        *(Layout(pieces, match, marks, styles).changes() if pieces else ()),
+        *(layout.changes() if layout else ()),
+        *heights.mark_changes(marks),
         *repaintings(match, marks, restylings, seen.unseen_paints),
         *resized_pictures(match, marks),
-        *lone_mark_changes(match, marks, lacking),
+        *lone_mark_changes(match, marks, lacking, RowPatterns(match, marks).applied_to),
         *with_recoloured_pictures(seen.changes, marks),
         *item_changes(match, items),
         *stale_links(match, whole),
@@ -164,7 +170,11 @@ def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], Te
         for old, new in match.paired_pages
         for change in frame_changes(old.elements, new.elements, looks_different=new.number in failed)
     ]
-    return frames + changes, text, lambda: [*text.kept(), *kept_styles(changes, match, marks, whole)]
+
+    def kept() -> list[KeptValue]:
+        return [*text.kept(), *kept_styles(changes, match, marks, whole), *(layout.kept if layout else ())]
+
+    return frames + changes, text, kept
 
 
 def _resolved(changes: Sequence[Change], match: Match) -> list[Change]:

@@ -37,6 +37,8 @@ class Property(StrEnum):
     LETTER_SPACING = "letter spacing"
     LINE_SPACING = "line spacing"
     WORD_SPACING = "word spacing"
+    PADDING = "padding"
+    """The space above a row or a paragraph, or around the text of a cell."""
     MARGINS = "margins"
     BREAK = "break"
     """A page ends though what follows would have fitted."""

@@ -81,6 +81,8 @@ def describe(change: Change) -> tuple[str, str]:
         return describe_exception(change)
     if change.subject == Subject.OPTION:
         return "options differ from those the snapshot was made with", f"{change.name}: {_arrow(change)}"
+    if change.property == Property.PADDING:
+        return "spacing changed", change.new
     if change.subject == Subject.PAGE:
         return _about_page(change)
     if change.subject == Subject.WORDS:

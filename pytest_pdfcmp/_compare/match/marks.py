@@ -11,7 +11,7 @@ from pytest_pdfcmp._compare.match.sequences import pair_by
 from pytest_pdfcmp._document.anchors import Anchor, Relation, anchors_of
 from pytest_pdfcmp._document.boxes import box_clusters
 from pytest_pdfcmp._document.lines import SAME_EDGE
-from pytest_pdfcmp._document.structure import DocumentPage
+from pytest_pdfcmp._document.structure import DocumentPage, Row
 from pytest_pdfcmp._model.changes import Property
 from pytest_pdfcmp._model.checks import Subject
 from pytest_pdfcmp._model.geometry import Box
@@ -67,6 +67,8 @@ class MarkMatch:
     stretched: list[MarkPair] = field(default_factory=list)
     resized: dict[MarkPair, Property | None] = field(default_factory=dict)
     """Pictures of another size, with how their content was seen to differ."""
+    leeway: dict[Row, float] = field(default_factory=dict)
+    """For the rows that have another height: by how much. Their marks may stretch so far."""
     settled: set[PlacedMark] = field(default_factory=set)
     """Those that have a partner, or that a rule predicts."""
     running: set[PlacedMark] = field(default_factory=set)

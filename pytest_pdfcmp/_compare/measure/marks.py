@@ -1,7 +1,7 @@
 """Changes to marks: another paint for those with a partner, and a full description of those without."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from pytest_pdfcmp._compare.match.blocks import Piece
@@ -31,6 +31,8 @@ MAX_RESIZED = 200
 
 # Two marks of one width may stand on one line by chance.
 MIN_BARS = 3
+
+Explain = Callable[[Change, Sequence[PlacedMark]], Change]
 
 
 def paint_differences(old: Paint, new: Paint) -> Iterator[Difference]:
@@ -86,11 +88,12 @@ def figure_pieces(marks: MarkMatch) -> Iterator[Piece]:
 
 
 def lone_mark_changes(
-    match: Match, marks: MarkMatch, lacking: Mapping[DocumentPage, Sequence[PlacedMark]]
+    match: Match, marks: MarkMatch, lacking: Mapping[DocumentPage, Sequence[PlacedMark]], explain: Explain
 ) -> Iterator[Change]:
     """Says what happened to marks that have no partner: they were added, removed, resized or replaced.
 
-    `lacking` has those that the neighbour of a new page has in its margins, and the page has not.
+    `lacking` has those that the neighbour of a new page has in its margins, and the page has not. `explain`
+    gives a change the claims that hold for its marks.
     """
     for page, absent in lacking.items():
         if absent:
@@ -115,13 +118,13 @@ def lone_mark_changes(
         expected[placed] = box
         by_page[page].append(placed)
     for page, on_page in by_page.items():
-        for change, olds in _changes_on_one_page(on_page, expected):
+        for change, olds in _changes_on_one_page(on_page, expected, explain):
             located = match.on_page(change, page)
             yield located.on_pages(olds[0].page.number, located.page) if olds else located
 
 
 def _changes_on_one_page(
-    marks: Sequence[PlacedMark], expected: dict[PlacedMark, Box]
+    marks: Sequence[PlacedMark], expected: dict[PlacedMark, Box], explain: Explain
 ) -> Iterator[tuple[Change, Sequence[PlacedMark]]]:
     resized: dict[tuple[str, str, Paint], list[MarkPair]] = defaultdict(list)
     for pair in _pair_resized(marks, expected):
@@ -153,7 +156,7 @@ def _changes_on_one_page(
         roles = _role(removed), _role(added)
         if what == Property.CONTENT and roles[0] != roles[1]:
             old, new = (f"{role or 'rule'}, {values}" for role, values in zip(roles, (old, new), strict=True))
-        yield replace(_about(removed, added, what), old=old, new=new), removed
+        yield explain(replace(_about(removed, added, what), old=old, new=new), members), removed
 
 
 def _role(marks: Sequence[PlacedMark]) -> str:

@@ -127,6 +127,7 @@ class _Furniture:
         across = slack + (RESTYLED_PADDING * em if is_restyled else 0)
         is_on_the_line = own[1].relation in (Relation.UNDERLINES, Relation.THROUGH)
         down = slack + RESTYLED_UNDERLINE * em if is_restyled and is_on_the_line else across
+        down += 0 if is_on_the_line else self._marks.leeway.get(words[0].row, 0)
         return all(
             self._side_fits(own, other, edge, across) and self._level_fits(own, other, edge, down)
             for edge in (Edge.START, Edge.END)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from pytest_pdfcmp._compare.causes import cause_id
 from pytest_pdfcmp._compare.match.blocks import Piece
@@ -20,8 +21,12 @@ from pytest_pdfcmp._compare.rules.page import (
     was_resized,
 )
 from pytest_pdfcmp._compare.rules.page_turns import PageTurns
+from pytest_pdfcmp._compare.rules.placements import ColumnSlides, alignment_claims, leading_claims
+from pytest_pdfcmp._compare.rules.row_heights import RowHeights
 from pytest_pdfcmp._compare.rules.side_edges import SideEdges
 from pytest_pdfcmp._compare.rules.sideways import Sideways
+from pytest_pdfcmp._compare.rules.sorts import with_alternatives
+from pytest_pdfcmp._compare.rules.spacing import Spacing
 from pytest_pdfcmp._compare.rules.ties import neighbours_of
 from pytest_pdfcmp._compare.rules.typesetting import typesetting_faults, unlike_leadings
 from pytest_pdfcmp._compare.rules.vertical_margins import (
@@ -45,7 +50,9 @@ _FIGURES = (Subject.FILL, Subject.RULE, Subject.SHAPE, Subject.DRAWING)
 
 
 class Layout:
-    def __init__(self, pieces: Sequence[Piece], match: Match, marks: MarkMatch, styles: Styles) -> None:
+    def __init__(
+        self, pieces: Sequence[Piece], match: Match, marks: MarkMatch, styles: Styles, heights: RowHeights
+    ) -> None:
         self._pieces, self._match, self._styles = pieces, match, styles
         neighbours = neighbours_of(pieces)
         self._margins = Margins()
@@ -56,7 +63,10 @@ class Layout:
         if not self._margins.change and any(self._margins.of(pieces[0])):
             self._margins = new_right_margin(pieces[0], self._edges.right_shift()) or self._margins
             self._sideways = Sideways(pieces, neighbours, match, self._margins)
-        is_disturbed = bool(self._margins.change) or _is_disturbed(pieces, match, marks)
+        self._spacing = Spacing(pieces, match, marks, heights)
+        is_disturbed = (
+            bool(self._margins.change) or self._spacing.has_a_rule or _is_disturbed(pieces, match, marks)
+        )
         self._downward = Downward(pieces, neighbours, match, marks, is_disturbed=is_disturbed)
         self._margin_changes = [self._margins.change] if self._margins.change else []
         drops = self._downward.unpredicted
@@ -78,6 +88,12 @@ class Layout:
                 self._margin_changes.append(margin.change)
                 for piece in margin.pieces:
                     del self._drops[piece]
+        if self._spacing.has_a_rule:
+            self._spacing.explain(self._drops)
+        slides = {piece: round(self._own_slide(piece), 1) for piece in self._sideways.unpredicted}
+        self._columns = ColumnSlides(pieces, slides, match)
+        self.kept = [*self._spacing.kept, *self._columns.kept]
+        """The gaps and columns that are as they were, where others are not."""
         self._hops = set(filter(self._changed_columns, self._sideways.unpredicted)) if is_disturbed else set()
 
     def changes(self) -> Iterator[Change]:
@@ -86,6 +102,7 @@ class Layout:
                 yield margins.on_pages(old.number, new.number)
         described: set[Piece] = set()
         yield from self._typesetting_changes(described)
+        yield from self._spacing.changes
         yield from self._moves(described)
         yield from self._early_ends
         if any(any(self._margins.between(*pages)) for pages in self._match.paired_pages):
@@ -118,11 +135,18 @@ class Layout:
                 key = fault.what if fault.what == Property.WRAPPING else fault
                 groups[piece.old_page, piece.new_page, key].append((piece, fault))
                 described.add(piece)
+        by_fault = defaultdict(set)
+        for piece, fault in chain.from_iterable(groups.values()):
+            by_fault[fault].add(piece)
         for found in groups.values():
             pieces, faults = zip(*found, strict=True)
             change = replace(self._about(pieces, faults[0].what), old=faults[0].old, new=faults[0].new)
             lines = [f"{line.left:.0f} {line.right:.0f}" for piece in pieces for line in piece.lines[1]]
-            yield replace(change, digest=digest_of(change.digest, *lines))
+            change = replace(change, digest=digest_of(change.digest, *lines))
+            if faults[0].what == Property.LINE_SPACING:
+                claims = leading_claims(faults[0], by_fault[faults[0]], self._pieces, self._match)
+                change = with_alternatives(change, claims)
+            yield change
 
     def _moves(self, described: set[Piece]) -> Iterator[Change]:
         """One change for all the blocks that went the same way, or that left the same column."""
@@ -169,7 +193,11 @@ class Layout:
         if is_running and self._margin_changes and furthest and not any(rights):
             # It stands in a margin, and goes by some share of what that grew.
             return replace(change, claims=(Claim(Rule.PAGE, MARGINS, digest=cause_id(change)),))
-        return change
+        if len(shifts) < len(moves) or not furthest or any(down for _, down in shifts):
+            return change
+        if is_realigned:
+            return with_alternatives(change, alignment_claims(pieces, self._pieces))
+        return with_alternatives(change, self._columns.claims(pieces, furthest[0]))
 
     def _about(self, pieces: Sequence[Piece], what: Property) -> Change:
         first = pieces[0]

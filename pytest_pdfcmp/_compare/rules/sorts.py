@@ -1,17 +1,20 @@
 """Lets changes of one sort be told together. Each keeps all its values in a digest of its own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from pytest_pdfcmp._compare.causes import cause_id
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
-from pytest_pdfcmp._model.claims import Claim, Rule
+from pytest_pdfcmp._model.claims import Claim, Place, Rule
 from pytest_pdfcmp._model.damage import DAMAGE_FACT
+from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box, box_of
 
 # In points, as regions round it: the thickest that a rule with a lit and a shaded side is.
 MAX_BEVEL = 5
+
+SPACING, MOVED = "spacing changed", "text moved"
 
 _SPACINGS = (Property.LINE_SPACING, Property.WORD_SPACING, Property.LETTER_SPACING)
 _OF_ITEMS = {
@@ -42,6 +45,17 @@ def with_sorts(changes: Sequence[Change]) -> Iterator[Change]:
             yield change
 
 
+def sort_claim(sort: str, wording: str, *digests: str) -> Claim:
+    """One that is told in its own words, beside the others of its sort."""
+    return Claim(Rule.SORT, sort, place=Place("at", wording), digest=digest_of(*digests))
+
+
+def with_alternatives(change: Change, alternatives: Iterable[Claim]) -> Change:
+    """Its own values come first, so that the others tell it only where the tests' data differ."""
+    claims = tuple(alternatives)
+    return replace(change, claims=(_claim(claims[0].what, change), *claims)) if claims else change
+
+
 def _claim(sort: str, change: Change) -> Claim:
     return Claim(Rule.SORT, sort, digest=cause_id(change))
 
@@ -50,8 +64,8 @@ def _sort_of(change: Change) -> str:
     what = change.property
     if change.kind == Kind.LAYOUT and change.subject == Subject.WORDS:
         if what == Property.POSITION and change.shift:
-            return "text moved" if change.shift[0] else "spacing changed"
-        return "spacing changed" if what in _SPACINGS else ""
+            return MOVED if change.shift[0] else SPACING
+        return SPACING if what in _SPACINGS else ""
     if change.kind == Kind.GRAPHICS and change.subject == Subject.WORDS:
         return "text looks different"
     if change.subject == Subject.LINK and what == Property.TARGET and change.old == change.new:
