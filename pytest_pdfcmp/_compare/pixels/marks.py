@@ -40,6 +40,8 @@ CORNER, CORNER_RULE = 8, STRICT._replace(floor=32, reach=3)
 CORNER_SCALE = 10.0
 # Of its radius: how far inside its box a round corner lies. A pill's radius is half its height.
 CORNER_DEPTH = 0.3
+# In points: the height of a badge with one line of text.
+MAX_PILL = 24
 # How much more or less of a mark may show before something is said to cover it.
 MAX_COVER_CHANGE = 0.15
 
@@ -202,7 +204,8 @@ def _corner_changes(views: Views, pairs: Sequence[MarkPair]) -> Iterator[Change]
     for old, new in pairs[:MAX_SINGLE_DRAWINGS]:
         if old.paint.subject == Subject.RULE:
             continue
-        growth = min(CORNER, abs(new.box.height - old.box.height)) / 2
+        may_be_a_pill = max(old.box.height, new.box.height) <= MAX_PILL
+        growth = abs(new.box.height - old.box.height) / 2 if may_be_a_pill else 0
         rule = CORNER_RULE._replace(reach=CORNER_RULE.reach + int(CORNER_DEPTH * growth * views.scale))
         side = min(CORNER, *(length / 2 for box in (old.box, new.box) for length in (box.width, box.height)))
         spots = []

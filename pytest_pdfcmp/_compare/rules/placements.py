@@ -11,7 +11,7 @@ from pytest_pdfcmp._compare.measure.style_sites import table_site
 from pytest_pdfcmp._compare.rules.row_heights import goes_on_unseen
 from pytest_pdfcmp._compare.rules.sorts import MOVED, SPACING, sort_claim
 from pytest_pdfcmp._compare.rules.typesetting import SAME_LEADING, Fault
-from pytest_pdfcmp._document.lines import SAME_EDGE, Edge, aligned_edges
+from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
 from pytest_pdfcmp._document.structure import Block
 from pytest_pdfcmp._model.claims import Claim, KeptValue, Place
 from pytest_pdfcmp._model.escaping import listed, points
@@ -81,11 +81,15 @@ def alignment_claims(moved: Sequence[Piece], pieces: Sequence[Piece]) -> Iterato
         return
     if any(abs(shift) > SAME_EDGE for piece in moved for shift in piece.down):
         return
-    edges = aligned_edges(lines[1]) - aligned_edges(lines[0])
-    if len(edges) != 1 or any(piece.pairs[0][1].row.table for piece in moved):
+    first = moved[0]
+    places = {
+        edge: [(line.left, (line.left + line.right) / 2, line.right)[edge] for line in lines[1]]
+        for edge in Edge
+    }
+    edge = min(Edge, key=lambda edge: max(places[edge]) - min(places[edge]))
+    x = max(places[edge])
+    if x - min(places[edge]) > SAME_EDGE or any(piece.pairs[0][1].row.table for piece in moved):
         return
-    edge, last, first = edges.pop(), lines[1][-1], moved[0]
-    x = {Edge.START: last.left, Edge.END: last.right}.get(edge, (last.left + last.right) / 2)
     # A line of the block that stayed behind would be right below the others.
     bottom = max(piece.old.bottom for piece in moved)
     below = [piece for piece in pieces if piece.old_page is first.old_page and piece.old.top > bottom]
