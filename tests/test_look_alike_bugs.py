@@ -17,8 +17,10 @@ from ledgers import (
     orders,
     own_causes,
     payslip,
+    run,
     suite,
 )
+from producers import typeset
 
 
 def prices(customer, write=english):
@@ -317,3 +319,30 @@ def test_a_new_subtotal_is_one_cause_in_a_table_without_a_heading():
         return [[*prices(customer)[1:], ["Subtotal", english(sum(price for *_, price in orders(customer)))]]]
 
     assert [count for count, _ in suite(lambda name: [prices(name)[1:]], totalled)] == [3]
+
+
+def test_a_new_rate_of_a_salary_is_one_cause_though_rounding_spoils_its_factor():
+    def slip(customer, rate=5):
+        salary = Decimal("3446.53") + 101 * CUSTOMERS.index(customer) ** 2 / Decimal(100)
+        return [[["Salary", english(salary)], ["Pension", english(cents(salary * rate / 100))]]]
+
+    assert suite(slip, partial(slip, rate=6)) == [(3, 'rate changed 5% -> 6% in the row "Pension"')]
+
+
+def test_a_border_follows_a_wider_cell_in_any_row():
+    def ruled(label):
+        rows = [["Item", "Amount"], ["Salary", "2,400.35"], [label, "2,400.35"]]
+        cells = ", ".join(f"[{cell}]" for row in rows for cell in row)
+        width = 100 + 6 * len(label)
+        return typeset(f"#table(columns: ({width}pt, 1fr), align: (left, right), {cells})")
+
+    assert [cause["kind"] for cause in run((ruled("Gross"), ruled("Total earnings")))] == ["text"]
+
+
+def test_a_bold_amount_below_two_sections_that_swapped_is_no_section():
+    def slip(customer, order=("Earnings", "Deductions")):
+        sections = (f"= {name}\n\nAll {name.lower()} of this month are listed here." for name in order)
+        return typeset("\n\n".join([*sections, f"*Net pay {english(orders(customer)[0][2])}*"]))
+
+    causes = run(*((slip(name), slip(name, ("Deductions", "Earnings"))) for name in CUSTOMERS))
+    assert {len(cause["failures"]) for cause in causes} == {3}

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from pytest_pdfcmp._document.numbers import AMOUNT_TEXT
 from pytest_pdfcmp._document.structure import Row
 
 MAX_HEADING_WORDS = 14
@@ -23,6 +24,8 @@ class Headings:
             not row.blocks[0].text[:1].isalpha() and len(row.blocks[0].words) == 1
         )
         if has_cells or len(words) > MAX_HEADING_WORDS or not any(word.key[:1].isalpha() for word in words):
+            return False
+        if AMOUNT_TEXT.fullmatch(words[-1].key):  # A bold "Net pay 1,204.50" heads nothing.
             return False
         size = min(word.size for word in words)
         has_own_font = all(word.spans[0].style.font != self._font for word in words)

@@ -21,6 +21,8 @@ _NUMBER = re.compile(
     (?![A-Za-z\d]|[.,/:-]\d)""",
     re.VERBOSE,
 )
+AMOUNT_TEXT = re.compile(r"\D{0,4}\d[\d.,' ]*[.,]\d\d\D{0,4}")
+"""With two decimals, and perhaps a sign or a currency."""
 # A longer run of digits is an account or a reference.
 MAX_DIGITS = 15
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.measure.diffs import joined, wording_of
+from pytest_pdfcmp._document.numbers import AMOUNT_TEXT
 from pytest_pdfcmp._document.structure import Block, Role, Row, Word
 from pytest_pdfcmp._model.claims import Claim, Place, Rule
 from pytest_pdfcmp._model.escaping import shortened
@@ -12,7 +13,6 @@ from pytest_pdfcmp._model.escaping import shortened
 # So many words on each side tell a place in a sentence, and so many a row.
 NEIGHBOURS, LABEL_WORDS = 2, 3
 MAX_NAME = 40
-_AMOUNT = re.compile(r"\D{0,4}\d[\d.,' ]*[.,]\d\d\D{0,4}")
 _LETTER = re.compile(r"[^\W\d]")
 
 
@@ -73,7 +73,7 @@ def heading_of(cell: Block) -> Block | None:
     if len(heading.row.blocks) == 2 and not _heads_its_column(heading):
         return None
     is_worded = _LETTER.search(heading.text) and not any(
-        _AMOUNT.fullmatch(other.text) for other in heading.row.blocks
+        AMOUNT_TEXT.fullmatch(other.text) for other in heading.row.blocks
     )
     return heading if is_worded and heading.box.is_in_line_with(cell.box.grown(cell.row.size * 8)) else None
 

@@ -1,7 +1,7 @@
 """Amount: a number rose or fell by so much, or by such a factor, to its last digit."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
@@ -61,6 +61,14 @@ def new_rate(pair: ValuePair, formula: Formula, result: Decimal) -> Step | None:
         return None
     rate = unprinted_rate(pair.new, result / formula.constant, most=2)
     return Step("rate", _percent(formula.constant), _percent(rate)) if rate else None
+
+
+def new_rates(pair: ValuePair, bases: Iterable[ValuePair]) -> Iterator[tuple[Step, Value]]:
+    """Each new amount of which it was one round share and is another. Rounding may spoil a plain factor."""
+    for base in bases:
+        old, new = (unprinted_rate(own, of.number) for own, of in zip(pair, base, strict=True))
+        if old and new and old != new:
+            yield Step("rate", _percent(old), _percent(new)), base.new
 
 
 def _percent(rate: Decimal) -> str:

@@ -189,6 +189,8 @@ class _Furniture:
         if not all(neighbours[0]) or not all(neighbours[1]):
             return False
         is_disturbed = not all(self._match.is_undisturbed(word) for word in own[1].words[0].row.words)
+        # A border may run past many rows, and any of them can widen its column.
+        is_disturbed |= not self._match.words.edited.isdisjoint([*own[1].words, *other[1].words])
         for word, counterpart in zip(*neighbours, strict=True):
             assert word
             assert counterpart

@@ -13,10 +13,11 @@ from pytest_pdfcmp._compare.match.values import ValueMatch, ValuePair
 from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.diffs import describe_edit, regions_of
 from pytest_pdfcmp._compare.measure.sites import Site, column_site_of, site_of, wider_site
-from pytest_pdfcmp._compare.rules.amount import Step, column_steps, new_rate, steps_of
+from pytest_pdfcmp._compare.rules.amount import Step, column_steps, new_rate, new_rates, steps_of
 from pytest_pdfcmp._compare.rules.echo import Echoes
 from pytest_pdfcmp._compare.rules.format import Format, formats_of, is_same_value
 from pytest_pdfcmp._compare.rules.sums import Prediction, Sums
+from pytest_pdfcmp._document.sheet import MAX_BASES
 from pytest_pdfcmp._document.structure import Role, Row, Word
 from pytest_pdfcmp._document.values import Value
 from pytest_pdfcmp._model.changes import Change, Property
@@ -46,6 +47,8 @@ class ValueChanges:
         for pair in pairs:
             if not pair.old.is_date and (prediction := self.echoes.predict(pair)):
                 self._predictions[pair.new] = prediction
+        self._amounts = [pair for pair in pairs if pair.new in self.sums.new.column_of]
+        self._amount_numbers = {pair.new: at for at, pair in enumerate(self._amounts)}
         self._formats = formats_of(pairs)
         self._steps = self._steps_by_column(pairs)
 
@@ -169,6 +172,9 @@ class ValueChanges:
         site, steps = site_of(pair.new.words), list(steps_of(pair))
         rate = [self._rates[pair.new]] if pair.new in self._rates else []
         claims = self._own_claims(pair, site, [*rate, *steps, *self._steps_with_its_row(pair)])
+        if not rate and pair.new not in self._steps and self._is_written_as_predicted(pair):
+            for step, base in new_rates(pair, self._amounts_before(pair.new)):
+                claims.insert(1, site.claim(Rule.AMOUNT, *step, site_of(base.words).digest))
         if pair.new in self._steps and self._is_written_as_predicted(pair):
             column, usual, count = self._steps[pair.new]
             shared = [column.claim(Rule.AMOUNT, *step) for step in usual if step in steps]
@@ -182,6 +188,10 @@ class ValueChanges:
             change = self._change(pair, claims, self._format_claims(pair)[-1])
             return replace(change, expected=Expectation(excess=excess))
         return self._change(pair, claims)
+
+    def _amounts_before(self, value: Value) -> list[ValuePair]:
+        at, pairs = self._amount_numbers.get(value, 0), self._amounts
+        return pairs[max(0, at - MAX_BASES) : at]
 
     def _steps_with_its_row(self, pair: ValuePair) -> Iterator[Step]:
         """As a year's total rises by what this month's amount does."""
