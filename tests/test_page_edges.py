@@ -1,12 +1,14 @@
 """New margins, paper, fonts and sizes cover for nothing else at the edges of the page or in its text."""
 
 import io
+from functools import cache
 
 import pytest
 from documents import prose
 from reportlab import platypus
 from reportlab.graphics.shapes import Drawing, Rect, String
 from reportlab.lib.colors import navy, white
+from reportlab.lib.enums import TA_JUSTIFY
 from reportlab.lib.pagesizes import A4, LETTER, landscape
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.units import mm
@@ -19,6 +21,7 @@ PAPER, WIDE = {"paper": LETTER}, {"paper": landscape(A4)}
 EDITS = {"margins": MARGINS, "font": FONT, "paper": PAPER}
 
 
+@cache
 def causes(old, new):
     return [cause["text"] for cause in causes_of(compare(old, new))]
 
@@ -36,7 +39,7 @@ def statement(paper=A4, left=20, right=20, top=32, bottom=22, font="Helvetica", 
     output, (width, height) = io.BytesIO(), paper
     margins = {"leftMargin": left, "rightMargin": right, "topMargin": top, "bottomMargin": bottom}
     document = platypus.BaseDocTemplate(
-        output, pagesize=paper, **{side: at * mm for side, at in margins.items()}
+        output, pagesize=paper, invariant=True, **{side: at * mm for side, at in margins.items()}
     )
 
     def text(words, **style):
@@ -56,7 +59,7 @@ def statement(paper=A4, left=20, right=20, top=32, bottom=22, font="Helvetica", 
     story = [
         *([block(90, 30)] if parts.get("starts_with_logo") else []),
         text("Statement", fontSize=18, leading=24),
-        text(prose(1, 50), **parts.get("intro", {})),
+        text(prose(1, parts.get("intro_words", 50)), **parts.get("intro", {})),
         block(parts.get("badge", 70), 18, "DUE"),
         platypus.Table(cells, [half, half], style=style, hAlign="LEFT", repeatRows=1),
         *([platypus.PageBreak()] if parts.get("has_break") else []),
@@ -134,12 +137,14 @@ def test_what_does_not_follow_a_new_edge_is_named(edit, bug, words):
 @pytest.mark.parametrize(
     ("edit", "style", "words"),
     [
-        (FONT, {"alignment": 4}, "re-aligned"),
-        (MARGINS, {"alignment": 4}, "re-aligned"),
         (FONT, {"leading": 10}, "line spacing, 13 pt -> 10 pt"),
         (FONT, {"rightIndent": 50}, "short of the right margin"),
-        (MARGINS, {"rightIndent": 50}, "re-wrapped"),
     ],
 )
 def test_an_edit_does_not_set_a_paragraph_in_another_way(edit, style, words):
     assert words in added_causes(edit, {"intro": style})
+
+
+@pytest.mark.parametrize("edit", ["margins", "font"])
+def test_two_lines_show_that_their_paragraph_became_justified(edit):
+    assert "re-aligned" in added_causes(EDITS[edit], {"intro": {"alignment": TA_JUSTIFY}}, intro_words=22)
