@@ -326,3 +326,20 @@ def test_new_spacing_is_one_cause_and_what_does_not_fit_has_its_own(edit, bug, s
 
 def test_a_block_that_is_set_right_is_one_cause():
     assert "right" in one_cause(sectioned, {"align": True})
+
+
+def boxed(canvas, _, thin=BLUE, thick=BLUE):
+    for y, width, colour, label in ((300, 1, thin, "Notes"), (200, 3, thick, "Terms")):
+        canvas.drawString(20, y + 8, label)
+        canvas.setLineWidth(width)
+        canvas.setStrokeColor(colour)
+        canvas.line(20, y, 280, y)
+
+
+def test_a_rule_of_another_width_that_keeps_its_colour_has_its_own_cause():
+    assert own_text(boxed, {"thin": PURPLE, "thick": PURPLE}, {"thick": BLUE})
+
+
+def test_a_heading_that_keeps_its_space_leaves_the_others_told_by_their_gaps():
+    text = own_text(sectioned, {"before": (16, 16, 16)}, {"before": (16, 8, 16)})
+    assert '8 pt more space above "Terms"' in text

@@ -17,7 +17,7 @@ from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.claims import Claim, Place, Rule
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import region_of
-from pytest_pdfcmp._model.marks import Mark, Paint
+from pytest_pdfcmp._model.marks import Mark, Paint, hex_colour
 
 
 def repaintings(
@@ -36,7 +36,12 @@ def repaintings(
             changed[paints[1].subject, difference, of_words or Claim(Rule.STYLE, *difference)].append(pair)
     for (subject, difference, rule), found in changed.items():
         change = Change(Kind.GRAPHICS, subject, difference.what, old=difference.old, new=difference.new)
-        spared = [placed for paint in {pair.old.mark.paint for pair in found} for placed in kept[paint]]
+        paints_before = {pair.old.mark.paint for pair in found}
+        if rule.what == difference.what:
+            paints_before.update(
+                paint for paint in kept if paint.subject == subject and _has(paint, difference)
+            )
+        spared = [placed for paint in paints_before for placed in kept[paint]]
         site = style_site(*difference[:2], subject)
         wider = _at_places(rule._replace(site=site, digest=digest_of(subject, *difference)), found, spared)
         named = defaultdict(list)
@@ -57,6 +62,12 @@ def repaintings(
             own = [pair for name in names for pair in named[name]]
             bars = filter(None, dict.fromkeys(bar_of(pair.new) for pair in own))
             yield from _by_pages(replace(change, name=", ".join(bars)), [claim, *wider], own)
+
+
+def _has(paint: Paint, difference: Difference) -> bool:
+    """Whether it has the old colour or width."""
+    colours = map(hex_colour, filter(None, [paint.fill, paint.stroke]))
+    return difference.old in (*colours, f"{paint.width:g} pt")
 
 
 def _at_places(rule: Claim, found: Sequence[MarkPair], spared: Sequence[PlacedMark]) -> list[Claim]:

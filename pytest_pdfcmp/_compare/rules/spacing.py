@@ -58,8 +58,11 @@ class Spacing:
 
     @property
     def has_a_rule(self) -> bool:
-        of_styles = (gaps for gaps in self._by_style.values() if len(gaps) >= MIN_GAPS)
-        return bool(self._heights.growths) or self._has_new_leading or any(map(_shared_growth, of_styles))
+        return (
+            bool(self._heights.growths)
+            or self._has_new_leading
+            or any(map(_grew_alike, self._by_style.values()))
+        )
 
     def _gap_above(self, piece: Piece) -> _Gap | None:
         """None where it follows another thing than before, or where a new font has a say."""
@@ -221,6 +224,11 @@ def _row_site(row: Row) -> str:
 def _gap_claim(row: Row, growth: float) -> Claim:
     wording = f'{more_space(growth)} above "{first_words(row.words)}"'
     return sort_claim(SPACING, wording, _row_site(row), str(growth))._replace(site=_row_site(row))
+
+
+def _grew_alike(gaps: Sequence[_Gap]) -> bool:
+    growths = [gap.growth for gap in gaps if gap.growth]
+    return bool(growths) and usual(growths)[1] >= MIN_GAPS
 
 
 def _shared_growth(gaps: Sequence[_Gap]) -> float:
