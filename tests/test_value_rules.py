@@ -23,6 +23,7 @@ from ledgers import (
     run,
     suite,
 )
+from producers import typeset
 
 from pytest_pdfcmp import compare
 
@@ -394,3 +395,13 @@ def test_columns_follow_the_widest_cell_of_their_table_from_another_page():
 
     old, new = table(lambda day: f"{day} Mar 2027"), table(lambda day: f"{day:02}.03.2027")
     assert {change.kind for change in compare(old, new).changes if not change.follows} == {"text"}
+
+
+def test_a_heading_that_a_new_last_row_brings_to_the_next_page_is_no_new_text():
+    def statement(*extra):
+        rows = [f"[Rope {at}], [{at}.50]" for at in range(1, 11)]
+        table = f"#table(columns: 2, rows: 18pt, table.header([Item], [Price]), {', '.join([*rows, *extra])})"
+        return typeset(f"#set page(height: 260pt, margin: 30pt)\n{table}\n\nThank you for your order.")
+
+    changes = compare(statement(), statement("[Fee], [9.00]")).changes
+    assert [change.new for change in changes if change.kind == "text"] == ["Fee | 9.00"]

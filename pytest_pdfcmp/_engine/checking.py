@@ -4,9 +4,10 @@ The code that explains a difference is imported only when there is one, which ke
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from pytest_pdfcmp._engine import revisions
@@ -17,6 +18,7 @@ from pytest_pdfcmp._model.checks import CHECKS, DEFAULT_CHECKS, Kind, Subject
 from pytest_pdfcmp._model.content import Item, Target
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._model.page import rows_of
 from pytest_pdfcmp._signature.entries import StoredPage
 from pytest_pdfcmp._signature.snapshot import Snapshot
 
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 
 # A file has swollen when it grows by this factor and by this many kilobytes.
 MAX_GROWTH_FACTOR, MAX_GROWTH_KILOBYTES = 3, 500
+# A repeated heading is among so many first rows of its page, with the header.
+MAX_ROWS_ABOVE_HEADING = 4
 
 
 def check_documents(old: Reader, new: Reader) -> Comparison:
@@ -128,6 +132,7 @@ def _compare(
     )
     targets = _targets(items[0], olds) ^ _targets(items[1], news)
     unlike += [pair for pair in pairs if pair[:2] in passed and any(page == pair.new for page, _ in targets)]
+    unlike += _with_table_headings(pairs, unlike, (olds, news), partial(_text_of, old, judge, is_new=False))
     sides = []
     for is_new, document in ((False, old), (True, new)):
         numbers = [number for pair in unlike if (number := pair[is_new])]
@@ -140,6 +145,29 @@ def _compare(
     comparison = compare_documents(sides[0], sides[1], pairs, passed, new.options, judge.see)
     lost = lost_masks(comparison.changes, old if isinstance(old, Reader) else None, new)
     return replace(comparison, lost_masks=lost)
+
+
+def _with_table_headings(
+    pairs: "Sequence[PagePair]",
+    unlike: "Sequence[PagePair]",
+    sides: Sequence[Iterable[PageElements]],
+    read_old: Callable[[Sequence[int]], Mapping[int, PageElements]],
+) -> "list[PagePair]":
+    """The pages that passed, but have the table whose heading came or went at the top of the next."""
+    old_tops, new_tops = (
+        {page.number: _table_rows(page, MAX_ROWS_ABOVE_HEADING) for page in side} for side in sides
+    )
+    found, failed = [], set(unlike)
+    for earlier, pair in pairwise(pairs):
+        if pair in failed and earlier not in failed and earlier.old:
+            rows = old_tops.get(pair.old or 0, set()) ^ new_tops.get(pair.new or 0, set())
+            if rows and rows & _table_rows(read_old([earlier.old])[earlier.old], None):
+                found.append(earlier)
+    return found
+
+
+def _table_rows(page: PageElements, count: int | None) -> set[tuple[str, ...]]:
+    return {tuple(row) for row in rows_of(page.page.spans)[:count] if row[1:]}
 
 
 def _text_of(

@@ -40,7 +40,8 @@ def site_of(words: Sequence[Word]) -> Site:
     elif row.blocks[1:]:
         label = [word for word in row.words if word not in own and _LETTER.search(word.key)]
         heading = heading_of(words[0].block)
-        parts += [label[:LABEL_WORDS], heading.words if heading else []]
+        # A label and its value need no heading, and may have gone to a page without one.
+        parts += [label[:LABEL_WORDS], heading.words if heading and row.blocks[2:] else []]
         place = Place("row", _name(_label_of([] if heading is words[0].block else label, words)))
     else:
         before, after = words_around(words, 2 * NEIGHBOURS)

@@ -106,7 +106,7 @@ class TextChanges:
             *(values.changes if values else ()),
         ]
         changes = [(self._counts.as_a_reference(change, words), words) for change, words in changes]
-        yield from with_surroundings(sorted(changes, key=lambda found: _reading_order(found[0])))
+        yield from with_surroundings(sorted(changes, key=lambda found: _reading_order(found[0])), match)
         yield from self._counts.changes()
         yield from self._leader_changes()
 

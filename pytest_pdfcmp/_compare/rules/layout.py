@@ -60,7 +60,7 @@ class Layout:
         if self._sideways.unpredicted and (margins := new_margins(pieces, self._sideways.unpredicted)):
             self._margins, self._sideways = margins, Sideways(pieces, neighbours, match, margins)
         self._edges = SideEdges(pieces, marks)
-        if not self._margins.change and any(self._margins.of(pieces[0])):
+        if not self._margins.change and _has_other_paper(match) and any(self._margins.of(pieces[0])):
             self._margins = new_right_margin(pieces[0], self._edges.right_shift()) or self._margins
             self._sideways = Sideways(pieces, neighbours, match, self._margins)
         self._spacing = Spacing(pieces, match, marks, heights)
@@ -105,7 +105,7 @@ class Layout:
         yield from self._spacing.changes
         yield from self._moves(described)
         yield from self._early_ends
-        if any(any(self._margins.between(*pages)) for pages in self._match.paired_pages):
+        if self._margins.change or _has_other_paper(self._match):
             yield from self._edges.strays(self._margins, described.union(self._sideways.left_behind))
         for piece in self._sideways.left_behind:
             change = self._about([piece], Property.ALIGNMENT)
@@ -271,13 +271,18 @@ def _about_figures(moves: Sequence[Change]) -> Change:
     )
 
 
+def _has_other_paper(match: Match) -> bool:
+    return any(
+        was_resized(old.elements.page.frame, new.elements.page.frame) for old, new in match.paired_pages
+    )
+
+
 def _is_disturbed(pieces: Sequence[Piece], match: Match, marks: MarkMatch) -> bool:
     """Whether anything takes other room than it did."""
-    frames = ((old.elements.page.frame, new.elements.page.frame) for old, new in match.paired_pages)
     return (
         bool(match.words.edited or match.words.out_of_order)
         or not all(piece.is_rigid for piece in pieces)
-        or any(was_resized(*pair) for pair in frames)
+        or _has_other_paper(match)
         or any(map(marks.left_on, match.pages))
     )
 

@@ -18,6 +18,7 @@ SPACING, MOVED = "spacing changed", "text moved"
 
 _SPACINGS = (Property.LINE_SPACING, Property.WORD_SPACING, Property.LETTER_SPACING)
 _OF_ITEMS = {
+    (Subject.FILL, Property.POSITION): "fill moved",
     (Subject.LINK, Property.ADDED): "link added",
     (Subject.LINK, Property.REMOVED): "link removed",
     (Subject.LINK, Property.SIZE): "link resized",

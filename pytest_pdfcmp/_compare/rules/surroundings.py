@@ -3,8 +3,11 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property, partial
+from itertools import takewhile
+from operator import is_not
 
+from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.measure.diffs import wording_of
 from pytest_pdfcmp._compare.measure.sites import LABEL_WORDS
 from pytest_pdfcmp._document.structure import DocumentPage, Role, Row, Word
@@ -12,21 +15,21 @@ from pytest_pdfcmp._model.changes import Change
 from pytest_pdfcmp._model.claims import Claim, Rule
 
 
-def with_surroundings(edits: Iterable[tuple[Change, Sequence[Word]]]) -> Iterator[Change]:
+def with_surroundings(edits: Iterable[tuple[Change, Sequence[Word]]], match: Match) -> Iterator[Change]:
     """For changes in the order of reading, each with its words.
 
     A claim comes once more, with the heading above it, which may be a test's own data. And it covers one
     edit on a page, or in the tables: a second that fits it too is another claim.
     """
     seen: Counter[Hashable] = Counter()
-    headings = cache(_headings)
+    headings, labels = cache(_headings), _Labels(match)
     for change, words in edits:
         row = words[0].row
         local = [claim for claim in change.claims if _is_local(claim)]
         if change.breaks or not local:
             yield change
             continue
-        around = headings(row.page).get(row)
+        around = headings(row.page).get(row) if not row.blocks[1:] or labels.may_recur(row) else None
         closer = [claim._replace(digest=f"{claim.digest} {around}") for claim in local] if around else []
         at = change.claims.index(local[0])
         claims = []
@@ -38,6 +41,34 @@ def with_surroundings(edits: Iterable[tuple[Change, Sequence[Word]]]) -> Iterato
         yield replace(change, claims=tuple(claims))
 
 
+class _Labels:
+    """What stands above a table depends on where its page breaks, so it is asked only where it is needed."""
+
+    def __init__(self, match: Match) -> None:
+        self._match = match
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        rows = (row for page in self._match.old.values() for row in page.rows_of(Role.BODY))
+        return Counter(map(_label, rows))
+
+    def may_recur(self, row: Row) -> bool:
+        """Whether another old row had its label, or could have on a page that passed."""
+        match = self._match
+        partners = (match.words.partners.get(word) for word in row.words) if row.page.is_new else row.words
+        old = next(filter(None, partners), None)
+        has_passed_pages = any(pair.old and pair.old not in match.old for pair in match.page_pairs)
+        if old:
+            return has_passed_pages or self._counts[_label(old.row)] > 1
+        # A new row is placed by its neighbours.
+        rows = row.page.rows[max(0, row.page.rows.index(row) - 1) :][:3]
+        return has_passed_pages or any(self._counts[_label(other)] > 1 for other in rows if other.blocks[1:])
+
+
+def _label(row: Row) -> str:
+    return wording_of(row.words[:LABEL_WORDS])
+
+
 def _is_local(claim: Claim) -> bool:
     return claim.rule in (Rule.WORDS, Rule.AMOUNT) and bool(claim.place and claim.place.relation != "column")
 
@@ -46,8 +77,15 @@ def _headings(page: DocumentPage) -> dict[Row, str]:
     """How each row of the body starts, and how its table and the nearest paragraph above it do."""
     found, above = {}, ""
     for row in page.rows_of(Role.BODY):
-        start = wording_of(row.words[:LABEL_WORDS])
-        table = wording_of(row.table.first_row.words[:LABEL_WORDS]) if row.table else start
+        first = row.table.first_row if row.table else row
+        if first.page is not page and not above:
+            earlier = first.page.rows_of(Role.BODY)
+            paragraphs = (
+                other for other in takewhile(partial(is_not, first), earlier) if not other.blocks[1:]
+            )
+            above = "".join([_label(other) for other in paragraphs][-1:])
+        start = _label(row)
+        table = _label(first) if row.table else start
         found[row] = f"{above} / {table}"
         above = above if row.blocks[1:] else start
     return found
