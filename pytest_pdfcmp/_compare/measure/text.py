@@ -65,7 +65,7 @@ def _is_tolerated(page: DocumentPage | None, match: Match) -> bool:
 
 class TextChanges:
     def __init__(self, match: Match, marks: MarkMatch, whole: WholeText) -> None:
-        self._match, self._new_words = match, NewWords(match, marks)
+        self._match, self._whole, self._new_words = match, whole, NewWords(match, marks)
         self._counts = Counts(match, whole)
         self._counted = self._counts.words
         is_checked = Kind.TEXT in match.options.checks
@@ -106,7 +106,7 @@ class TextChanges:
             *(values.changes if values else ()),
         ]
         changes = [(self._counts.as_a_reference(change, words), words) for change, words in changes]
-        yield from with_surroundings(sorted(changes, key=lambda found: _reading_order(found[0])), match)
+        yield from with_surroundings(sorted(changes, key=lambda found: _reading_order(found[0])), self._whole)
         yield from self._counts.changes()
         yield from self._leader_changes()
 

@@ -7,7 +7,7 @@ from functools import cache, cached_property, partial
 from itertools import takewhile
 from operator import is_not
 
-from pytest_pdfcmp._compare.match.document import Match
+from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.diffs import wording_of
 from pytest_pdfcmp._compare.measure.sites import LABEL_WORDS
 from pytest_pdfcmp._document.structure import DocumentPage, Role, Row, Word
@@ -15,21 +15,21 @@ from pytest_pdfcmp._model.changes import Change
 from pytest_pdfcmp._model.claims import Claim, Rule
 
 
-def with_surroundings(edits: Iterable[tuple[Change, Sequence[Word]]], match: Match) -> Iterator[Change]:
+def with_surroundings(edits: Iterable[tuple[Change, Sequence[Word]]], whole: WholeText) -> Iterator[Change]:
     """For changes in the order of reading, each with its words.
 
     A claim comes once more, with the heading above it, which may be a test's own data. And it covers one
     edit on a page, or in the tables: a second that fits it too is another claim.
     """
     seen: Counter[Hashable] = Counter()
-    headings, labels = cache(_headings), _Labels(match)
+    headings, labels = cache(_headings), _Labels(whole)
     for change, words in edits:
         row = words[0].row
         local = [claim for claim in change.claims if _is_local(claim)]
         if change.breaks or not local:
             yield change
             continue
-        around = headings(row.page).get(row) if not row.blocks[1:] or labels.may_recur(row) else None
+        around = headings(row.page).get(row) if not row.blocks[1:] or labels.recurs(row) else None
         closer = [claim._replace(digest=f"{claim.digest} {around}") for claim in local] if around else []
         at = change.claims.index(local[0])
         claims = []
@@ -44,25 +44,22 @@ def with_surroundings(edits: Iterable[tuple[Change, Sequence[Word]]], match: Mat
 class _Labels:
     """What stands above a table depends on where its page breaks, so it is asked only where it is needed."""
 
-    def __init__(self, match: Match) -> None:
-        self._match = match
+    def __init__(self, whole: WholeText) -> None:
+        self._whole = whole
 
     @cached_property
     def _counts(self) -> Counter[str]:
-        rows = (row for page in self._match.old.values() for row in page.rows_of(Role.BODY))
+        rows = (row for page in self._whole.old.values() for row in page.rows_of(Role.BODY))
         return Counter(map(_label, rows))
 
-    def may_recur(self, row: Row) -> bool:
-        """Whether another old row had its label, or could have on a page that passed."""
-        match = self._match
-        partners = (match.words.partners.get(word) for word in row.words) if row.page.is_new else row.words
-        old = next(filter(None, partners), None)
-        has_passed_pages = any(pair.old and pair.old not in match.old for pair in match.page_pairs)
-        if old:
-            return has_passed_pages or self._counts[_label(old.row)] > 1
-        # A new row is placed by its neighbours.
-        rows = row.page.rows[max(0, row.page.rows.index(row) - 1) :][:3]
-        return has_passed_pages or any(self._counts[_label(other)] > 1 for other in rows if other.blocks[1:])
+    def recurs(self, row: Row) -> bool:
+        """Whether another old row had its label. A new row is placed by the label of the next."""
+        rows = row.page.rows
+        for own in rows[rows.index(row) :][:2]:
+            partners = map(self._whole.partner, own.words) if own.page.is_new else own.words
+            if old := next(filter(None, partners), None):
+                return self._counts[_label(old.row)] > 1
+        return False
 
 
 def _label(row: Row) -> str:
