@@ -26,7 +26,6 @@ from pytest_pdfcmp._compare.measure.targets import stale_links
 from pytest_pdfcmp._compare.measure.text import TextChanges, fails_by_its_words, similarity
 from pytest_pdfcmp._compare.planning import Plan
 from pytest_pdfcmp._compare.results import Entries, comparison_of, located
-from pytest_pdfcmp._compare.rules.data_echoes import DataEchoes
 from pytest_pdfcmp._compare.rules.furniture import predict_furniture
 from pytest_pdfcmp._compare.rules.kept_styles import kept_styles
 from pytest_pdfcmp._compare.rules.layout import Layout
@@ -38,6 +37,7 @@ from pytest_pdfcmp._compare.rules.restyling import Restylings
 from pytest_pdfcmp._compare.rules.row_heights import RowHeights
 from pytest_pdfcmp._compare.rules.row_marks import RowPatterns
 from pytest_pdfcmp._compare.rules.sorts import with_sorts
+from pytest_pdfcmp._compare.rules.text.data_echoes import DataEchoes
 from pytest_pdfcmp._compare.rules.tolerance import tolerances_to_try
 from pytest_pdfcmp._model.changes import Change, Comparison
 from pytest_pdfcmp._model.checks import Kind

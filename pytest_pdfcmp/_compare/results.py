@@ -7,7 +7,7 @@ from dataclasses import replace
 from pytest_pdfcmp._compare.match.document import Match, PagePair
 from pytest_pdfcmp._compare.measure.places import placed
 from pytest_pdfcmp._compare.measure.text import similarity
-from pytest_pdfcmp._compare.rules.lone_pages import as_drawn
+from pytest_pdfcmp._compare.rules.text.lone_pages import as_drawn
 from pytest_pdfcmp._document.structure import DocumentPage
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, PageStatus, Problem, Property
 from pytest_pdfcmp._model.checks import Kind

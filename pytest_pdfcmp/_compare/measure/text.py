@@ -19,12 +19,12 @@ from pytest_pdfcmp._compare.measure.diffs import (
 )
 from pytest_pdfcmp._compare.measure.new_words import NewWords
 from pytest_pdfcmp._compare.measure.sites import site_of
-from pytest_pdfcmp._compare.rules.copies import Blank, Copies, computed_among
-from pytest_pdfcmp._compare.rules.count import Counts
-from pytest_pdfcmp._compare.rules.surroundings import with_surroundings
-from pytest_pdfcmp._compare.rules.table_columns import lone_columns
-from pytest_pdfcmp._compare.rules.values import ValueChanges, has_edited_values
-from pytest_pdfcmp._compare.rules.words import Edit, WordsRule
+from pytest_pdfcmp._compare.rules.text.copies import Blank, Copies, computed_among
+from pytest_pdfcmp._compare.rules.text.count import Counts
+from pytest_pdfcmp._compare.rules.text.surroundings import with_surroundings
+from pytest_pdfcmp._compare.rules.text.table_columns import lone_columns
+from pytest_pdfcmp._compare.rules.text.values import ValueChanges, has_edited_values
+from pytest_pdfcmp._compare.rules.text.words import Edit, WordsRule
 from pytest_pdfcmp._document.structure import LEADER, DocumentPage, Row, Word
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.whole import WholeText
-from pytest_pdfcmp._compare.rules.counters.runs import Count, Member, recounted, runs_from_one
+from pytest_pdfcmp._compare.rules.text.counters.runs import Count, Member, recounted, runs_from_one
 from pytest_pdfcmp._document.numbering import NOTE_MARKER
 from pytest_pdfcmp._document.structure import DocumentPage, Role, Word
 

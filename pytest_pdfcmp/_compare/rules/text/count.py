@@ -11,11 +11,11 @@ from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.diffs import in_its_row, regions_of
 from pytest_pdfcmp._compare.measure.sites import site_of, words_around
-from pytest_pdfcmp._compare.rules.counters.contents import Contents
-from pytest_pdfcmp._compare.rules.counters.lists import list_counts
-from pytest_pdfcmp._compare.rules.counters.notes import note_counts
-from pytest_pdfcmp._compare.rules.counters.pages import PageNumbers
-from pytest_pdfcmp._compare.rules.counters.runs import Count
+from pytest_pdfcmp._compare.rules.text.counters.contents import Contents
+from pytest_pdfcmp._compare.rules.text.counters.lists import list_counts
+from pytest_pdfcmp._compare.rules.text.counters.notes import note_counts
+from pytest_pdfcmp._compare.rules.text.counters.pages import PageNumbers
+from pytest_pdfcmp._compare.rules.text.counters.runs import Count
 from pytest_pdfcmp._document.structure import Role, Word
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject

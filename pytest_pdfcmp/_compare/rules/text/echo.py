@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.values import ValuePair
 from pytest_pdfcmp._compare.measure.sites import Site, column_site_of, site_of
-from pytest_pdfcmp._compare.rules.sums import Prediction, Sums
+from pytest_pdfcmp._compare.rules.text.sums import Prediction, Sums
 from pytest_pdfcmp._document.values import Value
 from pytest_pdfcmp._model.claims import Place
 

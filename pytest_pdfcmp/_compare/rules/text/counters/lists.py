@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.whole import WholeText
-from pytest_pdfcmp._compare.rules.counters.runs import Count, Member, body_rows, recounted, runs_from_one
+from pytest_pdfcmp._compare.rules.text.counters.runs import Count, Member, body_rows, recounted, runs_from_one
 from pytest_pdfcmp._document.headings import Headings
 from pytest_pdfcmp._document.numbering import Notation, marker_of, read_marker
 from pytest_pdfcmp._document.structure import LEADER, DocumentPage, Row, Word

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from pytest_pdfcmp._compare.rules.echo import Source
-from pytest_pdfcmp._compare.rules.values import ValueChanges
+from pytest_pdfcmp._compare.rules.text.echo import Source
+from pytest_pdfcmp._compare.rules.text.values import ValueChanges
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject, item_subject
 from pytest_pdfcmp._model.claims import Claim, Expectation, Place, Rule

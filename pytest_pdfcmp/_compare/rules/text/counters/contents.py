@@ -6,8 +6,8 @@ from functools import cached_property
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.whole import WholeText
-from pytest_pdfcmp._compare.rules.counters.pages import PageNumbers
-from pytest_pdfcmp._compare.rules.counters.runs import Count
+from pytest_pdfcmp._compare.rules.text.counters.pages import PageNumbers
+from pytest_pdfcmp._compare.rules.text.counters.runs import Count
 from pytest_pdfcmp._document.numbering import marker_of, page_reference_of, title_of
 from pytest_pdfcmp._document.structure import LEADER, DocumentPage, Role, Row, Word
 

@@ -13,10 +13,10 @@ from pytest_pdfcmp._compare.match.values import ValueMatch, ValuePair
 from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.diffs import describe_edit, regions_of
 from pytest_pdfcmp._compare.measure.sites import Site, column_site_of, site_of, wider_site
-from pytest_pdfcmp._compare.rules.amount import Step, column_steps, new_rate, new_rates, steps_of
-from pytest_pdfcmp._compare.rules.echo import Echoes
-from pytest_pdfcmp._compare.rules.format import Format, formats_of, is_same_value
-from pytest_pdfcmp._compare.rules.sums import Prediction, Sums
+from pytest_pdfcmp._compare.rules.text.amount import Step, column_steps, new_rate, new_rates, steps_of
+from pytest_pdfcmp._compare.rules.text.echo import Echoes
+from pytest_pdfcmp._compare.rules.text.format import Format, formats_of, is_same_value
+from pytest_pdfcmp._compare.rules.text.sums import Prediction, Sums
 from pytest_pdfcmp._document.sheet import MAX_BASES
 from pytest_pdfcmp._document.structure import Role, Row, Word
 from pytest_pdfcmp._document.values import Value

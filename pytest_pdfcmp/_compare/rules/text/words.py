@@ -17,8 +17,8 @@ from pytest_pdfcmp._compare.measure.sites import (
     site_of,
     words_around,
 )
-from pytest_pdfcmp._compare.rules.amount import MIN_COLUMN_RULE
-from pytest_pdfcmp._compare.rules.copies import Blank, with_blanks
+from pytest_pdfcmp._compare.rules.text.amount import MIN_COLUMN_RULE
+from pytest_pdfcmp._compare.rules.text.copies import Blank, with_blanks
 from pytest_pdfcmp._document.structure import Block, Role, Row, Word
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject

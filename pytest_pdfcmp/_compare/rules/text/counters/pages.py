@@ -9,7 +9,7 @@ from itertools import groupby
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.whole import WholeText
-from pytest_pdfcmp._compare.rules.counters.runs import Count
+from pytest_pdfcmp._compare.rules.text.counters.runs import Count
 from pytest_pdfcmp._document.roles import MARGIN_SHARE
 from pytest_pdfcmp._document.structure import DocumentPage, Role, Word
 

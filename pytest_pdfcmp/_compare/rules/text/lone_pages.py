@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.measure.diffs import joined
-from pytest_pdfcmp._compare.rules.copies import Blank, Copies, with_blanks
+from pytest_pdfcmp._compare.rules.text.copies import Blank, Copies, with_blanks
 from pytest_pdfcmp._document.lines import words_by_line
 from pytest_pdfcmp._document.roles import MARGIN_SHARE
 from pytest_pdfcmp._document.structure import DocumentPage, Role

@@ -1,0 +1,1 @@
+"""Rules for words and values: what an edit says, and what follows from it."""
