@@ -29,7 +29,7 @@ from pytest_pdfcmp._compare.results import Entries, comparison_of, located
 from pytest_pdfcmp._compare.rules.furniture import predict_furniture
 from pytest_pdfcmp._compare.rules.kept_styles import kept_styles
 from pytest_pdfcmp._compare.rules.layout import Layout
-from pytest_pdfcmp._compare.rules.order import Order
+from pytest_pdfcmp._compare.rules.order.order import Order
 from pytest_pdfcmp._compare.rules.page import frame_changes, page_zoom, zoomed
 from pytest_pdfcmp._compare.rules.repainting import repaintings, with_recoloured_pictures
 from pytest_pdfcmp._compare.rules.resizing import resized_pictures

@@ -8,7 +8,7 @@ from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.sequences import between, find_hunks
 from pytest_pdfcmp._compare.measure.targets import target_changes
 from pytest_pdfcmp._compare.measure.values import describe_lone, describe_pair, with_values
-from pytest_pdfcmp._compare.rules.bookmarks import (
+from pytest_pdfcmp._compare.rules.order.bookmarks import (
     moved_bookmarks,
     order_changes,
     title_without_number,

@@ -12,8 +12,8 @@ from pytest_pdfcmp._compare.match.row_order import RowPair, displaced_words, row
 from pytest_pdfcmp._compare.match.sequences import in_order
 from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.diffs import about_words, joined, last_words, regions_of, wording_of
-from pytest_pdfcmp._compare.rules.sections import section_moves, sections_of
-from pytest_pdfcmp._compare.rules.sorting import sort_claims
+from pytest_pdfcmp._compare.rules.order.sections import section_moves, sections_of
+from pytest_pdfcmp._compare.rules.order.sorting import sort_claims
 from pytest_pdfcmp._compare.rules.text.counters.contents import Contents
 from pytest_pdfcmp._compare.rules.text.counters.pages import PageNumbers
 from pytest_pdfcmp._document.numbering import title_of

@@ -1,0 +1,1 @@
+"""Rules for a new order of sections, rows and bookmarks."""
