@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw, ImageOps
 from producers import typeset
 
 from pytest_pdfcmp import compare
-from pytest_pdfcmp._compare.rules.families import parted
+from pytest_pdfcmp._compare.rules.style.families import parted
 from pytest_pdfcmp._report.records import causes_across, findings_json, with_causes
 
 PURPLE, TEAL = "#5b2c86", "#0a6b74"

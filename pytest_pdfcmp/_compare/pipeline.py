@@ -27,16 +27,16 @@ from pytest_pdfcmp._compare.measure.text import TextChanges, fails_by_its_words,
 from pytest_pdfcmp._compare.planning import Plan
 from pytest_pdfcmp._compare.results import Entries, comparison_of, located
 from pytest_pdfcmp._compare.rules.furniture import predict_furniture
-from pytest_pdfcmp._compare.rules.kept_styles import kept_styles
 from pytest_pdfcmp._compare.rules.layout import Layout
 from pytest_pdfcmp._compare.rules.order.order import Order
 from pytest_pdfcmp._compare.rules.page import frame_changes, page_zoom, zoomed
-from pytest_pdfcmp._compare.rules.repainting import repaintings, with_recoloured_pictures
-from pytest_pdfcmp._compare.rules.resizing import resized_pictures
-from pytest_pdfcmp._compare.rules.restyling import Restylings
 from pytest_pdfcmp._compare.rules.row_heights import RowHeights
 from pytest_pdfcmp._compare.rules.row_marks import RowPatterns
 from pytest_pdfcmp._compare.rules.sorts import with_sorts
+from pytest_pdfcmp._compare.rules.style.kept_styles import kept_styles
+from pytest_pdfcmp._compare.rules.style.repainting import repaintings, with_recoloured_pictures
+from pytest_pdfcmp._compare.rules.style.resizing import resized_pictures
+from pytest_pdfcmp._compare.rules.style.restyling import Restylings
 from pytest_pdfcmp._compare.rules.text.data_echoes import DataEchoes
 from pytest_pdfcmp._compare.rules.tolerance import tolerances_to_try
 from pytest_pdfcmp._model.changes import Change, Comparison

@@ -1,7 +1,7 @@
 """Puts the claims of style and of the page into words, and those that only list changes of one sort."""
 
-from pytest_pdfcmp._compare.rules.resizing import RESIZED
-from pytest_pdfcmp._compare.rules.restyling import FAMILY, RATIO, SCRIPTS
+from pytest_pdfcmp._compare.rules.style.resizing import RESIZED
+from pytest_pdfcmp._compare.rules.style.restyling import FAMILY, RATIO, SCRIPTS
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Subject
 from pytest_pdfcmp._model.claims import Claim, Rule

@@ -11,7 +11,7 @@ from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.diffs import about_words, first_words
 from pytest_pdfcmp._compare.measure.style import SIZE_TOLERANCE, Difference, Styles, style_value
 from pytest_pdfcmp._compare.measure.style_sites import by_row, parting_of_words, wordings_by_row
-from pytest_pdfcmp._compare.rules.families import parted
+from pytest_pdfcmp._compare.rules.style.families import parted
 from pytest_pdfcmp._document.structure import Word
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject

@@ -10,8 +10,8 @@ from pytest_pdfcmp._compare.measure.diffs import first_words
 from pytest_pdfcmp._compare.measure.places import place_of
 from pytest_pdfcmp._compare.measure.style import style_value
 from pytest_pdfcmp._compare.measure.style_sites import by_row, wordings_by_row
-from pytest_pdfcmp._compare.rules.repainting import own_site, picture_sites, pictures_in_order
-from pytest_pdfcmp._compare.rules.restyling import style_site
+from pytest_pdfcmp._compare.rules.style.repainting import own_site, picture_sites, pictures_in_order
+from pytest_pdfcmp._compare.rules.style.restyling import style_site
 from pytest_pdfcmp._document.structure import Word
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Subject

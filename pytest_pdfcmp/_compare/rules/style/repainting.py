@@ -9,7 +9,7 @@ from pytest_pdfcmp._compare.match.marks import MarkMatch, MarkPair, PlacedMark
 from pytest_pdfcmp._compare.measure.marks import bar_of, identity_of, paint_differences
 from pytest_pdfcmp._compare.measure.style import Difference
 from pytest_pdfcmp._compare.measure.style_sites import site_of_mark
-from pytest_pdfcmp._compare.rules.restyling import MAX_NAMED_ROWS, Restylings, style_site
+from pytest_pdfcmp._compare.rules.style.restyling import MAX_NAMED_ROWS, Restylings, style_site
 from pytest_pdfcmp._document.anchors import Relation
 from pytest_pdfcmp._document.boxes import as_regions
 from pytest_pdfcmp._model.changes import Change, Property

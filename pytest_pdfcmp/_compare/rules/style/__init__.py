@@ -1,0 +1,1 @@
+"""Rules for a new font, size or colour, and for a resized picture."""
