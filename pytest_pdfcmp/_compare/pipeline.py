@@ -26,12 +26,12 @@ from pytest_pdfcmp._compare.measure.targets import stale_links
 from pytest_pdfcmp._compare.measure.text import TextChanges, fails_by_its_words, similarity
 from pytest_pdfcmp._compare.planning import Plan
 from pytest_pdfcmp._compare.results import Entries, comparison_of, located
-from pytest_pdfcmp._compare.rules.furniture import predict_furniture
+from pytest_pdfcmp._compare.rules.furniture.furniture import predict_furniture
+from pytest_pdfcmp._compare.rules.furniture.row_marks import RowPatterns
 from pytest_pdfcmp._compare.rules.layout import Layout
 from pytest_pdfcmp._compare.rules.order.order import Order
 from pytest_pdfcmp._compare.rules.page import frame_changes, page_zoom, zoomed
 from pytest_pdfcmp._compare.rules.row_heights import RowHeights
-from pytest_pdfcmp._compare.rules.row_marks import RowPatterns
 from pytest_pdfcmp._compare.rules.sorts import with_sorts
 from pytest_pdfcmp._compare.rules.style.kept_styles import kept_styles
 from pytest_pdfcmp._compare.rules.style.repainting import repaintings, with_recoloured_pictures

@@ -9,8 +9,8 @@ from pytest_pdfcmp._compare.match.items import ItemMatch
 from pytest_pdfcmp._compare.match.marks import MarkMatch, PlacedMark, has_to_stretch
 from pytest_pdfcmp._compare.measure.codes import Codes
 from pytest_pdfcmp._compare.measure.style import Styles
-from pytest_pdfcmp._compare.rules.attachments import Attachments
-from pytest_pdfcmp._compare.rules.patterns import Stripes
+from pytest_pdfcmp._compare.rules.furniture.attachments import Attachments
+from pytest_pdfcmp._compare.rules.furniture.patterns import Stripes
 from pytest_pdfcmp._document.anchors import Relation
 from pytest_pdfcmp._document.structure import DocumentPage, Word
 from pytest_pdfcmp._model.changes import Property

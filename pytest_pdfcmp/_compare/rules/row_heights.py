@@ -11,7 +11,7 @@ from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch, MarkPair
 from pytest_pdfcmp._compare.measure.style import Styles
 from pytest_pdfcmp._compare.measure.style_sites import font_of, table_name, table_site
-from pytest_pdfcmp._compare.rules.distances import vertical_distances
+from pytest_pdfcmp._compare.rules.furniture.distances import vertical_distances
 from pytest_pdfcmp._compare.rules.sorts import SPACING, sort_claim
 from pytest_pdfcmp._document.anchors import Relation
 from pytest_pdfcmp._document.boxes import as_regions

@@ -6,7 +6,7 @@ from functools import cache
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch, PlacedMark
 from pytest_pdfcmp._compare.match.whole import WholeText
-from pytest_pdfcmp._compare.rules.attachments import Attachments
+from pytest_pdfcmp._compare.rules.furniture.attachments import Attachments
 from pytest_pdfcmp._document.anchors import Anchor, Relation, words_on
 from pytest_pdfcmp._document.lines import SAME_EDGE
 from pytest_pdfcmp._document.structure import DocumentPage, Role, Row, Table

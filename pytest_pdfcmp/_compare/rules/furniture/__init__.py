@@ -1,0 +1,1 @@
+"""Rules for the marks that belong to text: borders, stripes and underlines."""
