@@ -5,7 +5,7 @@ from documents import drawn, prose, together, writing
 from producers import typeset
 
 from pytest_pdfcmp import compare
-from pytest_pdfcmp._compare.rules.lengths import in_round_units, paper_names
+from pytest_pdfcmp._compare.rules.layout.lengths import in_round_units, paper_names
 from pytest_pdfcmp._report.records import causes_of
 
 

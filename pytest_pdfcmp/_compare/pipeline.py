@@ -28,17 +28,17 @@ from pytest_pdfcmp._compare.planning import Plan
 from pytest_pdfcmp._compare.results import Entries, comparison_of, located
 from pytest_pdfcmp._compare.rules.furniture.furniture import predict_furniture
 from pytest_pdfcmp._compare.rules.furniture.row_marks import RowPatterns
-from pytest_pdfcmp._compare.rules.layout import Layout
+from pytest_pdfcmp._compare.rules.layout.layout import Layout
+from pytest_pdfcmp._compare.rules.layout.page import frame_changes, page_zoom, zoomed
+from pytest_pdfcmp._compare.rules.layout.row_heights import RowHeights
+from pytest_pdfcmp._compare.rules.layout.tolerance import tolerances_to_try
 from pytest_pdfcmp._compare.rules.order.order import Order
-from pytest_pdfcmp._compare.rules.page import frame_changes, page_zoom, zoomed
-from pytest_pdfcmp._compare.rules.row_heights import RowHeights
 from pytest_pdfcmp._compare.rules.sorts import with_sorts
 from pytest_pdfcmp._compare.rules.style.kept_styles import kept_styles
 from pytest_pdfcmp._compare.rules.style.repainting import repaintings, with_recoloured_pictures
 from pytest_pdfcmp._compare.rules.style.resizing import resized_pictures
 from pytest_pdfcmp._compare.rules.style.restyling import Restylings
 from pytest_pdfcmp._compare.rules.text.data_echoes import DataEchoes
-from pytest_pdfcmp._compare.rules.tolerance import tolerances_to_try
 from pytest_pdfcmp._model.changes import Change, Comparison
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.claims import KeptValue

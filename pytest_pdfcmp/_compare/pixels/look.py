@@ -12,7 +12,7 @@ from pytest_pdfcmp._compare.pixels.legibility import legibility_changes
 from pytest_pdfcmp._compare.pixels.marks import look_at_marks
 from pytest_pdfcmp._compare.pixels.views import Patch, Sheet, Views
 from pytest_pdfcmp._compare.pixels.words import stray_ink_changes, word_changes
-from pytest_pdfcmp._compare.rules.page import was_resized
+from pytest_pdfcmp._compare.rules.layout.page import was_resized
 from pytest_pdfcmp._document.boxes import BoxSet, box_clusters
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject

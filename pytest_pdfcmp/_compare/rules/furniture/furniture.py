@@ -6,7 +6,6 @@ from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch, MarkPair, PlacedMark, outline_of
 from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.style import Styles
-from pytest_pdfcmp._compare.rules.columns import place_of
 from pytest_pdfcmp._compare.rules.furniture.attachments import Attached, Attachments, can_stretch
 from pytest_pdfcmp._compare.rules.furniture.distances import (
     any_kept,
@@ -16,6 +15,7 @@ from pytest_pdfcmp._compare.rules.furniture.distances import (
     words_around,
 )
 from pytest_pdfcmp._compare.rules.furniture.patterns import Patterns
+from pytest_pdfcmp._compare.rules.layout.columns import place_of
 from pytest_pdfcmp._document.anchors import Anchor, Relation
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
 from pytest_pdfcmp._document.structure import Role, Word

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch, MarkPair
-from pytest_pdfcmp._compare.rules.above import Bodies
+from pytest_pdfcmp._compare.rules.layout.above import Bodies
 from pytest_pdfcmp._document.lines import SAME_EDGE
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.blocks import Piece, WordPair
-from pytest_pdfcmp._compare.rules.lengths import in_round_units, paper_names
+from pytest_pdfcmp._compare.rules.layout.lengths import in_round_units, paper_names
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge, aligned_edges
 from pytest_pdfcmp._document.structure import DocumentPage, Role
 from pytest_pdfcmp._model.changes import Change, Property

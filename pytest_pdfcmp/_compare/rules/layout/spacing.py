@@ -10,8 +10,14 @@ from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch
 from pytest_pdfcmp._compare.measure.diffs import about_words, first_words, wording_of
 from pytest_pdfcmp._compare.measure.style_sites import table_name, table_site
-from pytest_pdfcmp._compare.rules.above import FLOWING, Above, Bodies
-from pytest_pdfcmp._compare.rules.row_heights import RowHeights, by_fonts, goes_on_unseen, more_space, usual
+from pytest_pdfcmp._compare.rules.layout.above import FLOWING, Above, Bodies
+from pytest_pdfcmp._compare.rules.layout.row_heights import (
+    RowHeights,
+    by_fonts,
+    goes_on_unseen,
+    more_space,
+    usual,
+)
 from pytest_pdfcmp._compare.rules.sorts import SPACING, sort_claim
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
 from pytest_pdfcmp._document.structure import DocumentPage, Role, Row, Table, Word

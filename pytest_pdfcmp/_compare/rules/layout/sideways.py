@@ -7,10 +7,10 @@ from itertools import pairwise, product
 
 from pytest_pdfcmp._compare.match.blocks import Piece
 from pytest_pdfcmp._compare.match.document import Match
-from pytest_pdfcmp._compare.rules.columns import Column, columns_of, place_of, tables_of
-from pytest_pdfcmp._compare.rules.page import Margins, margin_shifts
-from pytest_pdfcmp._compare.rules.rooms import LoneCells, Room, TableRoom
-from pytest_pdfcmp._compare.rules.ties import Neighbours, Ties, by_old_page
+from pytest_pdfcmp._compare.rules.layout.columns import Column, columns_of, place_of, tables_of
+from pytest_pdfcmp._compare.rules.layout.page import Margins, margin_shifts
+from pytest_pdfcmp._compare.rules.layout.rooms import LoneCells, Room, TableRoom
+from pytest_pdfcmp._compare.rules.layout.ties import Neighbours, Ties, by_old_page
 from pytest_pdfcmp._document.boxes import BoxSet
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
 from pytest_pdfcmp._document.structure import DocumentPage, Row, Table

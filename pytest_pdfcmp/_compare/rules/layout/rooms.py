@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.blocks import Piece
 from pytest_pdfcmp._compare.match.document import Match
-from pytest_pdfcmp._compare.rules.page import EdgeShifts
+from pytest_pdfcmp._compare.rules.layout.page import EdgeShifts
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
 from pytest_pdfcmp._document.structure import Block, Row, Table
 from pytest_pdfcmp._model.geometry import Box

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from pytest_pdfcmp._compare.match.blocks import Piece
 from pytest_pdfcmp._compare.match.marks import MarkMatch, MarkPair
 from pytest_pdfcmp._compare.measure.diffs import first_words, wording_of
-from pytest_pdfcmp._compare.rules.lengths import in_round_units
-from pytest_pdfcmp._compare.rules.page import Margins, margin_change
+from pytest_pdfcmp._compare.rules.layout.lengths import in_round_units
+from pytest_pdfcmp._compare.rules.layout.page import Margins, margin_change
 from pytest_pdfcmp._document.anchors import Anchor, Relation
 from pytest_pdfcmp._document.boxes import as_regions
 from pytest_pdfcmp._document.lines import SAME_EDGE, SPACE_WIDTH, Edge, Line, lines_of

@@ -10,7 +10,7 @@ from pytest_pdfcmp._compare.match.blocks import Piece, WordPair, was_stretched, 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.words import DRIFT
 from pytest_pdfcmp._compare.measure.style import Styles
-from pytest_pdfcmp._compare.rules.rooms import Room
+from pytest_pdfcmp._compare.rules.layout.rooms import Room
 from pytest_pdfcmp._document.lines import (
     SAME_EDGE,
     Edge,

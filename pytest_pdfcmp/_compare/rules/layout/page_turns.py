@@ -11,8 +11,8 @@ from pytest_pdfcmp._compare.match.blocks import Piece
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch
 from pytest_pdfcmp._compare.measure.diffs import first_words, wording_of
-from pytest_pdfcmp._compare.rules.above import FLOWING
-from pytest_pdfcmp._compare.rules.lengths import MILLIMETRE
+from pytest_pdfcmp._compare.rules.layout.above import FLOWING
+from pytest_pdfcmp._compare.rules.layout.lengths import MILLIMETRE
 from pytest_pdfcmp._document.boxes import as_regions
 from pytest_pdfcmp._document.lines import SAME_EDGE
 from pytest_pdfcmp._document.structure import DocumentPage, Role, Row, Word

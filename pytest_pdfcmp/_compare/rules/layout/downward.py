@@ -7,9 +7,9 @@ from itertools import product
 from pytest_pdfcmp._compare.match.blocks import Piece
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch
-from pytest_pdfcmp._compare.rules.above import FLOWING, Above, Bodies
-from pytest_pdfcmp._compare.rules.page import frame_drops
-from pytest_pdfcmp._compare.rules.ties import Neighbours, Ties
+from pytest_pdfcmp._compare.rules.layout.above import FLOWING, Above, Bodies
+from pytest_pdfcmp._compare.rules.layout.page import frame_drops
+from pytest_pdfcmp._compare.rules.layout.ties import Neighbours, Ties
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
 from pytest_pdfcmp._document.structure import DocumentPage, Role, Row
 from pytest_pdfcmp._model.geometry import Box

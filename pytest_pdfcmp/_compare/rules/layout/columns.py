@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.blocks import Piece
-from pytest_pdfcmp._compare.rules.ties import Neighbours
+from pytest_pdfcmp._compare.rules.layout.ties import Neighbours
 from pytest_pdfcmp._document.boxes import BoxSet
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
 from pytest_pdfcmp._document.structure import Block, DocumentPage, Row

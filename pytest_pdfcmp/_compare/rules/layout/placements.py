@@ -8,9 +8,9 @@ from pytest_pdfcmp._compare.match.blocks import Piece
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.measure.diffs import first_words, wording_of
 from pytest_pdfcmp._compare.measure.style_sites import table_site
-from pytest_pdfcmp._compare.rules.row_heights import goes_on_unseen
+from pytest_pdfcmp._compare.rules.layout.row_heights import goes_on_unseen
+from pytest_pdfcmp._compare.rules.layout.typesetting import SAME_LEADING, Fault
 from pytest_pdfcmp._compare.rules.sorts import MOVED, SPACING, sort_claim
-from pytest_pdfcmp._compare.rules.typesetting import SAME_LEADING, Fault
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
 from pytest_pdfcmp._document.structure import Block
 from pytest_pdfcmp._model.claims import Claim, KeptValue, Place

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from pytest_pdfcmp._compare.match.blocks import Piece
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.measure.diffs import first_words, wording_of
-from pytest_pdfcmp._compare.rules.lengths import in_round_units
-from pytest_pdfcmp._compare.rules.page import MIN_WITNESSES, growth_of, margin_change
-from pytest_pdfcmp._compare.rules.tolerance import SMALL_TOLERANCES
+from pytest_pdfcmp._compare.rules.layout.lengths import in_round_units
+from pytest_pdfcmp._compare.rules.layout.page import MIN_WITNESSES, growth_of, margin_change
+from pytest_pdfcmp._compare.rules.layout.tolerance import SMALL_TOLERANCES
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
 from pytest_pdfcmp._document.structure import DocumentPage, Role
 from pytest_pdfcmp._model.changes import Change

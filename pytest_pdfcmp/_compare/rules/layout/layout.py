@@ -11,8 +11,8 @@ from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch
 from pytest_pdfcmp._compare.measure.diffs import about_words, wording_of
 from pytest_pdfcmp._compare.measure.style import Styles
-from pytest_pdfcmp._compare.rules.downward import Downward
-from pytest_pdfcmp._compare.rules.page import (
+from pytest_pdfcmp._compare.rules.layout.downward import Downward
+from pytest_pdfcmp._compare.rules.layout.page import (
     MARGINS,
     Margins,
     margin_change,
@@ -20,21 +20,21 @@ from pytest_pdfcmp._compare.rules.page import (
     new_right_margin,
     was_resized,
 )
-from pytest_pdfcmp._compare.rules.page_turns import PageTurns
-from pytest_pdfcmp._compare.rules.placements import ColumnSlides, alignment_claims, leading_claims
-from pytest_pdfcmp._compare.rules.row_heights import RowHeights
-from pytest_pdfcmp._compare.rules.side_edges import SideEdges
-from pytest_pdfcmp._compare.rules.sideways import Sideways
-from pytest_pdfcmp._compare.rules.sorts import with_alternatives
-from pytest_pdfcmp._compare.rules.spacing import Spacing
-from pytest_pdfcmp._compare.rules.ties import neighbours_of
-from pytest_pdfcmp._compare.rules.typesetting import typesetting_faults, unlike_leadings
-from pytest_pdfcmp._compare.rules.vertical_margins import (
+from pytest_pdfcmp._compare.rules.layout.page_turns import PageTurns
+from pytest_pdfcmp._compare.rules.layout.placements import ColumnSlides, alignment_claims, leading_claims
+from pytest_pdfcmp._compare.rules.layout.row_heights import RowHeights
+from pytest_pdfcmp._compare.rules.layout.side_edges import SideEdges
+from pytest_pdfcmp._compare.rules.layout.sideways import Sideways
+from pytest_pdfcmp._compare.rules.layout.spacing import Spacing
+from pytest_pdfcmp._compare.rules.layout.ties import neighbours_of
+from pytest_pdfcmp._compare.rules.layout.typesetting import typesetting_faults, unlike_leadings
+from pytest_pdfcmp._compare.rules.layout.vertical_margins import (
     NewMargin,
     new_bottom_margin,
     new_top_margin,
     other_page_ends,
 )
+from pytest_pdfcmp._compare.rules.sorts import with_alternatives
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
 from pytest_pdfcmp._document.structure import DocumentPage, Role
 from pytest_pdfcmp._model.changes import Change, Property
