@@ -11,8 +11,9 @@ from pytest_pdfcmp._compare.causes import with_causes
 from pytest_pdfcmp._compare.looks import Eye
 from pytest_pdfcmp._compare.match.blocks import is_resized_mask, text_pieces
 from pytest_pdfcmp._compare.match.document import Match, PagePair
+from pytest_pdfcmp._compare.match.figures import match_figures
 from pytest_pdfcmp._compare.match.items import match_items
-from pytest_pdfcmp._compare.match.marks import match_figures, match_marks, match_repainted
+from pytest_pdfcmp._compare.match.marks import match_marks, match_repainted
 from pytest_pdfcmp._compare.match.pictures import match_resized_pictures
 from pytest_pdfcmp._compare.match.whole import ReadPages, WholeText
 from pytest_pdfcmp._compare.measure.codes import Codes

@@ -1,15 +1,13 @@
-"""Finds each mark's partner: where its words took it, stretched with them, or moved as part of a figure."""
+"""Finds each mark's partner: where its words took it, or stretched with them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.document import Match, Move
-from pytest_pdfcmp._compare.match.sequences import pair_by
 from pytest_pdfcmp._document.anchors import Anchor, Relation, anchors_of
-from pytest_pdfcmp._document.boxes import box_clusters
 from pytest_pdfcmp._document.lines import SAME_EDGE
 from pytest_pdfcmp._document.structure import DocumentPage, Row
 from pytest_pdfcmp._model.changes import Property
@@ -17,14 +15,8 @@ from pytest_pdfcmp._model.checks import Subject
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import Mark, Paint
 
-# In points. Marks this close are parts of one figure.
-FIGURE_GAP = 6
-# In points. The bars of a chart may stand this far apart.
-LOOSE_FIGURE_GAP = 40
 # More than so many marks of up to so many points are a crowd, such as the points of a chart.
 MANY_MARKS, SMALL_MARK = 100, 12
-# Fewer marks than this may lie as others do by chance. So many twins of a figure's rarest mark are tried.
-MIN_FIGURE_PARTS, MAX_TRIED_PLACES = 3, 20
 # In widths of a line: how far the tip of a sharp bend reaches, at PDF's default limit.
 MAX_MITRE = 5
 
@@ -94,7 +86,7 @@ def outline_of(mark: Mark) -> Box:
     return box._replace(left=x, right=x) if mark.is_upright_rule else box._replace(top=y, bottom=y)
 
 
-class _Finder:
+class Finder:
     """Finds a mark at a given place, and hands each out once."""
 
     def __init__(self, marks: Iterable[PlacedMark], reach: float, *, by_paint: bool) -> None:
@@ -164,7 +156,7 @@ def _moves_of_a_crowd(crowd: Sequence[PlacedMark], match: Match, found: MarkMatc
     moves = dict.fromkeys(move for placed in sample for move in _possible_moves(placed, match))
     news = [placed for page in {move.page for move in moves} for placed in found.by_page[page]]
     reach = max(match.tolerance, SAME_EDGE)
-    finder = _Finder(news, reach, by_paint=False)
+    finder = Finder(news, reach, by_paint=False)
     lost = [placed for placed in sample if not any(finder.find(placed.mark, move, reach) for move in moves)]
     if 2 * len(lost) > len(sample):
         return []  # It went elsewhere as a figure.
@@ -184,7 +176,7 @@ def match_repainted(match: Match, found: MarkMatch) -> None:
 
 def _pair_in_place(match: Match, found: MarkMatch, *, by_paint: bool) -> None:
     news = [placed for page in match.new.values() for placed in found.left_on(page)]
-    finder, moves = _Finder(news, match.tolerance, by_paint=by_paint), found.moves
+    finder, moves = Finder(news, match.tolerance, by_paint=by_paint), found.moves
     waiting = [old for old in moves if old not in found.settled and finder.has_sort_of(old.mark)]
     left = [] if by_paint else [*waiting, *news]
     corners = {_corner_of(placed, placed.mark.paint): placed.mark.box for placed in left}
@@ -300,74 +292,3 @@ def _means_the_same(old: PlacedMark, new: PlacedMark) -> bool:
         return True
     is_close = old.mark.box.distance(new.mark.box) <= SAME_EDGE
     return is_close or old.lies(Relation.THROUGH) == new.lies(Relation.THROUGH)
-
-
-def match_figures(match: Match, found: MarkMatch) -> None:
-    """Pair the clusters of marks that are left over, where one is the other in another place."""
-    olds, news = (list(_clusters(pages.values(), found)) for pages in (match.old, match.new))
-    for old, new in pair_by(_shape_of, olds, news)[0]:
-        before, after = (Box.union(outline_of(placed.mark) for placed in side) for side in (old, new))
-        move = Move(new[0].page, after.left - before.left, after.top - before.top)
-        finders = [_Finder(new, match.tolerance, by_paint=by_paint) for by_paint in (True, False)]
-        is_repainted = {placed.mark.paint for placed in old} != {placed.mark.paint for placed in new}
-        partners = [finders[is_repainted].take(placed.mark, move, match.tolerance) for placed in old]
-        pairs = [MarkPair(placed, partner) for placed, partner in zip(old, partners, strict=True) if partner]
-        # Where only a few parts differ, they are named, and not the whole.
-        if 2 * len(pairs) > len(old):
-            found.add_twins(pairs)
-            found.figures.append(pairs)
-    _match_figures_in_other_company(match, found)
-
-
-def _match_figures_in_other_company(match: Match, found: MarkMatch) -> None:
-    """A figure is in another cluster when it went next to a mark, or left one behind."""
-    news = [placed for page in match.new.values() for placed in found.left_on(page)]
-    finder, by_look = _Finder(news, match.tolerance, by_paint=True), defaultdict(list)
-    for placed in news:
-        by_look[_look_of(placed.mark)].append(placed)
-    for cluster in list(_clusters(match.old.values(), found, LOOSE_FIGURE_GAP)) if news else ():
-        # Rules are too much alike to tell where they went.
-        parts = [placed.mark for placed in cluster if placed.mark.paint.subject != Subject.RULE]
-        known = [mark for mark in parts if _look_of(mark) in by_look]
-        if len(known) < MIN_FIGURE_PARTS:
-            continue
-        rarest = min(known, key=lambda mark: len(by_look[_look_of(mark)]))
-        for twin in by_look[_look_of(rarest)][:MAX_TRIED_PLACES]:
-            box = twin.mark.box
-            move = Move(twin.page, box.left - rarest.box.left, box.top - rarest.box.top)
-            if all(finder.find(mark, move, match.tolerance) for mark in known) and 2 * len(known) > len(
-                parts
-            ):
-                partners = ((old, finder.take(old.mark, move, match.tolerance)) for old in cluster)
-                pairs = [MarkPair(old, new) for old, new in partners if new]
-                found.add_twins(pairs)
-                found.figures.append(pairs)
-                break
-
-
-def _look_of(mark: Mark) -> Hashable:
-    return mark.paint, mark.segments, round(mark.box.width), round(mark.box.height)
-
-
-def _clusters(
-    pages: Iterable[DocumentPage], found: MarkMatch, gap: float = FIGURE_GAP
-) -> Iterator[list[PlacedMark]]:
-    for page in pages:
-        # White fills come and go unseen, and would tie distant marks together.
-        free = [placed for placed in found.left_on(page) if not (placed.anchors and placed.anchors[0].binds)]
-        blanks = list(filter(_is_blank, free))
-        left = [placed for placed in free if not _is_blank(placed)]
-        for cluster in box_clusters([placed.mark.box for placed in left], gap):
-            marks = [left[index] for index in cluster]
-            box = Box.union(placed.mark.box for placed in marks)
-            yield marks + [placed for placed in blanks if box.encloses(placed.mark.box)]
-
-
-def _is_blank(placed: PlacedMark) -> bool:
-    return placed.is_white and placed.mark.paint.subject == Subject.FILL
-
-
-def _shape_of(cluster: Sequence[PlacedMark]) -> Hashable:
-    """Coarse, since the marks are then compared one by one."""
-    box = Box.union(outline_of(placed.mark) for placed in cluster)
-    return len(cluster), round(box.width / 2 + 0.137), round(box.height / 2 + 0.137)

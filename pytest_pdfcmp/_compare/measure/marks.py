@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from pytest_pdfcmp._compare.match.blocks import Piece
 from pytest_pdfcmp._compare.match.document import Match
-from pytest_pdfcmp._compare.match.marks import FIGURE_GAP, MarkMatch, MarkPair, PlacedMark, outline_of
+from pytest_pdfcmp._compare.match.figures import FIGURE_GAP
+from pytest_pdfcmp._compare.match.marks import MarkMatch, MarkPair, PlacedMark, outline_of
 from pytest_pdfcmp._compare.measure.diffs import wording_of
 from pytest_pdfcmp._compare.measure.style import Difference
 from pytest_pdfcmp._document.anchors import Relation
