@@ -1,5 +1,6 @@
 """Documents of paragraphs and tables for several customers, and the causes that a run gives for them."""
 
+import base64
 import io
 import json
 import random
@@ -9,7 +10,7 @@ from html import escape
 
 from business import code_image
 from documents import drawn
-from producers import typeset
+from producers import printed, typeset
 
 from pytest_pdfcmp import compare
 from pytest_pdfcmp._report.records import causes_across, findings_json, with_causes
@@ -44,14 +45,10 @@ def by_typst(*parts):
     return typeset("\n\n".join(source), files)
 
 
-def by_weasyprint(*parts):
-    import base64
-
-    import weasyprint
-
+def by_chromium(*parts):
     html = [
-        "<style>@page {size: 420pt 520pt; margin: 40pt} body {font: 9pt sans-serif} table {width: 100%}"
-        " td {padding: 3pt} td + td {text-align: right; width: 52pt}</style>"
+        "<meta charset=utf-8><style>@page {size: 420pt 520pt; margin: 40pt} body {font: 9pt sans-serif}"
+        " table {width: 100%} td {padding: 3pt} td + td {text-align: right; width: 52pt}</style>"
     ]
     for part in parts:
         if part is PAGE_BREAK:
@@ -63,7 +60,8 @@ def by_weasyprint(*parts):
         else:
             rows = ("".join(f"<td>{escape(str(cell))}</td>" for cell in row) for row in part)
             html.append(f"<table><tr>{'</tr><tr>'.join(rows)}</tr></table>")
-    return weasyprint.HTML(string="".join(html)).write_pdf()
+    (pdf,) = printed("".join(html))
+    return pdf
 
 
 def table_of(rows):

@@ -4,15 +4,14 @@ from decimal import Decimal
 from functools import partial
 
 import pytest
-import weasyprint
 from helpers import body, check, snapshot_of
 from ledgers import (
     CUSTOMERS,
     GOODS,
     PAGE_BREAK,
     account,
+    by_chromium,
     by_typst,
-    by_weasyprint,
     cents,
     english,
     german,
@@ -23,14 +22,16 @@ from ledgers import (
     run,
     suite,
 )
-from producers import typeset
+from producers import CHROMIUM, printed, typeset
 
 from pytest_pdfcmp import compare
 
+needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs chromium")
+PRODUCERS = [by_typst, pytest.param(by_chromium, marks=needs_chromium)]
 FORMAT = "numbers are written 1.234,50 in place of 1,234.50"
 
 
-@pytest.mark.parametrize("producer", [by_typst, by_weasyprint])
+@pytest.mark.parametrize("producer", PRODUCERS)
 def test_a_number_format_is_one_cause_below_its_wrong_total(producer):
     wrong = partial(invoice, money=german, printed={"Total": lambda total: total + 100})
     assert suite(invoice, partial(invoice, money=german), odd=wrong, producer=producer) == [
@@ -127,7 +128,7 @@ def test_a_date_with_its_month_first_is_an_exception(swapped, said):
     assert body(by_typst(*account("A")), by_typst(*account("A", day=spoilt)))[0].endswith(said)
 
 
-@pytest.mark.parametrize("producer", [by_typst, by_weasyprint])
+@pytest.mark.parametrize("producer", PRODUCERS)
 def test_a_fee_row_is_one_cause_with_all_that_follows(producer):
     coded = partial(invoice, with_code=True)
     assert suite(coded, partial(coded, fee=25), producer=producer) == [
@@ -383,17 +384,16 @@ def test_an_inserted_page_that_is_blank_says_so():
     assert body(by_typst("One"), by_typst("One", PAGE_BREAK, "")) == ["page 2 inserted", "    blank"]
 
 
+@needs_chromium
 def test_columns_follow_the_widest_cell_of_their_table_from_another_page():
     def table(day):
         rows = (
             f"<tr><td>{day(1 + at // 7)}</td><td>{GOODS[at % 9]}</td><td>{at}</td></tr>" for at in range(90)
         )
         heading = "<thead><tr><td>Date</td><td>Item</td><td>Box</td></tr></thead>"
-        return weasyprint.HTML(
-            string=f'<table style="width: 100%">{heading}{"".join(rows)}</table>'
-        ).write_pdf()
+        return f'<table style="width: 100%">{heading}{"".join(rows)}</table>'
 
-    old, new = table(lambda day: f"{day} Mar 2027"), table(lambda day: f"{day:02}.03.2027")
+    old, new = printed(table(lambda day: f"{day} Mar 2027"), table(lambda day: f"{day:02}.03.2027"))
     assert {change.kind for change in compare(old, new).changes if not change.follows} == {"text"}
 
 
