@@ -37,6 +37,16 @@ def writing(*lines, x=72, y=760, step=18, size=11, font="Helvetica"):
     return draw
 
 
+def in_columns(*rows, y=700):
+    def draw(canvas):
+        canvas.setFont("Helvetica", 10)
+        for index, cells in enumerate(rows):
+            for x, cell in zip((72, 200, 400), cells, strict=False):
+                canvas.drawString(x, y - 16 * index, str(cell))
+
+    return draw
+
+
 def together(*layers):
     def draw(canvas):
         for layer in layers:

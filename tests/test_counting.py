@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import pytest
-from documents import drawn, text_page, together, writing
+from documents import drawn, in_columns, text_page, together, writing
 from helpers import body
 
 from pytest_pdfcmp import compare
@@ -13,13 +13,7 @@ WITH_FEE = [*GOODS[:2], "Handling", *GOODS[2:]]
 
 
 def table(*rows, y=640):
-    def draw(canvas):
-        canvas.setFont("Helvetica", 10)
-        for index, cells in enumerate(rows):
-            for x, cell in zip((72, 200, 400), cells, strict=False):
-                canvas.drawString(x, y - 16 * index, str(cell))
-
-    return draw
+    return in_columns(*rows, y=y)
 
 
 def invoice(goods, numbers=range(1, 9), heading="#"):

@@ -1,21 +1,11 @@
 """Rows find their partners though they were renumbered, reformatted, moved or cut off by a page break."""
 
-from documents import drawn, flowed, prose, together
+from documents import drawn, flowed, in_columns, prose, together
 from reportlab.lib.pagesizes import A4
 
 from pytest_pdfcmp import compare
 
 GOODS = ["Rope", "Anchor chain", "Deck paint", "Fenders", "Flares"]
-
-
-def table(*rows, y=700):
-    def draw(canvas):
-        canvas.setFont("Helvetica", 10)
-        for index, cells in enumerate(rows):
-            for x, cell in zip((72, 200, 400), cells, strict=False):
-                canvas.drawString(x, y - 16 * index, str(cell))
-
-    return draw
 
 
 def edits(old, new):
@@ -25,7 +15,7 @@ def edits(old, new):
 
 def test_a_new_row_keeps_the_number_that_it_took_from_the_next():
     def invoice(goods):
-        return drawn(table(*((number, name, "5.00") for number, name in enumerate(goods, 1))))
+        return drawn(in_columns(*((number, name, "5.00") for number, name in enumerate(goods, 1))))
 
     found = edits(invoice(GOODS), invoice([*GOODS[:4], "Handling", GOODS[4]]))
     assert found[0] == ("", "5 | Handling | 5.00")
@@ -40,12 +30,12 @@ def test_an_edit_within_moved_text_is_only_that_edit():
 
 def test_a_last_row_alone_at_the_top_of_a_new_page_is_no_header():
     def closing(y):
-        return table(["Thank you for your order"], y=y)
+        return in_columns(["Thank you for your order"], y=y)
 
     rows = [(name, "of birch", f"{index}.00") for index, name in enumerate(GOODS)]
-    old = drawn(together(table(*rows, y=200), closing(100)))
+    old = drawn(together(in_columns(*rows, y=200), closing(100)))
     new = drawn(
-        table(("Oars", "of ash", "9.00"), *rows[:-1], y=200),
-        together(table(rows[-1], y=A4[1] - 50), closing(A4[1] - 86)),
+        in_columns(("Oars", "of ash", "9.00"), *rows[:-1], y=200),
+        together(in_columns(rows[-1], y=A4[1] - 50), closing(A4[1] - 86)),
     )
     assert edits(old, new) == [("", "Oars | of ash | 9.00")]

@@ -21,6 +21,8 @@ _NUMBER = re.compile(
     (?![A-Za-z\d]|[.,/:-]\d)""",
     re.VERBOSE,
 )
+DIGITS_TEXT = re.compile(r"\d(?:[\d.,]*\d)?")
+"""With any separators between them, whatever they mean."""
 AMOUNT_TEXT = re.compile(r"\D{0,4}\d[\d.,' ]*[.,]\d\d\D{0,4}")
 """With two decimals, and perhaps a sign or a currency."""
 # A longer run of digits is an account or a reference.
@@ -97,6 +99,11 @@ def _written(found: re.Match[str], mark: str, groups: list[str], fraction: str, 
         form["plus"] = f"{lead}#"
     meaning = Decimal(f"{'-' if is_negative else ''}{whole}.{fraction or 0}")
     return Written(start, end, meaning, form, unit)
+
+
+def with_grouping(form: Form) -> Form:
+    """A number under a thousand shows none, so it gets the one that usually goes with its decimal mark."""
+    return {"grouping": {".": ",", ",": "."}.get(form.get("decimal mark", ""), ""), **form}
 
 
 def write_number(number: Decimal, form: Form) -> str:

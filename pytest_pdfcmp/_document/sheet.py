@@ -139,6 +139,13 @@ class Sheet(Amounts):
         extent = "whole" if not formula.takes or self._is_whole(amount, formula) else "partial"
         return f"{extent} {formula.kind} {signs} {[use for use, _ in formula.factors]} {formula.constant}"
 
+    def is_plain_total(self, amount: Value) -> bool:
+        """Whether it adds all the rows of its group above it, and subtracts none."""
+        formula = self.formulas.get(amount)
+        if not formula or formula.kind != "sum":
+            return False
+        return all(sign == 1 for sign, _ in formula.terms) and self._is_whole(amount, formula)
+
     def _is_whole(self, amount: Value, formula: Formula) -> bool:
         """Whether a sum leaves out no row, at either end of its group or within it."""
         terms = [value for _, value in formula.terms]

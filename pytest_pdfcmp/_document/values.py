@@ -12,7 +12,14 @@ from itertools import chain
 from typing import NamedTuple
 
 from pytest_pdfcmp._document.dates import date_orders, dates_in, month_languages
-from pytest_pdfcmp._document.numbers import Form, Written, decimal_marks, numbers_in, write_number
+from pytest_pdfcmp._document.numbers import (
+    Form,
+    Written,
+    decimal_marks,
+    numbers_in,
+    with_grouping,
+    write_number,
+)
 from pytest_pdfcmp._document.structure import Block, Row, Word
 from pytest_pdfcmp._model.page import Joint
 
@@ -63,8 +70,7 @@ class Value:
     def write(self, number: Decimal) -> str:
         """Another number in this one's form, without its unit."""
         form = {key: text for key, text in self.form.items() if key not in ("currency", "percent")}
-        grouping = {".": ",", ",": "."}.get(form.get("decimal mark", ""), "")
-        return write_number(number, {"grouping": grouping} | form)
+        return write_number(number, with_grouping(form))
 
     def is_rounding_of(self, exact: Decimal) -> bool:
         """To its last digit. Programs differ in how they round a half."""

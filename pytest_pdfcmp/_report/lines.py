@@ -1,15 +1,14 @@
 """Writes one change as one line, with its diff."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pytest_pdfcmp._document.numbers import DIGITS_TEXT
 from pytest_pdfcmp._model.changes import Change, Segment
 from pytest_pdfcmp._model.escaping import counted, printable
 
 # In characters. The middle of a longer stretch of added or removed text is left out.
 MAX_SEGMENT, MAX_LINE = 160, 700
-NUMBER = re.compile(r"\d(?:[\d.,]*\d)?")
 
 _BRACKETS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 _COLORS = {"removed": "31", "added": "32", "heading": "1"}
@@ -63,5 +62,5 @@ class LineWriter:
 
     def _gap(self, hidden: str) -> str:
         self.has_cut = True
-        numbers = len(NUMBER.findall(hidden))
+        numbers = len(DIGITS_TEXT.findall(hidden))
         return f" ... ({counted(numbers, 'number')} left out) ... " if numbers else " ... "

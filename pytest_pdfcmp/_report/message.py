@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from pytest_pdfcmp._compare.causes import cause_id
+from pytest_pdfcmp._document.numbers import DIGITS_TEXT
 from pytest_pdfcmp._model.changes import Change, Comparison, Problem, Property
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.claims import Rule
 from pytest_pdfcmp._model.escaping import counted, listed, printable
 from pytest_pdfcmp._report.findings import changes_by_finding, findings_of
 from pytest_pdfcmp._report.grouping import grouped
-from pytest_pdfcmp._report.lines import NUMBER, PLAIN, LineWriter, Manner
+from pytest_pdfcmp._report.lines import PLAIN, LineWriter, Manner
 from pytest_pdfcmp._report.lost_masks import lost_mask_notes
 from pytest_pdfcmp._report.wording import describe_problem
 
@@ -148,38 +149,40 @@ def problem_lines(problems: Iterable[Problem]) -> list[str]:
 def _changes_a_number(change: Change) -> bool:
     is_value = change.property in (Property.CONTENT, Property.ADDED, Property.REMOVED, Property.DETAIL)
     is_reformatted = any(claim.rule == Rule.FORMAT for claim in change.claims)
-    return is_value and not is_reformatted and NUMBER.findall(change.old) != NUMBER.findall(change.new)
+    return (
+        is_value and not is_reformatted and DIGITS_TEXT.findall(change.old) != DIGITS_TEXT.findall(change.new)
+    )
 
 
 def _folded(comparison: Comparison, *, in_full: bool) -> list[tuple[str, list[Change]]]:
     """Headings with their changes, exceptions first. A change that repeats on several pages is given once."""
     by_finding = changes_by_finding(comparison)
-    rules: dict[str, tuple[str, list[Change]]] = {}
+    rules: dict[str, str] = {}
     for cause in grouped({"": findings_of(comparison)}):
         if cause.is_told_by_its_rule and cause.units[0].heads_its_changes:
             changes = [change for finding in cause.findings[""] for change in by_finding[finding.key]]
             heading = _with_pages(cause.text(in_full=in_full), changes)
-            rules |= dict.fromkeys((finding.key for finding in cause.findings[""]), (heading, changes))
+            rules |= dict.fromkeys((finding.key for finding in cause.findings[""]), heading)
 
     repeats: dict[tuple[str, int], list[Change]] = defaultdict(list)
     occurrences: dict[tuple[int | None, str], int] = defaultdict(int)
     for change in sorted(comparison.changes, key=_urgency):
         if change.follows or change.kind == Kind.SNAPSHOT:
             continue
-        if cause_id(change) in rules:
-            repeats[rules[cause_id(change)][0], 0].append(change)
+        if (finding := cause_id(change)) in rules:
+            repeats[rules[finding], 0].append(change)
         elif change.kind == Kind.PAGE:
             repeats[change.summary, 0].append(change)
         else:
             # The same edit twice on one page is shown twice, each with its own words around it.
-            key = repr((cause_id(change), change.old, change.new))
+            key = repr((finding, change.old, change.new))
             occurrences[change.page, key] += 1
             repeats[key, occurrences[change.page, key]].append(change)
     headings: dict[str, list[Change]] = defaultdict(list)
     for alike in repeats.values():
         first = alike[0]
-        if cause_id(first) in rules:
-            headings[rules[cause_id(first)][0]] += alike
+        if rule := rules.get(cause_id(first)):
+            headings[rule] += alike
         else:
             headings[_with_pages(first.summary, alike)] += alike if first.kind == Kind.PAGE else alike[:1]
     return list(headings.items())

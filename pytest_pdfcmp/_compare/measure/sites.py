@@ -57,6 +57,11 @@ def _label_of(label: Sequence[Word], edited: Sequence[Word]) -> Sequence[Word]:
     return longest.words
 
 
+def row_start(row: Row) -> str:
+    """Its first words, as they are in every test."""
+    return wording_of(row.words[:LABEL_WORDS])
+
+
 def row_name(row: Row) -> str:
     return _name(_label_of(row.words, row.words))
 

@@ -67,11 +67,10 @@ class TextChanges:
     def __init__(self, match: Match, marks: MarkMatch, whole: WholeText) -> None:
         self._match, self._whole, self._new_words = match, whole, NewWords(match, marks)
         self._counts = Counts(match, whole)
-        self._counted = self._counts.words
         is_checked = Kind.TEXT in match.options.checks
         self.values = (
-            ValueChanges(match, whole, self._counted)
-            if is_checked and has_edited_values(match, self._counted)
+            ValueChanges(match, whole, self._counts.words)
+            if is_checked and has_edited_values(match, self._counts.words)
             else None
         )
         self._copies = Copies(match.new.values(), whole)
@@ -88,7 +87,7 @@ class TextChanges:
 
     def _all(self) -> Iterator[Change]:
         match, values = self._match, self.values
-        told = self._counted | (values.words if values else set())
+        told = self._counts.words | (values.words if values else set())
         for column in lone_columns(match, values.sums.new if values else None):
             yield from column.changes(self._new_words.looks_of)
             told.update(column.words)

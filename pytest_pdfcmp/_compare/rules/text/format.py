@@ -7,12 +7,11 @@ from decimal import Decimal
 from pytest_pdfcmp._compare.match.values import ValuePair
 from pytest_pdfcmp._compare.measure.sites import Site, wider_site
 from pytest_pdfcmp._document.dates import write_march_date
-from pytest_pdfcmp._document.numbers import Form, write_number
+from pytest_pdfcmp._document.numbers import Form, with_grouping, write_number
 from pytest_pdfcmp._document.values import Value
 from pytest_pdfcmp._model.claims import Claim, Rule
 
 SAMPLE = Decimal("1234.50")
-_OTHER_MARK = {".": ",", ",": "."}
 
 
 def sort_of(value: Value) -> Hashable:
@@ -108,8 +107,7 @@ class Format:
         }
         form = self._usual(side, "decimal mark", "grouping", "group sizes")
         form["decimals"] = "2" if "decimal mark" in form else "0"
-        form.setdefault("grouping", _OTHER_MARK.get(form.get("decimal mark", ""), ""))
-        return write_number(-SAMPLE if "minus" in changed else SAMPLE, form | changed)
+        return write_number(-SAMPLE if "minus" in changed else SAMPLE, {**with_grouping(form), **changed})
 
     def _usual(self, side: int, *aspects: str) -> dict[str, str]:
         seen = self._seen[side]

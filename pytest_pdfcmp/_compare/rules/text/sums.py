@@ -147,12 +147,9 @@ class Sums:
                 or (abs(was.number) != abs(now.number) and signs.get(now) == sign)
                 for sign, was, now in partners
             )
-        shape = self.old.shape_of(pair.old)
         if old.kind == "rate sum":
             return True
-        return (
-            old.kind == "sum" and shape.startswith("whole sum [1] ") and shape == self.new.shape_of(pair.new)
-        )
+        return self.old.is_plain_total(pair.old) and self.new.is_plain_total(pair.new)
 
     def _added_terms(self, total: Value, formula: Formula) -> Iterator[Term]:
         if not formula.takes:

@@ -8,8 +8,7 @@ from itertools import takewhile
 from operator import is_not
 
 from pytest_pdfcmp._compare.match.whole import WholeText
-from pytest_pdfcmp._compare.measure.diffs import wording_of
-from pytest_pdfcmp._compare.measure.sites import LABEL_WORDS
+from pytest_pdfcmp._compare.measure.sites import row_start
 from pytest_pdfcmp._document.structure import DocumentPage, Role, Row, Word
 from pytest_pdfcmp._model.changes import Change
 from pytest_pdfcmp._model.claims import Claim, Rule
@@ -50,7 +49,7 @@ class _Labels:
     @cached_property
     def _counts(self) -> Counter[str]:
         rows = (row for page in self._whole.old.values() for row in page.rows_of(Role.BODY))
-        return Counter(map(_label, rows))
+        return Counter(map(row_start, rows))
 
     def recurs(self, row: Row) -> bool:
         """Whether another old row had its label. A new row is placed by the label of the next."""
@@ -58,12 +57,8 @@ class _Labels:
         for own in rows[rows.index(row) :][:2]:
             partners = map(self._whole.partner, own.words) if own.page.is_new else own.words
             if old := next(filter(None, partners), None):
-                return self._counts[_label(old.row)] > 1
+                return self._counts[row_start(old.row)] > 1
         return False
-
-
-def _label(row: Row) -> str:
-    return wording_of(row.words[:LABEL_WORDS])
 
 
 def _is_local(claim: Claim) -> bool:
@@ -80,9 +75,9 @@ def _headings(page: DocumentPage) -> dict[Row, str]:
             paragraphs = (
                 other for other in takewhile(partial(is_not, first), earlier) if not other.blocks[1:]
             )
-            above = "".join([_label(other) for other in paragraphs][-1:])
-        start = _label(row)
-        table = _label(first) if row.table else start
+            above = "".join([row_start(other) for other in paragraphs][-1:])
+        start = row_start(row)
+        table = row_start(first) if row.table else start
         found[row] = f"{above} / {table}"
         above = above if row.blocks[1:] else start
     return found

@@ -115,7 +115,7 @@ class LoneColumn:
         if not self._sheet or not self._sheet.values.among(cell.words):
             return False
         values = self._sheet.values.among(cell.row.words)
-        sums = [value for value in values if self._sheet.shape_of(value).startswith("whole sum [1] ")]
+        sums = list(filter(self._sheet.is_plain_total, values))
         return bool(sums) and all(value.block is not cell for value in sums)
 
     def _sort_of(self, cell: Block) -> str:

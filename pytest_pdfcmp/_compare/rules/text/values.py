@@ -28,7 +28,7 @@ _ROW_FORMULAS = ("product", "row sum", "balance")
 
 
 def has_edited_values(match: Match, counted: Collection[Word]) -> bool:
-    """Or moved ones, which a running balance depends on too."""
+    """Whether any number was edited, or moved, which a running balance depends on too."""
     words = match.words.edited | match.words.out_of_order
     return any(word not in counted and re.search(r"\d", word.key) for word in words)
 

@@ -10,21 +10,20 @@ from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.diffs import joined, regions_of, wording_of
 from pytest_pdfcmp._compare.measure.sites import (
-    LABEL_WORDS,
     Site,
     column_site_of,
     row_name,
+    row_start,
     site_of,
     words_around,
 )
 from pytest_pdfcmp._compare.rules.text.amount import MIN_COLUMN_RULE
 from pytest_pdfcmp._compare.rules.text.copies import Blank, with_blanks
+from pytest_pdfcmp._document.numbers import DIGITS_TEXT
 from pytest_pdfcmp._document.structure import Block, Role, Row, Word
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.claims import Claim, Expectation, KeptValue, Place, Rule
-
-_NUMBER = re.compile(r"\d(?:[\d.,]*\d)?")
 
 
 class Edit(NamedTuple):
@@ -96,18 +95,19 @@ class WordsRule:
 
     def _template(self, edit: Edit) -> _Text:
         old, new = edit.change.old, edit.change.new
-        if _NUMBER.search(old) and _NUMBER.findall(old) == _NUMBER.findall(new):
+        if DIGITS_TEXT.search(old) and DIGITS_TEXT.findall(old) == DIGITS_TEXT.findall(new):
             return _Text(
-                *_without_shared_ends(_NUMBER.sub("#", old), _NUMBER.sub("#", new)), "the same numbers"
+                *_without_shared_ends(DIGITS_TEXT.sub("#", old), DIGITS_TEXT.sub("#", new)),
+                "the same numbers",
             )
-        if _NUMBER.search(old) and re.sub(r"\W", "", old) == re.sub(r"\W", "", new):
+        if DIGITS_TEXT.search(old) and re.sub(r"\W", "", old) == re.sub(r"\W", "", new):
             return _Text(re.sub(r"\w", "#", old), re.sub(r"\w", "#", new), "the same characters")
         if old.upper() == new:
             return _Text("<words>", "<WORDS>", "the same words")
         text, sources = with_blanks(edit.added, self._blanks_in(edit.added))
         text = text if sources else new
         # An edit predicts that any number is gone, but not that one number became another.
-        return _Text(old if _NUMBER.search(text) else _NUMBER.sub("#", old), text, repr(sources))
+        return _Text(old if DIGITS_TEXT.search(text) else DIGITS_TEXT.sub("#", old), text, repr(sources))
 
     def _spared_cells(self, edits: Sequence[Edit], template: _Text) -> list[Block]:
         """Those of the same column that could have had the edit, and have not."""
@@ -134,7 +134,7 @@ class WordsRule:
         spared = []
         for page in self._whole.new.values():
             for word in (word for row in page.rows_of(Role.BODY) for word in row.words):
-                is_alike = old in (_bare(word.key), _bare(_NUMBER.sub("#", word.key)))
+                is_alike = old in (_bare(word.key), _bare(DIGITS_TEXT.sub("#", word.key)))
                 if is_alike and self._whole.partner(word) and word not in self._match.words.edited:
                     spared.append(word)
         return spared if count >= MIN_COLUMN_RULE * len(spared) else []
@@ -167,7 +167,7 @@ def _has_words(text: str, old: str) -> bool:
     """`old` is as a template gives it."""
     if old == "<words>":
         return text != text.upper()
-    words = _NUMBER.sub("#", text).lstrip("-−") if "#" in old else text
+    words = DIGITS_TEXT.sub("#", text).lstrip("-−") if "#" in old else text
     return f" {old} " in f" {words} " or not old
 
 
@@ -202,9 +202,9 @@ def _sites_of_rows(edit: Edit) -> Iterator[Site]:
         yield site_of(edit.words)
         return
     if below:
-        yield Site(Place("above", row_name(below)), f"above {_start_of(below)}")
+        yield Site(Place("above", row_name(below)), f"above {row_start(below)}")
     if above:
-        yield Site(Place("below", row_name(above)), f"below {_start_of(above)}")
+        yield Site(Place("below", row_name(above)), f"below {row_start(above)}")
     table = edit.words[0].row.table
     if table and above and above.table is table:
         is_last = not below or below.table is not table or len(below.blocks) < len(above.blocks) - 1
@@ -221,7 +221,3 @@ def _sites_of_rows(edit: Edit) -> Iterator[Site]:
         yield Site(
             Place("below", row_name(above)), f"between {above.size:g} {below.size:g} {above.box.left:.0f}"
         )
-
-
-def _start_of(row: Row) -> str:
-    return wording_of(row.words[:LABEL_WORDS])
