@@ -1,0 +1,1 @@
+"""Takes values out of a copy of a PDF."""
