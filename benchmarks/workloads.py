@@ -1,11 +1,10 @@
 """The documents that the speed runs time: the same pages of 20 lines from each producer, and scans."""
 
-import importlib.util
 import time
 
 import pikepdf
 from documents import drawn, prose, rewritten, scan, showing, together, writing
-from producers import CHROMIUM, LIBREOFFICE, converted, printed, signed, typeset
+from producers import CHROMIUM, LIBREOFFICE, PANGO, converted, laid_out, printed, signed, typeset
 
 PASSWORD = "open"
 
@@ -46,12 +45,6 @@ def html(pages):
     return f"<!doctype html><style>{style}</style>{body}"
 
 
-def weasyprint(pages):
-    from weasyprint import HTML
-
-    return HTML(string=html(pages)).write_pdf()
-
-
 def typst(pages):
     return typeset("\n#pagebreak()\n".join("\n\n".join(lines) for lines in pages))
 
@@ -74,7 +67,7 @@ def scans(pages):
 
 BUILDERS = {
     "ReportLab": reportlab,
-    "WeasyPrint": importlib.util.find_spec("weasyprint") and weasyprint,
+    "WeasyPrint": PANGO and (lambda pages: laid_out(html(pages))),
     "Chromium": CHROMIUM and (lambda pages: printed(html(pages))[0]),
     "Typst": typst,
     "LibreOffice": LIBREOFFICE and (lambda pages: converted(html(pages))[0]),

@@ -1,5 +1,6 @@
 """PDFs from producers other than ReportLab, which write very different files."""
 
+import ctypes.util
 import datetime
 import io
 import os
@@ -9,10 +10,18 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+import pytest
 import typst
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 LIBREOFFICE = shutil.which("soffice")
+# WeasyPrint is installed by pip, but needs this system library.
+PANGO = ctypes.util.find_library("pango-1.0")
+
+
+def skip_without(producer):
+    if not {"Chromium": CHROMIUM, "LibreOffice": LIBREOFFICE, "WeasyPrint": PANGO}.get(producer, True):
+        pytest.skip(f"{producer} cannot run here")
 
 
 def typeset(source, files=(), **options):
@@ -36,6 +45,13 @@ def printed(*pages, tagged=True):
                 page.pdf(prefer_css_page_size=True, print_background=True, tagged=tagged, outline=tagged)
             )
         return pdfs
+
+
+def laid_out(html, **options):
+    """WeasyPrint's PDF."""
+    from weasyprint import HTML
+
+    return HTML(string=html).write_pdf(**options)
 
 
 def converted(*documents, suffix=".html"):

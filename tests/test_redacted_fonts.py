@@ -18,7 +18,7 @@ from fontTools.fontBuilder import FontBuilder
 from fontTools.misc import eexec
 from fontTools.misc.psCharStrings import T2CharString
 from fontTools.ttLib import TTFont
-from producers import CHROMIUM, LIBREOFFICE, converted, printed, typeset
+from producers import CHROMIUM, LIBREOFFICE, PANGO, converted, laid_out, printed, typeset
 from reportlab.pdfbase import pdfmetrics, ttfonts
 
 from pytest_pdfcmp import compare
@@ -161,7 +161,9 @@ def by_libreoffice(token):
 
 
 def by_weasyprint(token):
-    return pytest.importorskip("weasyprint").HTML(string=html(token)).write_pdf()
+    if not PANGO:
+        pytest.skip("WeasyPrint needs Pango")
+    return laid_out(html(token))
 
 
 def in_type_1(token):
