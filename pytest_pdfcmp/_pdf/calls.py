@@ -29,6 +29,7 @@ char_matrix = _by_address(c.FPDFText_GetMatrix, c_int, c_void_p, c_int, c_void_p
 char_font_size = _by_address(c.FPDFText_GetFontSize, c_double, c_void_p, c_int)
 char_is_generated = _by_address(c.FPDFText_IsGenerated, c_int, c_void_p, c_int)
 char_is_unmapped = _by_address(c.FPDFText_HasUnicodeMapError, c_int, c_void_p, c_int)
+object_bounds = _by_address(c.FPDFPageObj_GetBounds, c_int, *[c_void_p] * 5)
 text_font = _by_address(c.FPDFTextObj_GetFont, c_void_p, c_void_p)
 text_mode = _by_address(c.FPDFTextObj_GetTextRenderMode, c_int, c_void_p)
 fill_color = _by_address(c.FPDFPageObj_GetFillColor, c_int, *[c_void_p] * 5)

@@ -3,6 +3,7 @@
 import ctypes
 import math
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import product, repeat
@@ -15,7 +16,7 @@ from pytest_pdfcmp._pdf import calls
 from pytest_pdfcmp._pdf.calls import Handle
 from pytest_pdfcmp._pdf.clips import Clips
 from pytest_pdfcmp._pdf.document import OpenPage
-from pytest_pdfcmp._pdf.objects import PageObjects
+from pytest_pdfcmp._pdf.objects import PageObjects, bounds_by_form
 from pytest_pdfcmp._pdf.styles import font_name
 
 # In points. A glyph may lose this much to a clip, as the tail of an italic f often does.
@@ -38,6 +39,11 @@ class ClippedText(NamedTuple):
 def clipped_texts(objects: PageObjects) -> tuple[list[ClippedText], list[Box]]:
     """The text objects that reach out of their clips, and the boxes in which any text shows."""
     clips = Clips()
+    by_clip = defaultdict(list)
+    for text in objects.texts:
+        by_clip[clips.around(text)].append(text)
+    if all(clip.encloses(box) for clip, within in by_clip.items() for box in bounds_by_form(within)):
+        return [], []
     texts = [ClippedText(text.box, clips.around(text)) for text in objects.texts]
     clipped = [text for text in texts if text.ink.area and not text.clip.grown(MAX_SHAVE).encloses(text.ink)]
     return clipped, [text.ink.within(text.clip) for text in texts] if clipped else []

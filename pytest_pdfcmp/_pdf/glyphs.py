@@ -39,14 +39,22 @@ _LAM = "\u0644"
 Floats = NDArray[np.float64]
 
 
-def read_glyphs(page: OpenPage, objects: PageObjects, off_page: bool = False) -> dict[float, list[Glyph]]:
-    """The glyphs that lie on the page, or else those beyond its edges, by writing direction."""
+def read_glyphs(
+    page: OpenPage, objects: PageObjects, off_page: bool = False, *, as_drawn: bool = False
+) -> dict[float, list[Glyph]]:
+    """The glyphs that lie on the page, or else those beyond its edges, by writing direction.
+
+    PDFium sorts the text of a line from the left. `as_drawn` gives it in the order of drawing.
+    """
     if not objects.texts:
         return {}
     with closing(_load_text(page, objects)) as text_page:
         if (count := text_page.count_chars()) > MAX_GLYPHS_PER_PAGE:
             raise UnreadablePdf(f"has {count:,} glyphs on a page, over the limit of {MAX_GLYPHS_PER_PAGE:,}")
-        return _GlyphReader(page, text_page, count).read(off_page)
+        reader = _GlyphReader(page, text_page, count)
+        if as_drawn:
+            reader.sort_as_drawn(objects)
+        return reader.read(off_page)
 
 
 def _load_text(page: OpenPage, objects: PageObjects) -> Handle:
@@ -79,6 +87,15 @@ class _GlyphReader:
         owner = next(filter(None, self.objects), None)
         self.owners = [owner := handle or owner for handle in self.objects]
 
+    def sort_as_drawn(self, objects: PageObjects) -> None:
+        ranks: dict[int | None, int] = {
+            calls.address(text.handle): at for at, text in enumerate(objects.texts)
+        }
+        order = sorted(range(len(self.chars)), key=lambda at: ranks.get(self.owners[at], 0))
+        columns: list[list[Any]] = [self.chars, self.codes, self.objects, self.owners]
+        for column in columns:
+            column[:] = [column[at] for at in order]
+
     def read(self, off_page: bool) -> dict[float, list[Glyph]]:
         if not any(self.objects):
             return {}
@@ -91,13 +108,13 @@ class _GlyphReader:
             self.owners,
             texts,
             pen_indexes,
-            *(a.tolist() for a in (starts, baselines, ends)),
+            *(a.tolist() for a in (starts, baselines, ends, np.rint((ends - starts) * 50))),
         )
         directions: dict[float, list[Glyph]] = defaultdict(list)
-        extents: dict[tuple[int, str, int], tuple[float, float, type[Glyph]]] = {}
+        extents: dict[tuple[int, str, float], tuple[float, float, type[Glyph]]] = {}
         last_place = None
         wanted = [not is_on_page for is_on_page in on_page] if off_page else on_page
-        for char, owner, text, index, left, y, right in compress(zip(*columns, strict=True), wanted):
+        for char, owner, text, index, left, y, right, width in compress(zip(*columns, strict=True), wanted):
             pen = pens[index]
             glyphs = directions[pen.angle]
             place = (left, y, owner)
@@ -106,11 +123,13 @@ class _GlyphReader:
                 glyphs[-1] = first._replace(text=_ligature(first.text, text), end=max(first.end, right))
                 continue
             last_place = place
-            key = (index, text, round((right - left) * 50))
+            key = (index, text, width)
             if key not in extents:
                 extents[key] = (*self._extent(char, text, pen, left, right), self._kind(char, text, pen, y))
             offset, advance, kind = extents[key]
-            glyphs.append(kind(left + offset, y, left + advance, text, pen.style.size, pen.style))
+            style = pen.style
+            # Three times as quick as the record's own constructor.
+            glyphs.append(tuple.__new__(kind, (left + offset, y, left + advance, text, style.size, style)))
         return dict(directions)
 
     def _pens(self) -> tuple[list[Pen], list[int]]:

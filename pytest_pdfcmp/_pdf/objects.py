@@ -1,15 +1,17 @@
 """Walks a page's objects, those inside form objects too."""
 
 import math
-from collections.abc import Iterator
-from ctypes import c_float, c_int
+from collections.abc import Iterator, Sequence
+from ctypes import addressof, c_float, c_int
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import pypdfium2.raw as c
 
 from pytest_pdfcmp._model.content import Font
 from pytest_pdfcmp._model.geometry import Box, Point
+from pytest_pdfcmp._pdf import calls
 from pytest_pdfcmp._pdf.calls import Handle, read_utf8
 from pytest_pdfcmp._pdf.document import Matrix, OpenPage, placed
 from pytest_pdfcmp._pdf.styles import font_name, is_embedded
@@ -25,6 +27,9 @@ MAX_RECTANGLE_SEGMENTS = 8
 # In points: one pixel, which is the thinnest that PDFium draws a stroke.
 MAX_HAIRLINE_WIDTH = 0.5
 GENERIC_FONTS = {"Chrome Sans", "Chrome Serif", "Chrome Multiple Master"}
+
+_EDGES = (c_float * 4)()
+_EDGE_ADDRESSES = [addressof(_EDGES) + 4 * edge for edge in range(4)]
 
 
 class Nesting(NamedTuple):
@@ -79,10 +84,19 @@ def read_objects(page: OpenPage) -> PageObjects:
     return found
 
 
+def bounds_by_form(objects: Sequence[PageObject]) -> Iterator[Box]:
+    """Boxes that cover the objects between them. A browser's page has one object for each glyph."""
+    for _, group in groupby(objects, lambda drawn: id(drawn.nesting)):
+        members = list(group)
+        lefts, bottoms, rights, tops = zip(*(drawn.edges for drawn in members), strict=True)
+        yield placed(members[0].nesting.to_display, min(lefts), min(bottoms), max(rights), max(tops))
+
+
 def bounds(handle: Handle) -> tuple[float, float, float, float]:
-    left, bottom, right, top = c_float(), c_float(), c_float(), c_float()
-    c.FPDFPageObj_GetBounds(handle, left, bottom, right, top)
-    return left.value, bottom.value, right.value, top.value
+    if not calls.object_bounds(handle, *_EDGE_ADDRESSES):
+        return 0, 0, 0, 0
+    left, bottom, right, top = _EDGES[:]
+    return left, bottom, right, top
 
 
 def matrix_of(handle: Handle) -> Any:

@@ -36,16 +36,16 @@ def is_visible(span: Span) -> bool:
 def overlapping_words(spans: Iterable[Span]) -> Iterator[tuple[Span, Span]]:
     """Pairs of level words that are printed over each other."""
     cell = 24
-    cells: dict[tuple[int, int], list[Span]] = defaultdict(list)
+    cells: dict[tuple[int, int], list[tuple[Span, Box]]] = defaultdict(list)
     for span in filter(_can_overlap, spans):
         core = span.core
         columns = range(int(core.left // cell), int(min(core.right, core.left + 1000) // cell) + 1)
         rows = range(int(max(core.top, core.bottom - 200) // cell), int(core.bottom // cell) + 1)
         keys = [(column, row) for column in columns for row in rows]
         earlier = dict.fromkeys(other for key in keys for other in cells[key][-20:])
-        yield from ((other, span) for other in earlier if _overlap(other, span))
+        yield from ((other, span) for other, box in earlier if box.overlaps(core) and _overlap(other, span))
         for key in keys:
-            cells[key].append(span)
+            cells[key].append((span, core))
 
 
 def _can_overlap(span: Span) -> bool:
