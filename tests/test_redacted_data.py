@@ -19,7 +19,6 @@ from pytest_pdfcmp._pdf.redaction import embedded_files, literals
 from pytest_pdfcmp._pdf.redaction.embedded_files import redact_embedded_files
 from pytest_pdfcmp._pdf.redaction.leftovers import (
     remove_annotations,
-    remove_annotations_of_pages,
     remove_copies,
     remove_tag_texts,
 )
@@ -103,16 +102,13 @@ TYPST = f"""#set document(title: "{TOKEN}", author: "{TOKEN}")
     scope="module", params=["ReportLab", "Chromium", "Typst", "LibreOffice", "WeasyPrint", "pyHanko"]
 )
 def produced(request):
-    if not {"Chromium": producers.CHROMIUM, "LibreOffice": producers.LIBREOFFICE}.get(request.param, True):
-        pytest.skip(f"needs {request.param}")
+    producers.skip_without(request.param)
     return {
         "ReportLab": lambda: with_fields(TOKEN, OTHER),
         "Chromium": lambda: producers.printed(HTML)[0],
         "Typst": lambda: producers.typeset(TYPST),
         "LibreOffice": lambda: producers.converted(HTML)[0],
-        "WeasyPrint": lambda: (
-            pytest.importorskip("weasyprint").HTML(string=HTML).write_pdf(pdf_variant="pdf/ua-1")
-        ),
+        "WeasyPrint": lambda: producers.laid_out(HTML, pdf_variant="pdf/ua-1"),
         "pyHanko": lambda: producers.signed(BLANK, stamp="Signed", reason=TOKEN),
     }[request.param]()
 
@@ -347,7 +343,7 @@ def test_removed_annotation_takes_its_popup_replies_and_tag():
     tag = pdf.make_indirect(Dictionary(S=Name.Annot, Alt=TOKEN, K=[3, Dictionary(Type=Name.OBJR, Obj=note)]))
     pdf.Root.StructTreeRoot = Dictionary(K=tag)
     pdf.Root.OpenAction = Dictionary(S=Name.Hide, T=note)
-    remove_annotations(pdf, pdf.pages[0].obj, [0])
+    remove_annotations(pdf, {0: [0]})
     assert [found.Contents for found in pdf.pages[0].Annots] == ["stays"]
     assert tag.K == [3]
     assert not holds(pdf)
@@ -358,9 +354,9 @@ def test_field_goes_with_its_last_widget():
     field = pdf.make_indirect(Dictionary(T="key", V=TOKEN))
     field.Kids = [annotated(pdf, page, "/Widget", Parent=field) for page in (0, 1)]
     pdf.Root.AcroForm = Dictionary(Fields=[field], CO=[field])
-    remove_annotations_of_pages(pdf, {0: [0]})
+    remove_annotations(pdf, {0: [0]})
     assert (len(field.Kids), field.V) == (1, TOKEN)
-    remove_annotations_of_pages(pdf, {1: [0]})
+    remove_annotations(pdf, {1: [0]})
     assert pdf.Root.AcroForm == Dictionary(Fields=[], CO=[])
     assert not holds(pdf)
 
@@ -368,7 +364,7 @@ def test_field_goes_with_its_last_widget():
 def test_annotation_that_another_page_shows_stays_there():
     pdf = opened()
     pdf.pages[0].Annots = pdf.pages[1].Annots = pdf.make_indirect(Array([annotated(pdf, Contents="both")]))
-    remove_annotations_of_pages(pdf, {0: [0]})
+    remove_annotations(pdf, {0: [0]})
     assert (len(pdf.pages[0].Annots), pdf.pages[1].Annots[0].Contents) == (0, "both")
 
 

@@ -63,6 +63,10 @@ class PdfFile:
         """None for a file so damaged that the two libraries disagree on its pages."""
         return open_structure(self._file, self._password, len(self.document))
 
+    def editable_copy(self) -> Structure | None:
+        """The file parsed once more, for the caller to alter and to close."""
+        return open_structure(self._file, self._password, len(self.document))
+
     @property
     def needed_no_repair(self) -> bool:
         return bool(c.FPDF_DocumentHasValidCrossReferenceTable(self.document.raw))

@@ -26,7 +26,7 @@ _BINARY = re.compile(r"[\x00-\x08]")
 _TIMESTAMPED = ("docProps/core.xml", "meta.xml")
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)?")
 # RuntimeError is for a zip with a password, and for a PDF whose objects nest too deeply.
-_UNREADABLE = (
+UNREADABLE = (
     zipfile.BadZipFile,
     tarfile.TarError,
     zlib.error,
@@ -57,7 +57,7 @@ def revision_1_text(content: bytes) -> str:
     """As snapshots of that revision hold a file: only a zip is opened, and none of its members."""
     try:
         members = _Unpacker().zip_text(content, format_1_text) if content.startswith(b"PK\x03\x04") else ""
-    except _UNREADABLE:
+    except UNREADABLE:
         members = ""
     return members or format_1_text(content)
 
@@ -81,7 +81,7 @@ class _Unpacker:
                 return self._tar_text(content, inner_text)
             if content.startswith(b"%PDF-"):
                 return describe_pdf(content, lambda inner: inner_text(self._read(io.BytesIO(inner).read)))
-        except _UNREADABLE:
+        except UNREADABLE:
             return describe_bytes(content)
         return _plain_text(content)
 

@@ -16,7 +16,7 @@ import pypdfium2
 
 from pytest_pdfcmp._model.content import describe_bytes
 from pytest_pdfcmp._model.page import PLACEHOLDER
-from pytest_pdfcmp._pdf.file_contents import _UNREADABLE, MAX_NESTING, MAX_UNPACKED_BYTES, file_text
+from pytest_pdfcmp._pdf.file_contents import MAX_NESTING, MAX_UNPACKED_BYTES, UNREADABLE, file_text
 from pytest_pdfcmp._pdf.redaction.encoded_text import FILE_ENCODINGS, edited_text, is_text
 from pytest_pdfcmp._pdf.redaction.graph import decoded_bytes, dictionaries_mentioning, remove_keys
 from pytest_pdfcmp._pdf.redaction.markup import is_well_formed, masked_xml
@@ -78,7 +78,7 @@ class _FileMasker:
                 return self._tar(content, depth + 1)
             if content.startswith(b"%PDF-"):
                 return PLACEHOLDER.encode() if self._matches_pdf(content, depth + 1) else content
-        except _UNREADABLE:
+        except UNREADABLE:
             # Inside an archive, reading it again would unpack as much once more for each member.
             if depth and not self._bytes_left:
                 raise

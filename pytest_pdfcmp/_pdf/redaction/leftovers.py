@@ -26,12 +26,7 @@ _XMP_THUMBNAIL = re.compile(
 )
 
 
-def remove_annotations(pdf: pikepdf.Pdf, page: Any, indexes: Collection[int]) -> None:
-    """For one page. Each call goes through the whole document."""
-    remove_annotations_of_pages(pdf, {pikepdf.Page(page).index: indexes})
-
-
-def remove_annotations_of_pages(pdf: pikepdf.Pdf, indexes: Mapping[int, Collection[int]]) -> None:
+def remove_annotations(pdf: pikepdf.Pdf, indexes: Mapping[int, Collection[int]]) -> None:
     """Takes annotations off pages, with their popups, replies, fields and tags. All count from 0."""
     pages = [page.obj for page in pdf.pages]
     removed: dict[ObjectId | None, Any] = {}

@@ -32,6 +32,7 @@ _STRUCTURAL_KEYS = frozenset(
     }
 )
 _STRUCTURAL_DICTIONARIES = frozenset({"/Encrypt", "/CF", "/OutputIntents"})
+_DATE_KEYS = {"/CreationDate", "/ModDate", "/M", "/LastModified", "/SourceModified"}
 _DATE = re.compile(r"D:\d{4}(\d\d){0,5}([-+Z](\d\d)?'?(\d\d)?'?)?")
 _RICH_TEXT_KEYS = ("/RC", "/RV")
 _XML_KEYS = ("/Metadata", "/XFA")
@@ -150,4 +151,4 @@ class _Masker:
     def _masked_text(self, key: str, text: str) -> str:
         if key in _XML_KEYS or (key in _RICH_TEXT_KEYS and text.lstrip().startswith("<")):
             return masked_xml(text, self._mask, is_rich_text=key in _RICH_TEXT_KEYS)
-        return text if _DATE.fullmatch(text) else masked_text(text, self._mask)
+        return text if key in _DATE_KEYS and _DATE.fullmatch(text) else masked_text(text, self._mask)

@@ -1,0 +1,69 @@
+"""What a snapshot records of the values that were taken out of its approved PDF."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pytest_pdfcmp._model.content import Font, Glyph, Item, Style
+from pytest_pdfcmp._model.geometry import Box
+
+# What the glyphs that are drawn in place of a masked value read as.
+STAND_IN = "\N{FULL BLOCK}"
+
+
+def is_stand_in(glyph: Glyph) -> bool:
+    """Courier has no such character of its own."""
+    return glyph.text == STAND_IN and glyph.style.font == "Courier"
+
+
+class Blank(NamedTuple):
+    """Where masked text stood on one line. The place is as for a glyph, in the frame of that line."""
+
+    angle: float
+    x: float
+    y: float
+    end: float
+    style: Style
+    match: int
+    """Shared by the blanks of one match."""
+    shape: str
+    """Such as `Xxxxx 00,00`. The text around it is rebuilt differently beside a number than beside a word."""
+
+
+class MaskMatch(NamedTuple):
+    """Where an `ignore_text` pattern matches. A placeholder does not say which one it was."""
+
+    pattern: str
+    box: Box | None
+
+
+class ItemGroup(NamedTuple):
+    """All the items of one check, or all the facts of one name."""
+
+    check: str
+    name: str
+    items: Sequence[Item]
+
+
+@dataclass(frozen=True)
+class Lost:
+    """What a page, or the document as a whole, no longer gives as its original did."""
+
+    blanks: Sequence[Blank] = ()
+    appearance_blanks: Sequence[Blank] = ()
+    items: Sequence[ItemGroup] = ()
+    fonts: Sequence[Font] | None = None
+    matches: Sequence[MaskMatch] = ()
+
+
+@dataclass(frozen=True)
+class Redaction:
+    """Of one approved PDF. Each `Lost` stays packed until its page is read."""
+
+    patterns: Sequence[str]
+    """Those that were applied, as the snapshot writes them."""
+    original_size: int
+    original_digest: str
+    """Without its dates and IDs."""
+    document: str = ""
+    pages: Mapping[int, str] = field(default_factory=dict)
