@@ -108,14 +108,6 @@ def test_new_masks_pages_and_checks_need_no_new_approval(project):
     project.run().stdout.fnmatch_lines(["E *Printed [[]-1 May-[]]{+28 September+}"])
 
 
-def test_keeping_a_masked_value_is_said_once(project):
-    notice = "kept whole, masked values included"
-    project.one_test('"a.pdf", ignore_text="EUR"')
-    assert project.run("--snapshot-update").stdout.str().count(notice) == 1
-    project.change_a()
-    assert notice not in project.run("--snapshot-update").stdout.str()
-
-
 def test_none_is_kept_on_request_and_an_update_removes_the_old_one(approved):
     approved.write("pytest.ini", NO_PDFS)
     assert approved.run().ret == 0
@@ -138,7 +130,7 @@ def test_a_format_1_snapshot_passes_is_counted_and_is_upgraded(project):
     project.write("a.pdf", (DATA / "format-1/picture.pdf").read_bytes())
     project.write(project.snapshot, (DATA / "format-1/picture.pdfsnap").read_bytes())
     project.run().stdout.fnmatch_lines(["1 PDF snapshot is in format 1*", "*1 passed*"])
-    assert project.approve()["test_invoice.pdfsnap"].startswith(b"pdfsnap 2\n")
+    assert project.approve()["test_invoice.pdfsnap"].startswith(b"pdfsnap 3\n")
     assert project.approved_pdf.exists()
     project.run().stdout.no_fnmatch_line("*format 1*")
 

@@ -61,11 +61,11 @@ def test_a_damaged_snapshot_is_named_and_an_update_repairs_it(project, damage, c
 
 def test_a_snapshot_from_a_newer_release_is_never_replaced(project):
     project.one_test()
-    project.write(project.snapshot, "pdfsnap 3\nsomething new\n")
+    project.write(project.snapshot, "pdfsnap 4\nsomething new\n")
     result = project.run("--snapshot-update")
-    result.stdout.fnmatch_lines(["E * test_invoice.pdfsnap is in format 3, newer than this release reads*"])
+    result.stdout.fnmatch_lines(["E * test_invoice.pdfsnap is in format 4, newer than this release reads*"])
     assert project.pdfcmp("accept").returncode == 2
-    assert project.snapshot.read_text() == "pdfsnap 3\nsomething new\n"
+    assert project.snapshot.read_text() == "pdfsnap 4\nsomething new\n"
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")

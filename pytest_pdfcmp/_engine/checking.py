@@ -38,7 +38,7 @@ def check_documents(old: Reader, new: Reader) -> Comparison:
     pairs = _likely_pairs(old, new)
     matched = judge.passed(pairs)
     old_items, new_items = _items_of_files(old, new)
-    growth = _growth(round(old.source.size / 1000) or 1, new)
+    growth = _growth(round(old.source.original_size / 1000) or 1, new)
     in_place = list(zip(old.numbers, new.numbers, strict=False))
     if len(old.numbers) == len(new.numbers) and list(matched) == in_place and old_items == new_items:
         pages = tuple(PageResult(page, before, "same", matched[before, page]) for before, page in in_place)
@@ -266,7 +266,9 @@ def check_until_first_change(old: Reader, new: Reader) -> Comparison:
         change = Change(Kind.PAGE, Subject.PAGE, Property.COUNT, old=before, new=after)
         return Comparison((change,), tuple(results.values()), new.survey.page_count)
     found = _compare(old, new, judge, [], (old.survey.items, new.survey.items))
-    found = replace(found, changes=(*found.changes, *_growth(round(old.source.size / 1000) or 1, new)))
+    found = replace(
+        found, changes=(*found.changes, *_growth(round(old.source.original_size / 1000) or 1, new))
+    )
     for index in sampling_order(range(len(new.numbers))):
         if not found.matches:
             break

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from pytest_pdfcmp._engine import tasks
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._model.changes import Change, LostMask, Segment
 from pytest_pdfcmp._model.geometry import box_of
+from pytest_pdfcmp._model.options import pattern_text
 from pytest_pdfcmp._model.page import PLACEHOLDER
-from pytest_pdfcmp._signature.mask_matches import MaskMatch, matches_in_items
+from pytest_pdfcmp._model.redaction import MaskMatch
+from pytest_pdfcmp._signature.mask_matches import matches_in_items
+from pytest_pdfcmp._signature.redaction import unpack_lost
 
 # As in a year or an id. Where its pattern still matches elsewhere, text with fewer is taken to be fixed.
 MIN_VARYING_DIGITS = 4
@@ -49,31 +52,34 @@ def _in_place_of_masks(change: Change) -> Iterator[str]:
 
 
 class _Matches:
-    """Where the patterns match in one document. Its pages are read again without masks, as needed."""
+    """Where the patterns match in one document. Its pages are read again, as needed."""
 
     def __init__(self, masked: Reader) -> None:
         self._masked, self._patterns = masked, masked.options.ignore_text
-        self._reader = Reader(masked.source, replace(masked.options, ignore_text=()))
         self._pages: dict[int, list[MaskMatch]] = {}
 
     @cached_property
     def _of_the_document(self) -> list[MaskMatch]:
-        return list(matches_in_items(self._reader.survey.items, self._masked.options))
+        request = self._masked.request
+        unmasked = Reader(self._masked.source, replace(request.options, ignore_text=()))
+        return [
+            *unpack_lost(request.lost, None).matches,
+            *matches_in_items(unmasked.survey.items, request.options),
+        ]
 
     def _on_page(self, number: int) -> list[MaskMatch]:
         entry = self._masked.known.get(number)
         if entry and not any(PLACEHOLDER in line for line in entry.lines):
             return []
         if number not in self._pages:
-            task = partial(tasks.find_mask_matches, options=self._masked.options)
-            (self._pages[number],) = self._reader.each(task, [number])
+            (self._pages[number],) = self._masked.each(tasks.find_mask_matches, [number])
         return self._pages[number]
 
     def has(self, pattern: re.Pattern[str], likeliest_page: int | None) -> bool:
         for number in sorted(self._masked.numbers, key=lambda number: number != likeliest_page):
-            if any(match.pattern == pattern for match in self._on_page(number)):
+            if any(match.pattern == pattern_text(pattern) for match in self._on_page(number)):
                 return True
-        return any(match.pattern == pattern for match in self._of_the_document)
+        return any(match.pattern == pattern_text(pattern) for match in self._of_the_document)
 
     def patterns_at(self, change: Change) -> list[re.Pattern[str]]:
         """Those that match where a change took something away."""
@@ -81,4 +87,4 @@ class _Matches:
         boxes = list(map(box_of, change.old_regions))
         near = [match for match in matches if match.box and any(map(match.box.overlaps, boxes))]
         found = {match.pattern for match in near or matches}
-        return [pattern for pattern in self._patterns if pattern in found]
+        return [pattern for pattern in self._patterns if pattern_text(pattern) in found]

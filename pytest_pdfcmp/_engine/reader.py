@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from pytest_pdfcmp._engine import tasks
+from pytest_pdfcmp._engine.redaction.plans import PagePlan
 from pytest_pdfcmp._engine.revisions import REVISION_2, is_revision_1, without_revision
 from pytest_pdfcmp._engine.source import Source
 from pytest_pdfcmp._engine.workers import WORKERS, Job, Result
@@ -23,13 +24,28 @@ SIZE_STEP = 10
 
 
 class Reader:
-    """With `as_format_1`, it reads what a snapshot of that format can be compared with."""
+    """With `as_format_1`, it reads what a snapshot of that format can be compared with.
+
+    With `may_be_kept`, it plans each page's redaction as it reads its entry, which spares a second reading.
+    """
 
     def __init__(
-        self, source: Source, options: Options, progress: Progress | None = None, *, as_format_1: bool = False
+        self,
+        source: Source,
+        options: Options,
+        progress: Progress | None = None,
+        *,
+        as_format_1: bool = False,
+        may_be_kept: bool = False,
     ) -> None:
         self.source, self.options, self._progress = source, options, progress
         self.request = tasks.FileRequest(source.sha256, options, as_format_1)
+        if redaction := source.redaction:
+            # What those patterns matched is gone, and they could only match something else in its place.
+            unapplied = options.without_patterns(redaction.patterns)
+            self.request = self.request._replace(options=unapplied, lost=redaction.document)
+        self._plans_pages = may_be_kept and options.has_masks
+        self._plans: dict[int, PagePlan] = {}
         self.known: dict[int, StoredPage] = {}
         """The entries at hand, whether read or taken from a snapshot."""
         self.recalls_revision_1 = False
@@ -67,12 +83,24 @@ class Reader:
         return reader
 
     def page(self, number: int) -> tasks.PageRequest:
-        return tasks.PageRequest(self.request, number, self.survey.fingerprints.get(number, ""))
+        lost = self.source.redaction.pages.get(number, "") if self.source.redaction else ""
+        return tasks.PageRequest(self.request, number, self.survey.fingerprints.get(number, ""), lost)
 
     def entries(self, numbers: Sequence[int]) -> dict[int, StoredPage]:
         unread = [number for number in numbers if number not in self.known]
-        self.known.update(zip(unread, self.each(tasks.read_entry, unread), strict=True))
+        if self._plans_pages:
+            for number, read in zip(unread, self.each(tasks.read_entry_and_plan, unread), strict=True):
+                self.known[number], self._plans[number] = read
+        else:
+            self.known.update(zip(unread, self.each(tasks.read_entry, unread), strict=True))
         return {number: self.known[number] for number in numbers}
+
+    def plans(self) -> dict[int, PagePlan]:
+        """For the redaction of every page, those that `pages` leaves out too."""
+        numbers = range(1, self.survey.page_count + 1)
+        unread = [number for number in numbers if number not in self._plans]
+        self._plans.update(zip(unread, self.each(tasks.read_plan, unread), strict=True))
+        return {number: self._plans[number] for number in numbers}
 
     def borrow(self, number: int, entry: StoredPage) -> None:
         """Take another page's entry for a page that is known to be the same."""

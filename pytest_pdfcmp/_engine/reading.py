@@ -5,23 +5,24 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
+from pytest_pdfcmp._engine.page_text import PageText
 from pytest_pdfcmp._engine.printing import printout_facts, undrawn_layer_facts
 from pytest_pdfcmp._engine.revisions import REVISION_2
 from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.content import Item, PageContent
+from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.drawing import CONTENT
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.geometry import Box, turned_on_page
 from pytest_pdfcmp._model.marks import MAX_CARRIER_AREA, Mark
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import PLACEHOLDER, Defect, Page, Signature, Span, rows_of
+from pytest_pdfcmp._model.redaction import Lost
 from pytest_pdfcmp._pdf import flaws
-from pytest_pdfcmp._pdf.appearances import read_appearances
+from pytest_pdfcmp._pdf.appearances import Glyphs, glyphs_by_box, read_appearances
 from pytest_pdfcmp._pdf.canvas import PageCanvas
-from pytest_pdfcmp._pdf.codes import Code, read_codes
+from pytest_pdfcmp._pdf.codes import Code, read_codes, redacted_codes
 from pytest_pdfcmp._pdf.data import formless_widgets, has_drawn_annotations, joined_links, read_page_items
 from pytest_pdfcmp._pdf.document import OpenPage, PdfFile, open_page
-from pytest_pdfcmp._pdf.glyphs import read_glyphs
 from pytest_pdfcmp._pdf.layers import default_state_facts, has_print_layers, layer_names, undrawn_layer_names
 from pytest_pdfcmp._pdf.marks import read_marks
 from pytest_pdfcmp._pdf.mirroring import mirrored_spans
@@ -34,11 +35,14 @@ from pytest_pdfcmp._pdf.printouts import digest_of_annotation, print_only_annota
 from pytest_pdfcmp._pdf.structure import entry, listed
 from pytest_pdfcmp._signature.defects import find_defects
 from pytest_pdfcmp._signature.item_masks import masked_item
-from pytest_pdfcmp._signature.signing import MaskedText, is_ignored, masked_items, masked_text, sign_page
+from pytest_pdfcmp._signature.redaction import restored_items, turned
+from pytest_pdfcmp._signature.signing import MaskedText, is_ignored, masked_items, sign_page
 from pytest_pdfcmp._signature.spans import glyph_digest
 
 # A page is read turned when so many of its glyphs, and this share of them, run in one other direction.
 MIN_TURNING_GLYPHS, MIN_TURNING_SHARE = 40, 2 / 3
+# Of a glyph's width: how far its ink may reach beyond its place.
+MAX_INK_OVERHANG = 0.3
 
 
 @contextmanager
@@ -50,6 +54,7 @@ def page_reading(
     *,
     as_revision_1: bool = False,
     turn: int = 0,
+    lost: Lost | None = None,
 ) -> Iterator["PageReading"]:
     unit = file.structure.user_unit(number) if file.structure else 1.0
     as_revision_1 |= as_format_1
@@ -66,11 +71,15 @@ def page_reading(
             as_format_1=as_format_1,
             as_revision_1=as_revision_1,
             turn=turn,
+            lost=lost,
         )
 
 
 class PageReading:
-    """With `as_format_1` or `as_revision_1`, it leaves out what that did not know, and draws as it did."""
+    """With `as_format_1` or `as_revision_1`, it leaves out what that did not know, and draws as it did.
+
+    With `lost`, the page is a redacted one, and reads as its original did.
+    """
 
     def __init__(
         self,
@@ -83,6 +92,7 @@ class PageReading:
         as_format_1: bool,
         as_revision_1: bool,
         turn: int,
+        lost: Lost | None,
     ) -> None:
         self.opened, self.number, self.turn = opened, number, turn
         self._file, self._unit, self._options, self._as_format_1 = file, unit, options, as_format_1
@@ -100,28 +110,41 @@ class PageReading:
             turned_on_page(region, (displayed.width, displayed.height), turn)
             for region in options.masked_boxes(number, len(file.document))
         ]
+        self._lost = turned(lost or Lost(), (displayed.width, displayed.height), turn)
+        self._texts = PageText(opened, self.objects, options, self.regions, self._lost)
+
+    @property
+    def texts(self) -> PageText:
+        self.canvas.show(CONTENT)  # PDFium reads no text that is switched off.
+        return self._texts
 
     @cached_property
     def text(self) -> MaskedText:
-        self.canvas.show(CONTENT)  # PDFium reads no text that is switched off.
-        glyphs = read_glyphs(self.opened, self.objects)
-        content = PageContent(*self._box[2:], glyphs, self.objects.rules, self.objects.shapes)
-        return masked_text(content, self._options, self.regions)
+        return self.texts.on_page
 
     @cached_property
     def page(self) -> Page:
         text = self.text  # Before anything is drawn, which may bend a stand-in font.
-        annotations = {index: self._with_shown_text(item) for index, item in self._annotations.items()}
-        items = list((annotations | self._print_only(annotations)).values())
-        if not self._as_format_1:
-            items = [*joined_links(items), *(code.item for code in self.codes), *self._facts()]
+        fonts = self.objects.fonts if self._lost.fonts is None else tuple(self._lost.fonts)
         return Page(
             frame=self.opened.frame,
             spans=text.spans,
-            items=masked_items(items, self._options, self.regions),
+            items=self.items,
             glyph_digest=glyph_digest(text.content, text.spans, text.masked_origins),
-            fonts=() if self._as_format_1 else self.objects.fonts,
+            fonts=() if self._as_format_1 else fonts,
         )
+
+    @cached_property
+    def items(self) -> tuple[Item, ...]:
+        return masked_items(self.unmasked_items, self._options, self.regions)
+
+    @cached_property
+    def unmasked_items(self) -> list[Item]:
+        annotations = {index: self._with_shown_text(item) for index, item in self.annotations.items()}
+        items = list((annotations | self._print_only(annotations)).values())
+        if not self._as_format_1:
+            items = [*joined_links(items), *(code.item for code in self.codes), *self._facts()]
+        return restored_items(items, self._lost)
 
     def turn_to_upright(self) -> int:
         """How far to turn the page for most of its text to be level. One turned label does not turn it."""
@@ -136,7 +159,18 @@ class PageReading:
         page = self.page
         members = {code.item.box: code.members for code in self.codes if code.item.box}
         marks = self.marks if Kind.GRAPHICS in self._options.checks else ()
-        return PageElements(self.number, page, self.regions, marks, members, self.appearances, turn=self.turn)
+        inked = (box.grown(MAX_INK_OVERHANG * min(box.width, box.height)) for box in self.text.dropped)
+        reaching_out = [box for box in inked if not any(region.encloses(box) for region in self.regions)]
+        return PageElements(
+            self.number,
+            page,
+            self.regions,
+            marks,
+            members,
+            self.appearances,
+            ignored_glyphs=reaching_out,
+            turn=self.turn,
+        )
 
     def elements_with_outlines(self) -> PageElements:
         outlines = font_outlines(self.objects, self.page.spans, self._file.memo)
@@ -153,6 +187,9 @@ class PageReading:
         if self._as_format_1:
             return []
         marks = [mark for mark in self.marks if not is_ignored(mark.box, self.regions)]
+        return [*self.codes_among(marks), *redacted_codes(self._lost, marks, self.objects)]
+
+    def codes_among(self, marks: Sequence[Mark]) -> list[Code]:
         codes = read_codes(marks, self.canvas, self._box, self._file.memo)
         self.canvas.show(CONTENT)
         return codes
@@ -160,32 +197,34 @@ class PageReading:
     @cached_property
     def appearances(self) -> dict[Box, tuple[Span, ...]]:
         """The words that each field and annotation draws, by its rectangle."""
-        boxes = [item.box for item in self._annotations.values() if item.box and item.check != Kind.LINKS]
-        if not boxes or self._as_format_1:
+        return {box: text.spans for box, text in self.appearance_texts.items()}
+
+    @cached_property
+    def appearance_texts(self) -> dict[Box, MaskedText]:
+        return self.texts.of_appearances(self.appearance_glyphs, self._drawn_boxes)
+
+    @cached_property
+    def appearance_glyphs(self) -> dict[Box, Glyphs]:
+        if not self._drawn_boxes or self._as_format_1:
             return {}
-        glyphs = read_appearances(self.opened, self.number, self._unit, boxes)
-        contents = {box: PageContent(*self._box[2:], found) for box, found in glyphs.items()}
-        return {
-            box: masked_text(content, self._options, self.regions).spans for box, content in contents.items()
-        }
+        return glyphs_by_box(read_appearances(self.opened, self.number, self._unit), self._drawn_boxes)
+
+    @cached_property
+    def _drawn_boxes(self) -> list[Box]:
+        return [item.box for item in self.annotations.values() if item.box and item.check != Kind.LINKS]
 
     @cached_property
     def clipping(self) -> tuple[Sequence[tuple[Box, Box]], Sequence[Box]]:
         return flaws.clipped_texts(self.objects)
 
     def defects(self) -> list[Defect]:
-        self.canvas.show(CONTENT)
-        beyond: Sequence[Span] = ()
-        if not all(self._box.grown(1).encloses(text.box) for text in self.objects.texts):
-            glyphs = read_glyphs(self.opened, self.objects, off_page=True)
-            beyond = masked_text(replace(self.text.content, glyphs=glyphs), self._options, []).spans
         return find_defects(
             self.page.spans,
             self._box,
-            beyond=beyond,
+            beyond=self.texts.beyond.spans,
             clipping=self.clipping,
             missing=flaws.missing_glyphs(self.opened, self.objects),
-            fonts=self.objects.fonts,
+            fonts=self.page.fonts,
             marks=[mark for mark in self.marks_but_codes() if not is_ignored(mark.box, self.regions)],
         )
 
@@ -203,14 +242,15 @@ class PageReading:
     def marks_but_codes(self) -> list[Mark]:
         members = {number for code in self.codes for number in code.members}
         # A picture may hold much else beside its code.
-        return [mark for mark in self.marks if mark.number not in members or self._is_more_than_a_code(mark)]
+        return [mark for mark in self.marks if mark.number not in members or self.is_more_than_a_code(mark)]
 
-    def _is_more_than_a_code(self, mark: Mark) -> bool:
+    def is_more_than_a_code(self, mark: Mark) -> bool:
         areas = (code.item.box.area for code in self.codes if code.item.box and mark.number in code.members)
         return mark.box.area > MAX_CARRIER_AREA * sum(areas)
 
     @cached_property
-    def _annotations(self) -> dict[int, Item]:
+    def annotations(self) -> dict[int, Item]:
+        """Links and fields too, by their index on the page."""
         return read_page_items(
             self.opened,
             self._parsed,
@@ -243,7 +283,7 @@ class PageReading:
     def _masked_lines(self, item: Item) -> list[Box]:
         """The lines of a field or annotation that a mask lets vary."""
         assert item.box
-        is_masked, lines = self._has_masked_value(item), []
+        is_masked, lines = self.has_masked_value(item), []
         for span in self.appearances.get(item.box, ()):
             if span.angle and (span.masked or is_masked):
                 return [item.box]
@@ -251,7 +291,7 @@ class PageReading:
                 lines.append(span.box.grown(1)._replace(left=item.box.left, right=item.box.right))
         return lines
 
-    def _has_masked_value(self, item: Item) -> bool:
+    def has_masked_value(self, item: Item) -> bool:
         """A field may show its masked value in another form."""
         return item.check == Kind.FIELDS and PLACEHOLDER in masked_item(item, self._options).value
 
@@ -268,7 +308,7 @@ class PageReading:
             return item._replace(details=(*item.details, ("drawn empty", "yes")))
         # Where a merge took its value, or the screen does not show it, only its words can name a change.
         is_unnamed = "left out of the form" in details and not item.value
-        is_printed = "not shown on screen" in details and not self._has_masked_value(item)
+        is_printed = "not shown on screen" in details and not self.has_masked_value(item)
         if (is_unnamed or is_printed) and shown not in ("", item.value) and not self._as_revision_1:
             return item._replace(details=(*item.details, ("text", shown)))
         return item

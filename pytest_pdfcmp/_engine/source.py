@@ -15,6 +15,7 @@ from typing import IO, Any, BinaryIO
 from pytest_pdfcmp._model.errors import UnreadablePdf
 from pytest_pdfcmp._model.escaping import printable, shortened
 from pytest_pdfcmp._model.limits import MAX_FILE_BYTES
+from pytest_pdfcmp._model.redaction import Redaction
 
 # The header is looked for in the first chunk.
 CHUNK_BYTES = 1 << 20
@@ -34,6 +35,12 @@ class Source:
     sha256: str
     size: int
     header_offset: int = 0
+    redaction: Redaction | None = None
+    """For an approved PDF that masked values were taken out of."""
+
+    @property
+    def original_size(self) -> int:
+        return self.redaction.original_size if self.redaction else self.size
 
     def error(self, cause: object) -> UnreadablePdf:
         return UnreadablePdf(f"{self.label} {cause}.")

@@ -7,10 +7,12 @@ from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.damage import DAMAGE_FACT, STRUCTURE_CHECKS, TOO_DAMAGED
 from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._model.redaction import Lost
 from pytest_pdfcmp._pdf import attachments, data, file_contents
 from pytest_pdfcmp._pdf.document import PdfFile
 from pytest_pdfcmp._pdf.facts import read_facts
 from pytest_pdfcmp._signature.item_masks import masked_item
+from pytest_pdfcmp._signature.redaction import restored_items
 
 
 def document_items(file: PdfFile, options: Options, *, as_format_1: bool, as_revision_1: bool) -> list[Item]:
@@ -31,6 +33,13 @@ def document_items(file: PdfFile, options: Options, *, as_format_1: bool, as_rev
     if not as_format_1 and (damage := _damage(file, options, as_revision_1)):
         items.append(Item(Kind.DOCUMENT.value, DAMAGE_FACT, damage))
     return items
+
+
+def with_lost_items(items: Sequence[Item], lost: Lost, options: Options) -> list[Item]:
+    """Those of a redacted PDF, as its original gave them."""
+    groups = [group for group in lost.items if group.check in options.checks]
+    masked = [group._replace(items=[masked_item(item, options) for item in group.items]) for group in groups]
+    return restored_items(items, Lost(items=masked))
 
 
 def _attachments(

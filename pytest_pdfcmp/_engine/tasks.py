@@ -17,9 +17,10 @@ from pytest_pdfcmp._signature.entries import StoredPage
 if TYPE_CHECKING:
     from pytest_pdfcmp._compare.looks import Look, Sight
     from pytest_pdfcmp._engine.reading import PageReading
+    from pytest_pdfcmp._engine.redaction.plans import PagePlan
     from pytest_pdfcmp._model.contents import PdfPage
+    from pytest_pdfcmp._model.redaction import MaskMatch
     from pytest_pdfcmp._pdf.document import PdfFile
-    from pytest_pdfcmp._signature.mask_matches import MaskMatch
 
 Trial = float | tuple[PageElements, PageElements] | None
 """Of two pages: None if exact evidence shows them to be the same, their similarity if they match, and else
@@ -32,6 +33,8 @@ class FileRequest(NamedTuple):
     as_format_1: bool = False
     without_structure: bool = False
     """For a snapshot that was made when qpdf could not open the file."""
+    lost: str = ""
+    """Packed: what a redacted PDF has lost as a whole."""
 
     def open(self) -> "PdfFile":
         return SHELF.open(self.sha256, self.options.password)
@@ -52,14 +55,22 @@ class PageRequest(NamedTuple):
     file: FileRequest
     number: int
     fingerprint: str = ""
+    lost: str = ""
+    """Packed: what the page of a redacted PDF has lost."""
 
     @contextmanager
     def read(self, turn: int = 0) -> "Iterator[PageReading]":
         from pytest_pdfcmp._engine.reading import page_reading
+        from pytest_pdfcmp._signature.redaction import unpack_lost
 
+        options, as_format_1, lost = (
+            self.file.options,
+            self.file.as_format_1,
+            unpack_lost(self.lost, self.number),
+        )
         with (
             self.file.opened() as file,
-            page_reading(file, self.number, self.file.options, self.file.as_format_1, turn=turn) as reading,
+            page_reading(file, self.number, options, as_format_1, turn=turn, lost=lost) as reading,
         ):
             yield reading
 
@@ -86,8 +97,9 @@ class Survey:
 
 
 def survey(request: FileRequest) -> Survey:
-    from pytest_pdfcmp._engine.surveying import document_items
+    from pytest_pdfcmp._engine.surveying import document_items, with_lost_items
     from pytest_pdfcmp._pdf.fingerprints import page_fingerprints
+    from pytest_pdfcmp._signature.redaction import unpack_lost
 
     with request.opened() as file:
         count, structure = len(file.document), file.structure
@@ -96,6 +108,8 @@ def survey(request: FileRequest) -> Survey:
         has_fingerprints = file.needed_no_repair and not request.as_format_1
         fingerprints = page_fingerprints(structure, numbers) if structure and has_fingerprints else {}
         items = document_items(file, request.options, as_format_1=request.as_format_1, as_revision_1=False)
+    if request.lost:
+        items = with_lost_items(items, unpack_lost(request.lost, None), request.options)
     return Survey(count, numbers, fingerprints, items)
 
 
@@ -113,13 +127,32 @@ def read_entry(request: PageRequest) -> StoredPage:
         return encode_page(reading.signature(), request.number, request.fingerprint)
 
 
+def read_entry_and_plan(request: PageRequest) -> "tuple[StoredPage, PagePlan]":
+    """Both from one reading of the page."""
+    from pytest_pdfcmp._engine.redaction.finding import plan_page
+    from pytest_pdfcmp._signature.encoding import encode_page
+
+    with request.read() as reading:
+        plan = plan_page(reading, request.file.open(), request.file.options)
+        return encode_page(reading.signature(), request.number, request.fingerprint), plan
+
+
+def read_plan(request: PageRequest) -> "PagePlan":
+    from pytest_pdfcmp._engine.redaction.finding import plan_page
+
+    with request.read() as reading:
+        return plan_page(reading, request.file.open(), request.file.options)
+
+
 def try_pages(old: PageRequest, new: PageRequest, old_words: str) -> Trial:
     """`old_words` is from the old page's entry."""
     from pytest_pdfcmp._pdf.text_runs import compare_runs
 
     runs = None
     if old.fingerprint and new.fingerprint:
-        runs = compare_runs(old.file.open(), old.number, new.file.open(), new.number)
+        runs = compare_runs(
+            old.file.open(), old.number, new.file.open(), new.number, is_redacted=bool(old.lost)
+        )
     if runs and not runs.unlike:
         return None
 
@@ -177,14 +210,18 @@ def draw_page(request: PageRequest) -> bytes:
         return page_picture(reading)
 
 
-def find_mask_matches(request: PageRequest, options: Options) -> "list[MaskMatch]":
-    """The request is for a reading without masks, and `options` has the patterns."""
+def find_mask_matches(request: PageRequest) -> "list[MaskMatch]":
     from pytest_pdfcmp._signature.mask_matches import matches_in_items, matches_in_text
+    from pytest_pdfcmp._signature.redaction import unpack_lost
+    from pytest_pdfcmp._signature.signing import is_ignored
 
+    options = request.file.options
     with request.read() as reading:
+        items = [item for item in reading.unmasked_items if not is_ignored(item.box, reading.regions)]
         return [
-            *matches_in_text(reading.text.content, options),
-            *matches_in_items(reading.page.items, options),
+            *unpack_lost(request.lost, request.number).matches,
+            *matches_in_text(reading.text, options),
+            *matches_in_items(items, options),
         ]
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from pytest_pdfcmp._engine.source import Source
+from pytest_pdfcmp._model.files import digest_of
 
 Span = tuple[int, int]
 
@@ -13,6 +14,7 @@ CHUNK_BYTES = 1 << 20
 # The end of a file holds its trailer, and an Info dictionary or XMP packet is no longer than this.
 MAX_PART_BYTES = 1 << 16
 
+_ENCRYPTED = "encrypted"
 _STRING = rb"\((?:[^\\()]|\\.)*+\)"
 _INFO_DATE = re.compile(rb"/(?:CreationDate|ModDate)\s*\((D:[-+'Z\d]*)\)|%s" % _STRING, re.DOTALL)
 _TRAILER_ID = re.compile(
@@ -30,6 +32,8 @@ _WORD = re.compile(rb"\w*")
 
 def differ_only_in_dates(old: Source, new: Source) -> bool:
     """False whenever it cannot be sure."""
+    if old.redaction:
+        return old.redaction.original_digest == digest_for_shortcut(new) != _ENCRYPTED
     if old.size != new.size:
         return False
     with _mapped(old) as before, _mapped(new) as after:
@@ -51,6 +55,15 @@ def differ_only_in_dates(old: Source, new: Source) -> bool:
                     return False
             done = end
         return True
+
+
+def digest_for_shortcut(source: Source) -> str:
+    """Stands in for a file that is not kept as it is."""
+    with _mapped(source) as data:
+        # Only opening it shows that the password is right.
+        if data.find(b"/Encrypt") >= 0:
+            return _ENCRYPTED
+        return digest_of(str(source.size), digest_without_dates(data))
 
 
 def digest_without_dates(data: mmap.mmap) -> str:

@@ -25,6 +25,8 @@ class PageElements:
     """For each embedded font, a checksum of the outline of each character."""
     mirrored: frozenset[int] = frozenset()
     """The indexes of the spans that are drawn as in a mirror."""
+    ignored_glyphs: Sequence[Box] = ()
+    """Of those that are centred in an ignored region, and reach out of it."""
     turn: int = 0
     """In degrees clockwise: how far the page was turned from its display, to be read upright."""
     zoom: Zoom = field(default_factory=Zoom)

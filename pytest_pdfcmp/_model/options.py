@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any, TypedDict
@@ -15,6 +15,7 @@ from pytest_pdfcmp._model.limits import MAX_PAGES
 # In points. Rewriting a file moves words by up to 0.2; the smallest move worth a failure is about 1.
 POSITION_TOLERANCE = 0.5
 MAX_POSITION_TOLERANCE = 72
+MASK_OPTIONS = frozenset({"ignore_text", "ignore_regions"})
 
 
 class Password(str):
@@ -64,7 +65,7 @@ class Options:
         if unknown := sorted(arguments.keys() - _READERS.keys()):
             raise OptionError(f"There is no option {unknown[0]!r}; choose from {', '.join(_READERS)}.")
         given = {name: _READERS[name](value) for name, value in arguments.items() if value is not None}
-        for mask in given.keys() & {"ignore_text", "ignore_regions"}:
+        for mask in given.keys() & MASK_OPTIONS:
             given[mask] = tuple(dict.fromkeys(getattr(self, mask) + given[mask]))
         return replace(self, **given)
 
@@ -82,10 +83,18 @@ class Options:
         here = (None, page, page - page_count - 1)
         return [box_of(region) for region in self.ignore_regions if region.page in here]
 
+    @property
+    def has_masks(self) -> bool:
+        return bool(self.ignore_text or self.ignore_regions)
+
+    def without_patterns(self, texts: Collection[str]) -> "Options":
+        rest = (pattern for pattern in self.ignore_text if pattern_text(pattern) not in texts)
+        return replace(self, ignore_text=tuple(rest))
+
     def recorded(self) -> dict[str, list[str]]:
         """The options that shape a snapshot, in the words that it stores. Defaults are left out."""
         recorded = {
-            "ignore_text": sorted(map(_pattern_text, self.ignore_text)),
+            "ignore_text": sorted(map(pattern_text, self.ignore_text)),
             "ignore_regions": sorted(map(_region_text, self.ignore_regions)),
             "pages": [str(page) for page in self.pages or ()],
             "checks": [] if self.checks == DEFAULT_CHECKS else sorted(self.checks),
@@ -114,7 +123,8 @@ def parse_pages(text: str) -> list[int]:
     return pages
 
 
-def _pattern_text(pattern: re.Pattern[str]) -> str:
+def pattern_text(pattern: re.Pattern[str]) -> str:
+    """With its flags, as a snapshot writes it."""
     letters = {re.ASCII: "a", re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBOSE: "x"}
     flags = "".join(letter for flag, letter in letters.items() if pattern.flags & flag)
     prefix = f"(?{flags})" if flags else ""

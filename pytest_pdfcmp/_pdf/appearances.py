@@ -16,11 +16,11 @@ from pytest_pdfcmp._pdf.page_copies import remove_first_objects
 Glyphs = dict[float, list[Glyph]]
 
 
-def read_appearances(page: OpenPage, number: int, unit: float, boxes: Sequence[Box]) -> dict[Box, Glyphs]:
-    """The glyphs in each box, by writing direction. PDFium reads them only once they are part of a page."""
+def glyphs_by_box(drawn: Glyphs, boxes: Sequence[Box]) -> dict[Box, Glyphs]:
+    """Each goes to the smallest box that it starts in."""
     found: dict[Box, Glyphs] = {}
     smallest_first = sorted(boxes, key=lambda box: box.area)
-    for angle, glyphs in _flattened_glyphs(page, number, unit).items():
+    for angle, glyphs in drawn.items():
         for glyph in glyphs:
             start = turn(glyph.x + 0.1 * glyph.size, glyph.y - 0.3 * glyph.size, angle)
             if box := next((box for box in smallest_first if box.holds(*start)), None):
@@ -28,7 +28,8 @@ def read_appearances(page: OpenPage, number: int, unit: float, boxes: Sequence[B
     return found
 
 
-def _flattened_glyphs(page: OpenPage, number: int, unit: float) -> Glyphs:
+def read_appearances(page: OpenPage, number: int, unit: float) -> Glyphs:
+    """By writing direction. PDFium reads them only once they are part of a page."""
     with pypdfium2.PdfDocument.new() as scratch:
         try:
             scratch.import_pages(page.document, [number - 1])

@@ -13,6 +13,9 @@ from pytest_pdfcmp._model.content import Item, describe_bytes
 from pytest_pdfcmp._model.drawing import CONTENT, GRAPHICS, Canvas, Layer, Pixels, pixel_size
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import Mark
+from pytest_pdfcmp._model.page import PLACEHOLDER
+from pytest_pdfcmp._model.redaction import Lost
+from pytest_pdfcmp._pdf.objects import PageObjects
 
 # In pixels to the point. The narrowest bars in use are about 0.4 pt wide.
 SCALE = 6.0
@@ -27,6 +30,8 @@ MAX_PHOTO_AREA = 150_000
 MIN_TWO_TONE_SHARE = 0.55
 # These have no check digit or one weak one, so stripes in a chart can pass for a short one.
 MIN_WEAK_PAYLOAD = 6
+# In points. A stand-in is drawn to its code's box, which is stored in hundredths.
+SAME_EDGE = 0.02
 _MATRIX_FORMATS = ("QR", "Micro", "rMQR", "Data Matrix", "Aztec", "PDF417", "Compact", "Maxi")
 _WEAK_FORMATS = ("ITF", "Codabar", "DataBar", "DX", "Telepen")
 
@@ -57,6 +62,18 @@ def read_codes(marks: Sequence[Mark], canvas: Canvas, page: Box, memo: dict[obje
                 inside = (mark for mark in group if mark.box.overlaps(item.box.grown(1)))
                 codes.append(Code(item, frozenset(mark.number for mark in inside)))
     return codes
+
+
+def redacted_codes(lost: Lost, marks: Sequence[Mark], objects: PageObjects) -> Iterator[Code]:
+    """Those that were taken out of a page, each with its stand-in or the picture that it was part of."""
+    for group in lost.items:
+        for item in group.items if group.check == Kind.GRAPHICS else ():
+            if item.box and PLACEHOLDER in item.value:
+                stand_ins = [
+                    mark for mark in marks if objects.graphics[mark.number].box.distance(item.box) < SAME_EDGE
+                ]
+                pictures = [mark for mark in marks if mark.bitmap and mark.box.grown(1).encloses(item.box)]
+                yield Code(item, frozenset(mark.number for mark in stand_ins or pictures[-1:]))
 
 
 def _likely_groups(marks: Sequence[Mark]) -> Iterator[list[Mark]]:

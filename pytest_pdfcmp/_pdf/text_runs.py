@@ -18,6 +18,7 @@ from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._pdf.document import PdfFile
 from pytest_pdfcmp._pdf.fingerprints import GraphHasher
 from pytest_pdfcmp._pdf.objects import PageObjects
+from pytest_pdfcmp._pdf.redaction.text_cuts import STAND_IN_SHOW
 from pytest_pdfcmp._pdf.specimens import draw_alike
 from pytest_pdfcmp._pdf.structure import entries, entry, inherited, listed, text_of
 
@@ -35,10 +36,12 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _STRINGS, _SHOWS = re.compile(_STRING, re.DOTALL), re.compile(_SHOW, re.DOTALL)
+_BARE_STEPS = re.compile(rb"\[[-+\d.\s]*+\]\s*+TJ")
 _NAMES = re.compile(rb"/[^\s/\[\]<>()%]*")
 # Any of these left outside the tokens was not understood: text, comments, inline pictures, text as a clip.
 _DOUBTFUL = re.compile(rb"T[jJf]|['\"%#()\0]|\bBI\b|[4-7][.0]*\s+Tr|[qQ]")
 _RESOURCES = ("/ExtGState", "/ColorSpace", "/Pattern", "/Shading", "/XObject", "/Properties")
+_UNLIKE_ANY_SHOW = b"(a stand-in for masked text) Tj"
 _ALWAYS_USED = {"/DefaultRGB", "/DefaultGray", "/DefaultCMYK"}
 
 
@@ -71,10 +74,15 @@ class Runs(NamedTuple):
     unlike: Sequence[int]
 
 
-def compare_runs(old: PdfFile, old_page: int, new: PdfFile, new_page: int) -> Runs | None:
-    """None when the pages may differ anywhere. Both files must be fit for fingerprints."""
+def compare_runs(
+    old: PdfFile, old_page: int, new: PdfFile, new_page: int, *, is_redacted: bool = False
+) -> Runs | None:
+    """None when the pages may differ anywhere. Both files must be fit for fingerprints.
+
+    `is_redacted` is said of the old page.
+    """
     try:
-        before, after = _content(old, old_page), _content(new, new_page)
+        before, after = _content(old, old_page, is_redacted), _content(new, new_page, False)
         if not before or not after or before.skeleton != after.skeleton:
             return None
         if _surroundings(old, old_page, before) != _surroundings(new, new_page, after):
@@ -106,7 +114,7 @@ def compare_runs(old: PdfFile, old_page: int, new: PdfFile, new_page: int) -> Ru
 def boxes_of_runs(runs: Sequence[Run], wanted: Sequence[int], objects: PageObjects) -> list[Box] | None:
     """Where some runs lie. PDFium makes one object of each string shown, or None is returned."""
     texts = [text for text in objects.texts if not text.nesting.forms]
-    counts = [len(_SHOWS.findall(run.content)) for run in runs]
+    counts = [len(_SHOWS.findall(run.content)) - len(_BARE_STEPS.findall(run.content)) for run in runs]
     if sum(counts) != len(texts):
         return None
     starts = [0, *accumulate(counts)]
@@ -122,13 +130,15 @@ def _hasher(file: PdfFile) -> GraphHasher:
     return hasher
 
 
-def _content(file: PdfFile, number: int) -> _Content | None:
+def _content(file: PdfFile, number: int, is_redacted: bool) -> _Content | None:
     assert file.structure
     page = file.structure.pages[number - 1]
     streams = listed(page.get("/Contents"))
     if not all(isinstance(stream, pikepdf.Stream) for stream in streams):
         return None
-    parts = _split(b" ".join(stream.read_bytes() for stream in streams))
+    data = b" ".join(stream.read_bytes() for stream in streams)
+    # A stand-in puts back the font that it found, so it is one more show in its run.
+    parts = _split(STAND_IN_SHOW.sub(_UNLIKE_ANY_SHOW, data) if is_redacted else data)
     resources = inherited(page, "/Resources")
     if not parts or any(entry(resources, "/Font", font) is None for font in parts.fonts):
         return None

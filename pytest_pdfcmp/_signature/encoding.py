@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from pytest_pdfcmp._model.content import Font, Picture, Style
+from pytest_pdfcmp._model.content import Font, Picture
 from pytest_pdfcmp._model.page import Defect, Frame, Grid, Joint, Page, Signature, Span
 from pytest_pdfcmp._signature.entries import (
     StoredPage,
     as_box,
     as_item,
     as_number,
+    as_style,
     pack,
     pack_record,
     reading,
@@ -109,10 +110,7 @@ def _defects(record: Any) -> tuple[Defect, ...]:
 
 
 def _page(record: Any) -> Page:
-    styles = [
-        Style(str(font), max(as_number(size), 0.01), _color(*color), str(paint), int(slant))
-        for font, size, color, paint, slant in record["styles"]
-    ]
+    styles = list(map(as_style, record["styles"]))
     columns = (
         map(str, record["text"]),
         [_JOINTS[joint] for joint in record["joint"]],
@@ -146,11 +144,6 @@ def decode_hashes(stored: StoredPage) -> tuple[bytes, bytes]:
 def _steps(points: Sequence[float]) -> list[int]:
     """Twentieths of a point, each from the one before, which compresses well."""
     return [b - a for a, b in pairwise([0, *(round(20 * value) for value in points)])]
-
-
-def _color(red: int, green: int, blue: int, alpha: int) -> tuple[int, int, int, int]:
-    red, green, blue, alpha = bytes((red, green, blue, alpha))  # Refuses what is out of range.
-    return red, green, blue, alpha
 
 
 def _encode_grid(grid: Grid) -> str:

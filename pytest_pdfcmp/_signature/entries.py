@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pytest_pdfcmp._model.checks import item_subject
-from pytest_pdfcmp._model.content import Item
+from pytest_pdfcmp._model.content import Item, Style
 from pytest_pdfcmp._model.errors import DamagedSnapshot
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box
@@ -72,6 +72,12 @@ def as_number(value: Any) -> float:
 
 def as_box(edges: Any) -> Box:
     return Box(*map(as_number, edges))
+
+
+def as_style(fields: Any) -> Style:
+    font, size, color, paint, slant = fields
+    red, green, blue, alpha = bytes(list(color))  # Refuses what is out of range.
+    return Style(str(font), max(as_number(size), 0.01), (red, green, blue, alpha), str(paint), int(slant))
 
 
 def as_item(fields: Any) -> Item:

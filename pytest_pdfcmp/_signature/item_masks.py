@@ -1,7 +1,8 @@
 """Applies `ignore_text` and `checks` to items."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 from pytest_pdfcmp._model.checks import CHECKS, Kind
 from pytest_pdfcmp._model.content import Item, describe_bytes
@@ -46,11 +47,11 @@ def masked_item(item: Item, options: Options) -> Item:
     if item.check == Kind.DOCUMENT and not item.name.startswith(_WORDED_FACTS):
         patterns = ()
     # Only what people wrote is masked: a pattern for dates must not hide a page number or a flag.
-    name = item.name if item.check in (Kind.GRAPHICS, Kind.DOCUMENT) else _masked_text(item.name, patterns)
-    value = _masked_text(item.value, patterns)
+    name = item.name if item.check in (Kind.GRAPHICS, Kind.DOCUMENT) else masked_string(item.name, patterns)
+    value = masked_string(item.value, patterns)
     details = []
     for key, text in item.details:
-        masked = _masked_text(text, patterns) if key in _WORDED_DETAILS else text
+        masked = masked_string(text, patterns) if key in _WORDED_DETAILS else text
         details.append((key, _bounded(masked) if key == "file" else masked))
     return with_stable_name(item._replace(name=name, value=_bounded(value), details=tuple(details)))
 
@@ -64,12 +65,21 @@ def _bounded(text: str) -> str:
     return describe_bytes(text.encode(errors="surrogatepass")) if len(text) > MAX_VALUE_LENGTH else text
 
 
-def _masked_text(text: str, patterns: Sequence[re.Pattern[str]]) -> str:
+def matched_spans(text: str, patterns: Sequence[re.Pattern[str]]) -> Iterator[tuple[int, int]]:
+    """A placeholder in a redacted PDF stands for any value, so a wider pattern may match across it."""
+    readings = [text]
+    if patterns and PLACEHOLDER in text:
+        readings.append(text.replace(PLACEHOLDER, "0" * len(PLACEHOLDER)))
+        yield from (found.span() for found in re.finditer(PLACEHOLDER, text))
+    for pattern, reading in product(patterns, readings):
+        yield from (match.span() for match in pattern.finditer(reading) if match[0])
+
+
+def masked_string(text: str, patterns: Sequence[re.Pattern[str]]) -> str:
+    """With a placeholder for each match."""
     parts: list[str] = []
     done = 0
-    for start, end in sorted(
-        match.span() for pattern in patterns for match in pattern.finditer(text) if match[0]
-    ):
+    for start, end in sorted(matched_spans(text, patterns)):
         if start >= done:
             parts += [text[done:start], PLACEHOLDER]
         done = max(done, end)

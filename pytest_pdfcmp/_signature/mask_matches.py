@@ -1,29 +1,23 @@
 """Tells which `ignore_text` pattern matches where. A placeholder does not say."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
-from pytest_pdfcmp._model.content import Item, PageContent
-from pytest_pdfcmp._model.geometry import Box
-from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._model.content import Item
+from pytest_pdfcmp._model.options import Options, pattern_text
+from pytest_pdfcmp._model.redaction import MaskMatch
 from pytest_pdfcmp._signature.item_masks import masked_item
 from pytest_pdfcmp._signature.masks import masked_glyphs
+from pytest_pdfcmp._signature.signing import MaskedText
 from pytest_pdfcmp._signature.spans import spans_of
-from pytest_pdfcmp._text.rebuild import rebuild_text
 
 
-class MaskMatch(NamedTuple):
-    pattern: re.Pattern[str]
-    box: Box | None
-
-
-def matches_in_text(content: PageContent, options: Options) -> Iterator[MaskMatch]:
-    rows = rebuild_text(content)
-    for pattern in options.ignore_text:
-        spans, _ = spans_of(rows, masked_glyphs(rows, [pattern]))
-        yield from (MaskMatch(pattern, span.box) for span in spans if span.masked)
+def matches_in_text(text: MaskedText, options: Options) -> Iterator[MaskMatch]:
+    """For text that was read with these options."""
+    for pattern in options.ignore_text if text.matches else ():
+        matches = masked_glyphs(text.rows, [pattern])
+        spans = text.spans if matches == text.matches else spans_of(text.rows, matches)[0]
+        yield from (MaskMatch(pattern_text(pattern), span.box.rounded(1)) for span in spans if span.masked)
 
 
 def matches_in_items(items: Sequence[Item], options: Options) -> Iterator[MaskMatch]:
@@ -33,4 +27,4 @@ def matches_in_items(items: Sequence[Item], options: Options) -> Iterator[MaskMa
         alone = replace(options, ignore_text=(pattern,))
         for item in items:
             if masked_item(item, alone) != masked_item(item, unmasked):
-                yield MaskMatch(pattern, item.box)
+                yield MaskMatch(pattern_text(pattern), item.box)

@@ -1,9 +1,9 @@
 """Finds what `ignore_text` and `ignore_regions` cover."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 
 from pytest_pdfcmp._model.content import Glyph, PageContent
 from pytest_pdfcmp._model.geometry import Box, turn
@@ -16,6 +16,8 @@ MAX_WRAP_STEP = 2.5
 
 Patterns = Sequence[re.Pattern[str]]
 Line = Sequence[Word]
+Place = tuple[float, float, float]
+"""A glyph's `x`, `y` and `end`, which stay as they are when its text is rebuilt."""
 
 
 def outside_regions(content: PageContent, boxes: Sequence[Box]) -> tuple[PageContent, list[Box]]:
@@ -35,18 +37,36 @@ def outside_regions(content: PageContent, boxes: Sequence[Box]) -> tuple[PageCon
     return replace(content, glyphs=kept), dropped
 
 
-def masked_glyphs(rows: Sequence[TextRow], patterns: Patterns) -> dict[int, int]:
-    """For the id of each glyph that a pattern matches, a number for its match. Overlapping ones are one."""
+def glyphs_in(rows: Sequence[TextRow]) -> Iterator[tuple[float, Glyph]]:
+    """In reading order, each with its direction."""
+    for row in rows:
+        for cell in row.cells:
+            for line in cell:
+                yield from zip(repeat(row.angle), chain.from_iterable(line))
+
+
+def masked_glyphs(
+    rows: Sequence[TextRow], patterns: Patterns, known: Mapping[Place, int] | None = None
+) -> dict[int, int]:
+    """For the id of each glyph that a pattern matches, a number for its match. Overlapping ones are one.
+
+    `known` has the glyphs of matches that these rows do not show whole.
+    """
     masked: dict[int, int] = {}
+    if known:
+        firsts: dict[int, int] = {}
+        for _, glyph in glyphs_in(rows):
+            if (match := known.get(glyph[:3])) is not None:
+                masked[id(glyph)] = firsts.setdefault(match, id(glyph))
     if not patterns:
         return masked
     for row in rows:
         for lines in row.cells:
-            for match in _matched_glyphs(lines, patterns):
-                _add_match(masked, set(map(id, match)))
+            for glyphs in _matched_glyphs(lines, patterns):
+                _add_match(masked, set(map(id, glyphs)))
     for first, second, joint in _pairs_a_match_may_span(rows):
-        for match in _matched_glyphs([first, second], patterns, joint):
-            ids, first_line = set(map(id, match)), {id(glyph) for word in first for glyph in word}
+        for glyphs in _matched_glyphs([first, second], patterns, joint):
+            ids, first_line = set(map(id, glyphs)), {id(glyph) for word in first for glyph in word}
             # Only a match that needs both blocks counts, so that `.*` never runs on into the next.
             if ids & first_line and ids - first_line and masked.keys().isdisjoint(ids):
                 _add_match(masked, ids)

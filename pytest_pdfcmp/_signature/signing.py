@@ -1,6 +1,6 @@
 """Makes a page's masked text and its signature from what was read of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pytest_pdfcmp._model.checks import Kind
@@ -11,10 +11,12 @@ from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import PLACEHOLDER, Defect, Page, Signature, Span
 from pytest_pdfcmp._signature import grids, hashes, masks
 from pytest_pdfcmp._signature.item_masks import masked_item
+from pytest_pdfcmp._signature.overprint import parted_from_overprint
 from pytest_pdfcmp._signature.readable import summary_lines
 from pytest_pdfcmp._signature.spans import spans_of
 from pytest_pdfcmp._signature.tokens import tokens_of
 from pytest_pdfcmp._text.rebuild import rebuild_text
+from pytest_pdfcmp._text.records import TextRow
 
 # In points. A link's or field's rectangle may stick out of a masked region by this much.
 REGION_MARGIN = 3
@@ -35,14 +37,28 @@ class MaskedText(NamedTuple):
     masked_origins: set[Point]
     dropped: Sequence[Box]
     """The room that the glyphs in ignored regions took."""
+    rows: Sequence[TextRow]
+    matches: Mapping[int, int]
+    """For the id of each masked glyph of the rows, a number for its match."""
+
+    def masked_places(self) -> dict[masks.Place, int]:
+        glyphs = (glyph for _, glyph in masks.glyphs_in(self.rows) if id(glyph) in self.matches)
+        return {glyph[:3]: self.matches[id(glyph)] for glyph in glyphs}
 
 
-def masked_text(content: PageContent, options: Options, regions: Sequence[Box]) -> MaskedText:
-    """Rebuild the text, and apply both kinds of mask."""
+def masked_text(
+    content: PageContent,
+    options: Options,
+    regions: Sequence[Box],
+    known: Mapping[masks.Place, int] | None = None,
+) -> MaskedText:
+    """Rebuild the text, and apply both kinds of mask. `known` has glyphs that are masked already."""
     content, dropped = masks.outside_regions(content, regions)
-    rows = rebuild_text(content)
-    spans, masked_origins = spans_of(rows, masks.masked_glyphs(rows, options.ignore_text))
-    return MaskedText(content, tuple(spans), masked_origins, dropped)
+    layers, known = parted_from_overprint(content, options.ignore_text, known or {})
+    rows = [row for layer in layers for row in rebuild_text(layer)]
+    matches = masks.masked_glyphs(rows, options.ignore_text, known)
+    spans, masked_origins = spans_of(rows, matches)
+    return MaskedText(content, tuple(spans), masked_origins, dropped, rows, matches)
 
 
 def masked_items(items: Sequence[Item], options: Options, regions: Sequence[Box]) -> tuple[Item, ...]:

@@ -12,18 +12,24 @@ from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.errors import DamagedSnapshot, NewerSnapshot
 from pytest_pdfcmp._model.escaping import printable, shortened
 from pytest_pdfcmp._model.files import digest_of
+from pytest_pdfcmp._model.redaction import Redaction
 from pytest_pdfcmp._signature.entries import StoredPage, decode_items, pack_record
 from pytest_pdfcmp._signature.readable import item_lines, page_lines
 
-FORMAT = 2
+FORMAT = 3
+# Before it, approved PDFs were kept whole.
+FIRST_REDACTED_FORMAT = 3
 
 _PAGE_FIELDS = ("fingerprint", "hashes", "words", "graphics", "ink")
 _HEADING = re.compile(r"== (?:(signature of )?(?:page ([1-9]\d{0,5})|the document)|end) ==")
 _HEADER = re.compile(
-    r"pdfsnap ([12])\npages ([1-9]\d*)(?:\nkilobytes (\d{1,9}))?(?:\npdf ([0-9a-f]{64}) (\w+))?", re.ASCII
+    r"pdfsnap ([123])\npages ([1-9]\d*)(?:\nkilobytes (\d{1,9}))?"
+    r"(?:\npdf ([0-9a-f]{64}) (\w+)|\nno pdf: (.+))?",
+    re.ASCII,
 )
+_REDACTION_LINE = re.compile(r"page ([1-9]\d{0,5}) (\S+)")
 _CONFLICT_MARKERS = ("<" * 7, "=" * 7, ">" * 7)
-_END = "== end =="
+_REDACTION, _END = "== redaction ==", "== end =="
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,10 @@ class Snapshot:
     pdf_digest: str = ""
     """The SHA-256 of the approved PDF, where one is kept."""
     format: int = FORMAT
+    redaction: Redaction | None = None
+    """None if the approved PDF is as it was made."""
+    why_no_pdf: str = ""
+    """What stood in the way of its redaction."""
 
 
 def write_snapshot(snapshot: Snapshot) -> bytes:
@@ -54,7 +64,11 @@ def _lines(snapshot: Snapshot) -> Iterator[str]:
     if snapshot.kilobytes:
         header.append(f"kilobytes {snapshot.kilobytes}")
     if snapshot.pdf_digest:
-        header.append(f"pdf {snapshot.pdf_digest} {_binding(snapshot.pdf_digest, snapshot.pages)}")
+        header.append(
+            f"pdf {snapshot.pdf_digest} {_binding(snapshot.pdf_digest, snapshot.pages, snapshot.redaction)}"
+        )
+    elif snapshot.why_no_pdf:
+        header.append(f"no pdf: {snapshot.why_no_pdf}")
     header += [f"option {name} {json.dumps(list(values))}" for name, values in snapshot.options.items()]
     yield from header
     for page in snapshot.pages:
@@ -66,12 +80,25 @@ def _lines(snapshot: Snapshot) -> Iterator[str]:
         fields = [f"{name} {getattr(page, name)}".rstrip() for name in _PAGE_FIELDS]
         yield from ("", f"== signature of page {page.number} ==", *fields, _seal([*page.lines, *fields]))
     items = f"items {pack_record(snapshot.items)}"
-    yield from ("", "== signature of the document ==", items, _seal([*readable, items]), "", _END)
+    yield from ("", "== signature of the document ==", items, _seal([*readable, items]))
+    if redaction := snapshot.redaction:
+        fields = [
+            f"original {redaction.original_size} {redaction.original_digest}",
+            f"document {redaction.document}".rstrip(),
+            *(f"page {number} {packed}" for number, packed in redaction.pages.items()),
+        ]
+        yield from ("", _REDACTION, *fields, _redaction_seal(fields, snapshot.pdf_digest, redaction.patterns))
+    yield from ("", _END)
 
 
-def _binding(pdf_digest: str, pages: Sequence[StoredPage]) -> str:
+def _redaction_seal(fields: Sequence[str], pdf_digest: str, patterns: Sequence[str]) -> str:
+    return _seal([pdf_digest, json.dumps(list(patterns)), *fields])
+
+
+def _binding(pdf_digest: str, pages: Sequence[StoredPage], redaction: Redaction | None) -> str:
     """Ties the pages to the PDF, so that no merge can pair one branch's PDF with the other's pages."""
-    return digest_of(pdf_digest, *(page.identity for page in pages))[:16]
+    original = [redaction.original_digest] if redaction else []
+    return digest_of(pdf_digest, *(page.identity for page in pages), *original)[:16]
 
 
 def _seal(lines: Sequence[str]) -> str:
@@ -81,7 +108,9 @@ def _seal(lines: Sequence[str]) -> str:
 
 def read_snapshot(data: bytes) -> Snapshot:
     """Reads every released format. Raises `DamagedSnapshot`, naming the cause."""
-    header, sections = _sections(_content_lines(data))
+    lines = _content_lines(data)
+    redaction_start = lines.index(_REDACTION) if _REDACTION in lines else len(lines)
+    header, sections = _sections(lines[:redaction_start])
     head = _read_header(header)
     count, options = head.page_count, head.options
     numbers = [number for is_signature, number in sections if number and not is_signature]
@@ -94,10 +123,13 @@ def read_snapshot(data: bytes) -> Snapshot:
     *fields, seal = sections[True, 0] or [""]
     if len(fields) != 1 or seal != _seal([*sections.get((False, 0), []), *fields]):
         raise DamagedSnapshot("was edited or damaged: its entry for the document does not match its seal")
-    if head.pdf_digest and head.binding != _binding(head.pdf_digest, pages):
-        raise DamagedSnapshot("was merged or edited: its pages are not those of the PDF that it names")
     items = decode_items(fields[0].removeprefix("items "))
-    return Snapshot(options, pages, items, head.kilobytes, head.pdf_digest, head.format)
+    redaction = _read_redaction(lines[redaction_start + 1 :], head) if lines[redaction_start:] else None
+    if head.pdf_digest and head.binding != _binding(head.pdf_digest, pages, redaction):
+        raise DamagedSnapshot("was merged or edited: its pages are not those of the PDF that it names")
+    return Snapshot(
+        options, pages, items, head.kilobytes, head.pdf_digest, head.format, redaction, head.why_no_pdf
+    )
 
 
 def _content_lines(data: bytes) -> list[str]:
@@ -146,6 +178,7 @@ class _Header(NamedTuple):
     kilobytes: int
     pdf_digest: str
     binding: str
+    why_no_pdf: str
     options: dict[str, list[str]]
 
 
@@ -160,10 +193,28 @@ def _read_header(lines: list[str]) -> _Header:
                 raise ValueError(name)
             options[name] = list(map(str, json.loads(values)))
         return _Header(
-            int(found[1]), int(found[2]), int(found[3] or 0), found[4] or "", found[5] or "", options
+            int(found[1]),
+            int(found[2]),
+            int(found[3] or 0),
+            found[4] or "",
+            found[5] or "",
+            found[6] or "",
+            options,
         )
     except (ValueError, RecursionError):
         raise DamagedSnapshot("is damaged: its header cannot be read") from None
+
+
+def _read_redaction(lines: list[str], head: _Header) -> Redaction:
+    *fields, seal = lines or [""]
+    patterns = head.options.get("ignore_text", [])
+    pages = [_REDACTION_LINE.fullmatch(line) for line in fields[2:]]
+    original = re.fullmatch(r"original (\d{1,12}) (\w+)", fields[0]) if fields[1:] else None
+    if not original or not all(pages) or seal != _redaction_seal(fields, head.pdf_digest, patterns):
+        raise DamagedSnapshot("was edited or damaged: its record of the redaction does not match its seal")
+    document = fields[1].removeprefix("document").strip()
+    lost = {int(page[1]): page[2] for page in pages if page}
+    return Redaction(patterns, int(original[1]), original[2], document, lost)
 
 
 def _read_page(number: int, lines: list[str], signature: list[str]) -> StoredPage:

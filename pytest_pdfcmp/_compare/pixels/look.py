@@ -90,7 +90,10 @@ def _code_colours(views: Views, pairs: Sequence[tuple[Item, Item]]) -> Iterator[
             continue
         if old.value == new.value and PLACEHOLDER not in new.value:
             continue
-        tones = _tones(views.old, old.box, views.scale), _tones(views.new, new.box, views.scale)
+        tones = (
+            code_tones(views.old.canvas, old.box, views.scale),
+            code_tones(views.new.canvas, new.box, views.scale),
+        )
         for before, after in zip(*tones, strict=True):
             if max(abs(a - b) for a, b in zip(before, after, strict=True)) > MAX_CODE_COLOUR_CHANGE:
                 change = Change(Kind.GRAPHICS, Subject.CODE, Property.COLOUR, new.name)
@@ -98,9 +101,9 @@ def _code_colours(views: Views, pairs: Sequence[tuple[Item, Item]]) -> Iterator[
                 yield replace(change, regions=(region_of(new.box),), old_regions=(region_of(old.box),))
 
 
-def _tones(sheet: Sheet, box: Box, scale: float) -> list[Colour]:
+def code_tones(canvas: Canvas, box: Box, scale: float) -> list[Colour]:
     """A code's dark colour and its light one."""
-    pixels = sheet.canvas.draw(box[:2], pixel_size(box, scale), scale, GRAPHICS)[..., :3].reshape(-1, 3)
+    pixels = canvas.draw(box[:2], pixel_size(box, scale), scale, GRAPHICS)[..., :3].reshape(-1, 3)
     ordered = pixels[np.argsort(pixels.sum(axis=1), kind="stable")]
     ends = ordered[[len(ordered) // 10, -1 - len(ordered) // 10]]
     return [(int(red), int(green), int(blue), 255) for red, green, blue in ends]

@@ -186,6 +186,9 @@ class _InkJudge:
                 if not shift or max(abs(shift[0] - right), abs(shift[1] - down)) > 2 * SAME_SHIFT:
                     outline = span.outline(FOREIGN_MARGIN * span.style.size, END_MARGIN * span.style.size)
                     yield [(x - dx, y - dy) for x, y in outline]
+            for glyph in (self._views.old, self._views.new)[side].elements.ignored_glyphs:
+                if glyph.overlaps(box.shifted(dx, dy)):
+                    yield glyph.shifted(-dx, -dy).corners
 
     def _difference(self, pair: SpanPair, before: Planes, after: Planes, own: Flags) -> Property | None:
         old, new = pair
@@ -230,6 +233,7 @@ def stray_ink_changes(views: Views, pairs: Sequence[SpanPair], areas: Sequence[B
     sides = zip((views.old, views.new), judged, strict=True)
     rewritten = [span for sheet, own in sides for span in sheet.elements.page.spans if span not in own]
     outlines = [span.outline(STRAY_MARGIN * span.style.size) for span in rewritten]
+    outlines += [box.corners for sheet in (views.old, views.new) for box in sheet.elements.ignored_glyphs]
     fonts = {
         font.name
         for sheet in (views.old, views.new)
