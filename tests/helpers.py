@@ -1,9 +1,11 @@
 """Runs the engine without pytest in between, for tests that need a snapshot's bytes."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from pytest_pdfcmp import compare
-from pytest_pdfcmp._engine.checking import check_signatures
+from pytest_pdfcmp._engine.approving import approval_of
+from pytest_pdfcmp._engine.checking import check_documents, check_signatures
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.options import Options
@@ -26,6 +28,21 @@ def check(snapshot, pdf, **options):
     """By signatures alone, as when no approved PDF is kept."""
     with spooled(pdf) as source:
         return worded(check_signatures(read_snapshot(snapshot), Reader(source, Options().updated(options))))
+
+
+def approved(pdf, **options):
+    """What an update would store."""
+    with spooled(pdf) as source:
+        return approval_of(Reader(source, Options().updated(options), may_be_kept=True), keeps_pdf=True)
+
+
+def check_redacted(approval, pdf, **options):
+    """By the close look at the redacted PDF, without the shortcuts that its snapshot would allow."""
+    checked, redaction = Options().updated(options), read_snapshot(approval.snapshot).redaction
+    with spooled(approval.redacted_pdf) as old, spooled(pdf) as new:
+        return worded(
+            check_documents(Reader(replace(old, redaction=redaction), checked), Reader(new, checked))
+        )
 
 
 def rows(pdf, **options):

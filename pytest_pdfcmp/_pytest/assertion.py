@@ -25,11 +25,10 @@ from pytest_pdfcmp._model.files import (
     refuse_fake_files,
     snapshot_digest,
 )
-from pytest_pdfcmp._model.options import OptionArguments, hide_password
-from pytest_pdfcmp._model.page import PLACEHOLDER
+from pytest_pdfcmp._model.options import OptionArguments, Options, hide_password
 from pytest_pdfcmp._pytest import internals
 from pytest_pdfcmp._pytest.commands import failure_id, report_command, update_command
-from pytest_pdfcmp._pytest.judging import Judgement, SnapshotJudge
+from pytest_pdfcmp._pytest.judging import Judgement, SnapshotJudge, has_other_masks, holds_masked_values
 from pytest_pdfcmp._pytest.names import Slots, format_1_owner_name, owner_name, owner_of
 from pytest_pdfcmp._pytest.parking import ParkedPdfs
 from pytest_pdfcmp._pytest.settings import DEFAULTS, kept_pdfs, relative
@@ -176,8 +175,9 @@ class PdfAssertion:
             stored = read_if_present(path)
         except OSError as error:
             raise PdfcmpError(f"{path} cannot be read: {error.strerror}.") from None
-        actual = Reader(files.enter_context(spooled(pdf)), options)
-        judge = SnapshotJudge(actual, self._kept, files, keeps_pdfs=self._config.getini("pdfcmp_keep_pdf"))
+        keeps_pdfs = self._config.getini("pdfcmp_keep_pdf")
+        actual = Reader(files.enter_context(spooled(pdf)), options, may_be_kept=keeps_pdfs)
+        judge = SnapshotJudge(actual, self._kept, files, keeps_pdfs=keeps_pdfs)
         judgement = judge.judge(path, stored, lambda: self._unused_snapshots(path.parent))
         self.tidings.judged.append(str(path))
 
@@ -195,7 +195,7 @@ class PdfAssertion:
         elif judgement.misplaced_pdf:
             self._notice_misplaced_pdf(judgement.misplaced_pdf)
         self._store.count(stem, stored if matches else None)
-        self._notice_weaker_verdict(path, judge, judgement)
+        self._notice_weaker_verdict(path, judge, judgement, options)
         if matches:
             return None
         # A full disk must not hide the mismatch. The summary will say that the report lacks it.
@@ -243,11 +243,13 @@ class PdfAssertion:
         from pytest_pdfcmp._report.lost_masks import describe_loss, varying_masks
         from pytest_pdfcmp._report.records import approval_record
 
-        data = judge.new_snapshot()
+        approval = judge.approval()
         if stored is not None:
             self._back_up(path)
-        with self._kept.replacing(path, actual.source.file if judge.will_keep_pdf else None):
-            self._store.write(path.stem, data)
+        with self._kept.replacing(
+            path, (approval.redacted_pdf or actual.source.file) if approval.keeps_pdf else None
+        ):
+            self._store.write(path.stem, approval.snapshot)
         if not judgement.comparison.matches:
             self.tidings.approved.append(
                 approval_record(self.item.nodeid, judgement.comparison, is_new=stored is None)
@@ -257,24 +259,32 @@ class PdfAssertion:
             notices.append(
                 (Notice.TROUBLE, f"{self.item.nodeid} was approved, though {describe_loss(mask)}.")
             )
-        if judge.will_keep_pdf:
+        if approval.keeps_pdf:
             notices.append((Notice.KEPT, str(self._kept.path(path))))
-            has_masks = PLACEHOLDER.encode() in data or actual.options.ignore_regions or actual.options.pages
-            if has_masks and not (judgement.snapshot and judgement.snapshot.pdf_digest):
-                notices.append((Notice.MASKED_VALUE_KEPT, path.name))
+        elif approval.why_no_pdf:
+            notices.append((Notice.NOT_REDACTED, f"{path.name}: {approval.why_no_pdf}"))
         elif self._config.getini("pdfcmp_keep_pdf"):
             notices.append((Notice.TOO_LARGE, path.name))
 
-    def _notice_weaker_verdict(self, path: Path, judge: SnapshotJudge, judgement: Judgement) -> None:
+    def _notice_weaker_verdict(
+        self, path: Path, judge: SnapshotJudge, judgement: Judgement, options: Options
+    ) -> None:
         snapshot = judgement.snapshot
         if snapshot and snapshot.format == 1:
             self.tidings.notices.append((Notice.FORMAT_1, path.name))
+        elif snapshot and snapshot.why_no_pdf and judge.will_keep_pdf:
+            self.tidings.notices.append((Notice.NOT_REDACTED, f"{path.name}: {snapshot.why_no_pdf}"))
         elif snapshot and not snapshot.pdf_digest and self._config.getini("pdfcmp_keep_pdf"):
             self.tidings.notices.append(
                 (Notice.NO_PDF if judge.will_keep_pdf else Notice.TOO_LARGE, path.name)
             )
         elif snapshot and not judgement.approved and is_revision_1(snapshot.items):
             self.tidings.notices.append((Notice.FEWER_FACTS, path.name))
+        elif snapshot and judgement.approved and judgement.is_outdated:
+            if holds_masked_values(snapshot):
+                self.tidings.notices.append((Notice.HOLDS_MASKED_VALUES, path.name))
+            elif has_other_masks(snapshot, options):
+                self.tidings.notices.append((Notice.OTHER_MASKS, path.name))
 
     def _mismatch(
         self,

@@ -18,11 +18,16 @@ def failure_record(assertion: PdfAssertion, mismatch: Mismatch, keep: Keep) -> J
     item, judgement = assertion.item, mismatch.judgement
     config, comparison = item.config, judgement.comparison
     key = mismatch.id
-    pdf, snapshot, fragment = (f"{FILES}/{key}{suffix}" for suffix in (".pdf", ".pdfsnap", ".json"))
+    suffixes = (".pdf", "-redacted.pdf", ".pdfsnap", ".json")
+    pdf, redacted, snapshot, fragment = (f"{FILES}/{key}{suffix}" for suffix in suffixes)
     keep(pdf, mismatch.actual.source.file)
     is_acceptable = bool(mismatch.commands)
-    if is_acceptable:
-        keep(snapshot, mismatch.judge.new_snapshot())
+    approval = mismatch.judge.approval() if is_acceptable else None
+    approved_files = {snapshot: approval.snapshot} if approval else {}
+    if approval and approval.redacted_pdf:
+        approved_files[redacted] = approval.redacted_pdf
+    for name, content in approved_files.items():
+        keep(name, content)
 
     unchecked = assertion.unchecked_snapshots()
     notes = [*judgement.notes, *([unchecked_note(unchecked)] if unchecked else [])]
@@ -43,11 +48,12 @@ def failure_record(assertion: PdfAssertion, mismatch: Mismatch, keep: Keep) -> J
         "approved_dir": relative(folder, config.rootpath) if folder else None,
         "message": str(mismatch.error),
         "pdf": pdf,
+        "redacted_pdf": redacted if redacted in approved_files else None,
         "new_snapshot": snapshot if is_acceptable else None,
         "refusal": None if is_acceptable else _refusal(judgement),
         "unchecked": unchecked,
         "findings": findings_json(comparison),
-        "files": [pdf, fragment, *([snapshot] if is_acceptable else []), *section["pictures"]],
+        "files": [pdf, fragment, *approved_files, *section["pictures"]],
         "colored": mismatch.colored,
         **comparison_json(comparison),
     }

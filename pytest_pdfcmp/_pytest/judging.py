@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pytest_pdfcmp._engine.checking import check_documents, check_signatures, option_changes
 from pytest_pdfcmp._engine.kept import KeptPdfs
@@ -16,7 +18,13 @@ from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.errors import DamagedSnapshot, NewerSnapshot, PdfcmpError, UnreadablePdf
 from pytest_pdfcmp._model.files import read_if_present
 from pytest_pdfcmp._model.limits import MAX_KEPT_BYTES
-from pytest_pdfcmp._signature.snapshot import Snapshot, read_snapshot, write_snapshot
+from pytest_pdfcmp._model.options import MASK_OPTIONS, Options, pattern_text
+from pytest_pdfcmp._model.page import PLACEHOLDER
+from pytest_pdfcmp._signature.readable import item_lines
+from pytest_pdfcmp._signature.snapshot import FIRST_REDACTED_FORMAT, Snapshot, read_snapshot
+
+if TYPE_CHECKING:
+    from pytest_pdfcmp._engine.approving import Approval
 
 
 @dataclass(frozen=True)
@@ -49,10 +57,10 @@ class SnapshotJudge:
         """Those that a report on it reads from."""
         return [self._actual, *([judgement.approved] if judgement.approved else [])]
 
-    def new_snapshot(self) -> bytes:
-        """What to store on approval."""
-        digest = self._actual.source.sha256 if self.will_keep_pdf else ""
-        return write_snapshot(replace(self._actual.snapshot(), pdf_digest=digest))
+    def approval(self) -> "Approval":
+        from pytest_pdfcmp._engine.approving import approval_of
+
+        return approval_of(self._actual, keeps_pdf=self.will_keep_pdf)
 
     def judge(self, path: Path, stored: bytes | None, unused: Callable[[], Iterable[Path]]) -> Judgement:
         """`unused` gives the module's snapshots whose tests are gone."""
@@ -67,7 +75,8 @@ class SnapshotJudge:
     def _against(self, path: Path, snapshot: Snapshot) -> Judgement:
         subject = f"PDF differs from {path.name}"
         if not (self._keeps_pdfs and snapshot.pdf_digest):
-            is_outdated = is_revision_1(snapshot.items) or bool(snapshot.pdf_digest) != self.will_keep_pdf
+            has_tried_to_keep = bool(snapshot.pdf_digest or snapshot.why_no_pdf)
+            is_outdated = is_revision_1(snapshot.items) or has_tried_to_keep != self.will_keep_pdf
             comparison = self._by_signatures(snapshot)
             return Judgement(
                 comparison,
@@ -83,12 +92,21 @@ class SnapshotJudge:
         except OSError as error:
             raise PdfcmpError(f"{self._kept.path(path)} cannot be read: {error.strerror}.") from None
         if found:
-            source = replace(self._files.enter_context(spooled(found)), label=name)
+            source = replace(
+                self._files.enter_context(spooled(found)), label=name, redaction=snapshot.redaction
+            )
             approved = Reader(source, self._actual.options)
             try:
                 comparison = self._closely(snapshot, approved)
                 misplaced = found if found != self._kept.path(path) else None
-                return Judgement(comparison, subject, snapshot, approved, misplaced_pdf=misplaced)
+                return Judgement(
+                    comparison,
+                    subject,
+                    snapshot,
+                    approved,
+                    is_outdated=needs_redacting(snapshot, self._actual.options),
+                    misplaced_pdf=misplaced,
+                )
             except UnreadablePdf as error:
                 # The PDF under test has been read by now, unless it is the one at fault.
                 if not str(error).startswith(f"{name} "):
@@ -98,12 +116,20 @@ class SnapshotJudge:
         return Judgement(_headed(self._by_signatures(snapshot), subject, path), subject, snapshot)
 
     def _closely(self, snapshot: Snapshot, approved: Reader) -> Comparison:
-        if not any(option_changes(snapshot, self._actual.options)):
-            if differ_only_in_dates(approved.source, self._actual.source):
-                pages = tuple(PageResult(page.number, page.number, "same", 1.0) for page in snapshot.pages)
-                return Comparison((), pages, snapshot.pages[-1].number)
-            approved.recall(snapshot)
-        return check_documents(approved, self._actual)
+        comparison = _check_closely(snapshot, approved, self._actual)
+        options = self._actual.options
+        if comparison.matches or not snapshot.redaction:
+            return comparison
+        # A new pattern may need the very value that is gone, to match around it. Yet it only ever hides more.
+        recorded = snapshot.redaction.patterns
+        applied = tuple(pattern for pattern in options.ignore_text if pattern_text(pattern) in recorded)
+        if len(recorded) == len(applied) < len(options.ignore_text):
+            fewer = replace(options, ignore_text=applied)
+            stricter = _check_closely(
+                snapshot, Reader(approved.source, fewer), Reader(self._actual.source, fewer)
+            )
+            return stricter if stricter.matches else comparison
+        return comparison
 
     def _by_signatures(self, snapshot: Snapshot) -> Comparison:
         # A snapshot that names a PDF must describe that very file, and not keep entries that merely match.
@@ -157,6 +183,34 @@ class SnapshotJudge:
         pages = tuple(PageResult(number, None, "inserted", 0.0) for number in actual.numbers)
         comparison = Comparison((), pages, actual.survey.page_count, tuple(problems_of(entries)))
         return Judgement(_headed(comparison, subject, path, page), subject)
+
+
+def _check_closely(snapshot: Snapshot, approved: Reader, actual: Reader) -> Comparison:
+    if not any(option_changes(snapshot, actual.options)):
+        if differ_only_in_dates(approved.source, actual.source):
+            pages = tuple(PageResult(page.number, page.number, "same", 1.0) for page in snapshot.pages)
+            return Comparison((), pages, snapshot.pages[-1].number)
+        approved.recall(snapshot)
+    return check_documents(approved, actual)
+
+
+def needs_redacting(snapshot: Snapshot, options: Options) -> bool:
+    """A mask may match what an earlier release did not read, such as the metadata, so all of its PDFs do."""
+    is_whole = snapshot.format < FIRST_REDACTED_FORMAT
+    return has_other_masks(snapshot, options) or (is_whole and options.has_masks)
+
+
+def has_other_masks(snapshot: Snapshot, options: Options) -> bool:
+    recorded = options.recorded()
+    return any(snapshot.options.get(name) != recorded.get(name) for name in MASK_OPTIONS)
+
+
+def holds_masked_values(snapshot: Snapshot) -> bool:
+    """Whether its PDF is known to. It was kept whole, and a pattern matched or a region is ignored."""
+    if snapshot.format >= FIRST_REDACTED_FORMAT:
+        return False
+    lines = chain(item_lines(snapshot.items), *(page.lines for page in snapshot.pages))
+    return "ignore_regions" in snapshot.options or any(PLACEHOLDER in line for line in lines)
 
 
 def _headed(comparison: Comparison, subject: str, path: Path | None, page: int | None = None) -> Comparison:

@@ -23,7 +23,9 @@ class Notice(StrEnum):
     NO_PDF = "no PDF"
     TOO_LARGE = "too large"
     KEPT = "kept"
-    MASKED_VALUE_KEPT = "masked value kept"
+    HOLDS_MASKED_VALUES = "holds masked values"
+    OTHER_MASKS = "other masks"
+    NOT_REDACTED = "not redacted"
     TROUBLE = "trouble"
 
 
@@ -80,10 +82,22 @@ def notice_lines(config: pytest.Config, notices: Sequence[tuple[str, str]]) -> I
             f"{counted(len(found), 'PDF')} over {size} not kept, and so judged by signatures alone:"
             f" {', '.join(found[:3])}"
         )
-    if subjects[Notice.MASKED_VALUE_KEPT]:
+    if found := subjects[Notice.HOLDS_MASKED_VALUES]:
         yield (
-            "Approved PDFs are kept whole, masked values included. To keep none, set pdfcmp_keep_pdf = false."
+            f"{counted(len(found), 'approved PDF')} still {'hold' if found[1:] else 'holds'} masked values."
+            " --snapshot-update cuts them out."
         )
+    if found := subjects[Notice.OTHER_MASKS]:
+        yield (
+            f"{_snapshots(found)} from before the masks changed."
+            " --snapshot-update cuts out what they match now."
+        )
+    if found := sorted(subjects[Notice.NOT_REDACTED]):
+        yield (
+            f"{counted(len(found), 'PDF')} not kept, and so judged by signatures alone,"
+            " since the masked values could not be cut out:"
+        )
+        yield from (f"    {line}" for line in found[:MAX_PROBLEMS])
     if subjects[Notice.KEPT] and (
         advice := kept_pdfs(config).gitignore_advice(list(map(Path, subjects[Notice.KEPT])))
     ):

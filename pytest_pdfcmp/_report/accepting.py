@@ -58,7 +58,7 @@ class Acceptor:
             raise PdfcmpError(refusal_of(failure))
         new = self._stored(failure, "new_snapshot", report)
         try:
-            pdf_digest = read_snapshot(new).pdf_digest
+            snapshot = read_snapshot(new)
         except DamagedSnapshot as cause:
             raise PdfcmpError(f"its new snapshot in the report {cause}") from None
         if self._is_in_place(target, kept, new):
@@ -69,13 +69,18 @@ class Acceptor:
         ):
             raise PdfcmpError("it has changed since the run that wrote the report")
         # Even a PDF that is not kept is checked, since the page links to it.
-        pdf = self._stored(failure, "pdf", report)
-        if pdf_digest and report.digests[failure["pdf"]] != pdf_digest:
+        pdf, key, pdf_digest = self._stored(failure, "pdf", report), "pdf", snapshot.pdf_digest
+        if snapshot.redaction:
+            pdf, key = self._stored(failure, "redacted_pdf", report), "redacted_pdf"
+        if pdf_digest and report.digests[failure[key]] != pdf_digest:
             raise PdfcmpError("its PDF in the report is not the one that its new snapshot names")
         with kept.replacing(target, pdf if pdf_digest else None):
             write_atomically(target, new)
         if pdf_digest:
             self._written.setdefault(kept, []).append(kept.path(target))
+        elif snapshot.why_no_pdf:
+            reason = f"its masked values could not be cut out: {snapshot.why_no_pdf}"
+            print(printable(f"no PDF is kept for {failure['snapshot']}, since {reason}"))
         return True
 
     def _is_in_place(self, target: Path, kept: KeptPdfs, new: bytes) -> bool:
@@ -86,7 +91,7 @@ class Acceptor:
 
     def _stored(self, failure: Json, key: str, report: Report) -> bytes:
         """Read once, so that the bytes that were checked are the ones that are written."""
-        name, what = failure.get(key), "PDF" if key == "pdf" else "new snapshot"
+        name, what = failure.get(key), "new snapshot" if key == "new_snapshot" else "PDF"
         if not isinstance(name, str) or not STORED_FILE.fullmatch(name) or not (self.folder / name).is_file():
             raise PdfcmpError(f"its {what} is missing from the report folder")
         content = (self.folder / name).read_bytes()

@@ -1,0 +1,55 @@
+"""Reads a redacted page back, and holds it against its original. It runs in a worker."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+
+from pytest_pdfcmp._engine.reading import PageReading
+from pytest_pdfcmp._engine.redaction.finding import covered_codes
+from pytest_pdfcmp._engine.redaction.imprints import MAX_DRIFT, has_imprint, remaining_glyphs
+from pytest_pdfcmp._engine.redaction.plans import GlyphKey, Masker, PagePlan
+from pytest_pdfcmp._engine.tasks import PageRequest, try_pages
+from pytest_pdfcmp._model.content import Glyph
+from pytest_pdfcmp._pdf.redaction.errors import RedactionError
+from pytest_pdfcmp._signature.redaction import lost_items, pack_lost
+
+
+def prove_page(original: PageRequest, redacted: PageRequest, plan: PagePlan) -> str:
+    """Gives what the page has lost, packed. Raises `RedactionError` unless it is shown to be right."""
+    with redacted._replace(lost=pack_lost(plan.lost)).read() as after:
+        is_exact = plan.imprint is not None and has_imprint(after, plan.imprint)
+        if not is_exact:
+            with original.read() as before:
+                _check_glyphs(before, after, plan.cut)
+        if covered_codes(after, Masker(original.file.options.ignore_text)):
+            raise RedactionError("a barcode can still be read")
+        lost = pack_lost(replace(plan.lost, items=lost_items(plan.items, after.items)))
+    if not is_exact and isinstance(try_pages(redacted._replace(lost=lost), original, ""), tuple):
+        raise RedactionError("it would not look the same")
+    return lost
+
+
+def _check_glyphs(before: PageReading, after: PageReading, cut: Collection[GlyphKey]) -> None:
+    expected, found = set(remaining_glyphs(before, cut)), set(remaining_glyphs(after, ()))
+    missing: dict[str, list[Glyph]] = defaultdict(list)
+    for glyph in sorted(expected - found):
+        missing[glyph.text].append(glyph)
+    for glyph in sorted(found - expected):
+        twin = next((other for other in missing[glyph.text] if _is_in_place(glyph, other)), None)
+        if twin is None:
+            raise RedactionError("some of the masked text is still there")
+        missing[glyph.text].remove(twin)
+    if any(missing.values()):
+        raise RedactionError("other text would be lost with it")
+    for glyphs in after.appearance_glyphs.values():
+        if any(glyph[:4] in cut for line in glyphs.values() for glyph in line if not _is_redrawn(glyph)):
+            raise RedactionError("a field or annotation still draws masked text")
+
+
+def _is_in_place(glyph: Glyph, other: Glyph) -> bool:
+    return max(abs(glyph.x - other.x), abs(glyph.y - other.y)) <= MAX_DRIFT and glyph.style == other.style
+
+
+def _is_redrawn(glyph: Glyph) -> bool:
+    """A viewer may draw these for a masked field just where its value had them."""
+    return glyph.text in " #"
