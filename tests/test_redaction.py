@@ -193,6 +193,15 @@ def redrawn_field(token):
     return rewritten(from_reportlab(token), edit)
 
 
+def cropped(draw):
+    """As a label is cut from a sheet: the lower half of the page is no longer shown."""
+
+    def edit(document):
+        document.pages[0].CropBox = [0, 400, 595, 842]
+
+    return rewritten(drawn(together(writing("Label"), draw)), edit)
+
+
 WAYS = {
     "kerned": lambda token: shown(
         f"BT /F1 11 Tf 72 700 Td [(Code {token[:7]}) 20 ({token[7:]} due)] TJ ( now) Tj ET"
@@ -235,6 +244,20 @@ def test_a_token_is_cut_out_however_it_is_drawn(way):
     assert places_in(approval, TOKEN[4:9]) == places_in(approval, TOKEN[-4:]) == []
     for token in (TOKEN, OTHER):
         assert check_redacted(approval, WAYS[way](token), **FIXED_LENGTH).changes == ()
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [vector_qr(TOKEN, y=100), showing(qr_picture(TOKEN), (72, 100, 90, 90))],
+    ids=["drawn", "picture"],
+)
+def test_a_code_that_was_cropped_off_the_page_is_cut_out(draw):
+    def uncrop(document):
+        del document.pages[0].CropBox
+
+    approval = approved(cropped(draw), **MASK)
+    assert places_in_pdf(rewritten(approval.redacted_pdf, uncrop), TOKEN) == []
+    assert check_redacted(approval, cropped(draw), **MASK).matches
 
 
 def test_the_light_modules_of_a_code_go_too():

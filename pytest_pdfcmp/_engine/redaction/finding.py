@@ -12,12 +12,13 @@ from pytest_pdfcmp._engine.redaction.imprints import imprint_of
 from pytest_pdfcmp._engine.redaction.masked_glyphs import MaskedGlyphs
 from pytest_pdfcmp._engine.redaction.plans import TOO_DAMAGED, Masker, PagePlan
 from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.drawing import CONTENT
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import Mark
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import PLACEHOLDER
 from pytest_pdfcmp._model.redaction import Lost
-from pytest_pdfcmp._pdf.codes import Code
+from pytest_pdfcmp._pdf.codes import QUIET_ZONE, Code, read_codes
 from pytest_pdfcmp._pdf.document import PdfFile
 from pytest_pdfcmp._pdf.redaction.errors import RedactionError
 from pytest_pdfcmp._pdf.redaction.font_metrics import FontMetrics
@@ -72,9 +73,23 @@ def covered_codes(reading: PageReading, masker: Masker) -> list[Code]:
     codes = reading.codes_among(reading.marks) if reading.regions else reading.codes
     return [
         code
-        for code in codes
+        for code in [*codes, *_codes_beyond(reading, codes)]
         if is_ignored(code.item.box, reading.regions) or PLACEHOLDER in masker(code.item.value)
     ]
+
+
+def _codes_beyond(reading: PageReading, on_page: Sequence[Code]) -> list[Code]:
+    """Those that lie off the page, or that its edge cuts, are in the file all the same."""
+    page = Box(0, 0, *reading.opened.frame[:2]).grown(QUIET_ZONE)
+    known = {number for code in on_page for number in code.members}
+    marks = [mark for mark in reading.marks if mark.number not in known]
+    beyond = {mark.number for mark in marks if mark.box.area and not page.encloses(mark.box)}
+    if not beyond:
+        return []
+    marks = [mark for mark in marks if mark.number in beyond or not mark.bitmap]
+    codes = read_codes(marks, reading.canvas, Box.union(mark.box for mark in marks), {})
+    reading.canvas.show(CONTENT)
+    return codes
 
 
 def _target_marks(reading: PageReading, masker: Masker, targets: Targets) -> None:
