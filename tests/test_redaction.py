@@ -260,6 +260,28 @@ def test_a_code_that_was_cropped_off_the_page_is_cut_out(draw):
     assert check_redacted(approval, cropped(draw), **MASK).matches
 
 
+def test_no_pdf_is_kept_whose_soft_mask_draws_the_token():
+    """Chromium fills text with a gradient so, and lays invisible text over it."""
+    text = f"BT /F1 30 Tf 72 700 Td (Code {TOKEN}) Tj ET"
+
+    def edit(document):
+        page = document.pages[0]
+        # In single glyphs, as browsers write them, no search finds it.
+        glyphs = " ".join(f"({char}) Tj" for char in f"Code {TOKEN}")
+        group = document.make_stream(
+            f"BT /F1 30 Tf 72 700 Td {glyphs} ET".encode(),
+            Subtype=pikepdf.Name.Form,
+            BBox=page.MediaBox,
+            Group={"/S": pikepdf.Name.Transparency},
+        )
+        page.Resources.ExtGState = {"/Letters": {"/SMask": {"/S": pikepdf.Name.Alpha, "/G": group}}}
+
+    pdf = rewritten(shown("q /Letters gs 1 0 0 rg 0 690 595 50 re f Q 3 Tr", text), edit)
+    approval = approved(pdf, **MASK)
+    assert not approval.keeps_pdf
+    assert approval.why_no_pdf == "on page 1, masked text is also drawn in a soft mask"
+
+
 def test_the_light_modules_of_a_code_go_too():
     kept = approved(with_light_modules(TOKEN), **MASK).redacted_pdf
     with pikepdf.open(io.BytesIO(kept)) as document:

@@ -53,6 +53,8 @@ class Drawing:
     marks_painted: int = 0
     tag_ids: set[int] = field(default_factory=set)
     """The MCIDs of the marked content that lost glyphs."""
+    followed_masks: set[tuple[Key, tuple[float, ...]]] = field(default_factory=set)
+    """Soft masks, each with the matrix under which it was set."""
 
     def __post_init__(self) -> None:
         self.glyphs = GlyphIndex(self.targets.glyphs)
@@ -99,6 +101,8 @@ class Interpreter:
         self._shows: list[Show] = []
         self._unmeasured: dict[bytes, tuple[Any, set[bytes]]] = {}
         """By font name: the font, and the operands of its shows that hold no target."""
+        self._soft_masks: dict[bytes, Any] = {}
+        """By the name of a graphics state."""
         self._marked: list[_MarkedContent] = []
         self._closed: list[_MarkedContent] = []
         self._path: list[Instruction] = []
@@ -296,7 +300,7 @@ class Interpreter:
         if not isinstance(drawn, pikepdf.Stream):
             return
         kind, usage = text_of(drawn.get("/Subtype")), self._drawing.usage
-        edit = self._follow_form(drawn) if kind == "Form" else None
+        edit = self._follow_form(drawn, self._drawing) if kind == "Form" else None
         patches = self._drawing.targets.patches.get(self._drawing.marks_painted) if kind == "Image" else None
         stand_in = self._erased_mark() if kind == "Image" else None
         if edit:
@@ -312,12 +316,29 @@ class Interpreter:
         if stand_in is not None:
             self._replace(instruction, stand_in)
 
-    def _follow_form(self, form: Any) -> Edit | None:
+    def _set_graphics_state(self, instruction: Instruction) -> None:
+        """A soft mask is never edited, so it must draw no target."""
+        drawing, name = self._drawing, _name_in(instruction)
+        if not drawing.targets.glyphs:
+            return
+        if name not in self._soft_masks:
+            self._soft_masks[name] = entry(self._resources.find("/ExtGState", name), "/SMask", "/G")
+        group = self._soft_masks[name]
+        if not isinstance(group, pikepdf.Stream):
+            return
+        placement = group.objgen, tuple(self._state.to_display.get())
+        if placement not in drawing.followed_masks:
+            drawing.followed_masks.add(placement)
+            # Its marks are not among those of the page.
+            if self._follow_form(group, replace(drawing, targets=Targets(drawing.targets.glyphs))):
+                raise RedactionError("masked text is also drawn in a soft mask")
+
+    def _follow_form(self, form: Any, drawing: Drawing) -> Edit | None:
         if self._depth > MAX_DEPTH:
             raise RedactionError(UNREADABLE)
         to_display = matrix_of(form).multiply(self._state.to_display)
         inner = Interpreter(
-            self._drawing, self._resources.within(form), to_display, self._state.style, self._depth + 1
+            drawing, self._resources.within(form), to_display, self._state.style, self._depth + 1
         )
         return inner.run(form.read_bytes())
 
@@ -369,6 +390,7 @@ _HANDLERS: dict[bytes, Callable[[Interpreter, Instruction], None]] = {
     b"q": Interpreter._save,
     b"Q": Interpreter._restore,
     b"cm": Interpreter._transform,
+    b"gs": Interpreter._set_graphics_state,
     b"BT": Interpreter._begin_text,
     b"Tm": Interpreter._set_text_matrix,
     b"T*": Interpreter._next_line,
