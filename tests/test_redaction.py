@@ -4,6 +4,7 @@ import base64
 import io
 import re
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pdfplumber
@@ -202,6 +203,14 @@ def cropped(draw):
     return rewritten(drawn(together(writing("Label"), draw)), edit)
 
 
+def with_white_centre(token):
+    def centre(canvas):
+        canvas.setFillGray(1)
+        canvas.rect(439, 639, 12, 12, stroke=0, fill=1)
+
+    return drawn(together(vector_qr(token, barLevel="H"), centre))
+
+
 WAYS = {
     "kerned": lambda token: shown(
         f"BT /F1 11 Tf 72 700 Td [(Code {token[:7]}) 20 ({token[7:]} due)] TJ ( now) Tj ET"
@@ -226,6 +235,7 @@ WAYS = {
     "in a form, twice": in_form,
     "on a turned page": turned_page,
     "in a redrawn field": redrawn_field,
+    "code with a white centre": with_white_centre,
     "code in a label": label_with_code,
     "code in a JPEG label": lambda token: label_with_code(token, quality=90),
     "code in transparency": code_in_transparency,
@@ -280,6 +290,26 @@ def test_no_pdf_is_kept_whose_soft_mask_draws_the_token():
     approval = approved(pdf, **MASK)
     assert not approval.keeps_pdf
     assert approval.why_no_pdf == "on page 1, masked text is also drawn in a soft mask"
+
+
+def test_a_masked_code_that_lost_its_white_centre_fails():
+    approval = approved(with_white_centre(TOKEN), **MASK)
+    assert not check_redacted(approval, drawn(vector_qr(OTHER, barLevel="H")), **MASK).matches
+
+
+def test_light_modules_that_are_one_path_go_too():
+    def draw(canvas):
+        code = qr_picture(TOKEN).convert("L")
+        for level in (255, 0):
+            canvas.setFillGray(level / 255)
+            path = canvas.beginPath()
+            for x, y in product(range(4, 25), repeat=2):
+                if code.getpixel((6 * x, 6 * y)) == level:
+                    path.rect(72 + 3 * x, 600 - 3 * y, 3, 3)
+            canvas.drawPath(path, stroke=0, fill=1)
+
+    with pikepdf.open(io.BytesIO(approved(drawn(draw), **MASK).redacted_pdf)) as document:
+        assert document.pages[0].Contents.read_bytes().count(b" re") < 10
 
 
 def test_the_light_modules_of_a_code_go_too():

@@ -18,8 +18,9 @@ from pytest_pdfcmp._model.marks import Mark
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import PLACEHOLDER
 from pytest_pdfcmp._model.redaction import Lost
-from pytest_pdfcmp._pdf.codes import QUIET_ZONE, Code, read_codes
+from pytest_pdfcmp._pdf.codes import MIN_BARS, QUIET_ZONE, Code, read_codes
 from pytest_pdfcmp._pdf.document import PdfFile
+from pytest_pdfcmp._pdf.objects import MAX_RECTANGLE_SEGMENTS
 from pytest_pdfcmp._pdf.redaction.errors import RedactionError
 from pytest_pdfcmp._pdf.redaction.font_metrics import FontMetrics
 from pytest_pdfcmp._pdf.redaction.pages import PageRedactor, PageTargets
@@ -123,9 +124,15 @@ def _replace_code(reading: PageReading, box: Box, members: Sequence[Mark], targe
     targets.codes.setdefault(members[-1].number, []).append(stand_in)
     targets.erased_marks.update(mark.number for mark in members)
     # Some producers draw the light modules too, and those alone give the payload.
-    for mark in reading.marks:
-        if mark.paint.is_white and box.grown(1).encloses(mark.box) and mark.box.area < box.area / 2:
-            targets.erased_marks.add(mark.number)
+    inside = [mark for mark in reading.marks if mark.paint.is_white and box.grown(1).encloses(mark.box)]
+    light_marks = [mark for mark in inside if mark.box.area < box.area / 2 or _bar_count(mark) >= MIN_BARS]
+    # A few are the ground of a logo, which is still compared.
+    if sum(map(_bar_count, light_marks)) >= MIN_BARS:
+        targets.erased_marks.update(mark.number for mark in light_marks)
+
+
+def _bar_count(mark: Mark) -> int:
+    return max(1, mark.segments // MAX_RECTANGLE_SEGMENTS)
 
 
 def _target_annotations(reading: PageReading, found: MaskedGlyphs, targets: PageTargets) -> None:
