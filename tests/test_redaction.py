@@ -312,6 +312,18 @@ def test_light_modules_that_are_one_path_go_too():
         assert document.pages[0].Contents.read_bytes().count(b" re") < 10
 
 
+def test_a_token_in_one_of_chromiums_type_3_fonts_is_cut_out():
+    """Their matrix turns the glyphs over, but the text is upright."""
+    skip_without("Chromium")
+    style = "font: 20px 'DejaVu Sans'; -webkit-text-stroke: 1px red"
+    old, new = printed(*(f'<p style="{style}">Code {token}' for token in (TOKEN, OTHER)))
+    assert b"/Type3" in old
+    approval = approved(old, **MASK)
+    assert approval.why_no_pdf == ""
+    assert places_in(approval, TOKEN) == []
+    assert check_redacted(approval, new, **MASK).matches
+
+
 def test_the_light_modules_of_a_code_go_too():
     kept = approved(with_light_modules(TOKEN), **MASK).redacted_pdf
     with pikepdf.open(io.BytesIO(kept)) as document:

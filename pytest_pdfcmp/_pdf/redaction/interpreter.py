@@ -222,8 +222,10 @@ class Interpreter:
     def _decide(self, codes: Sequence[ShownCode], style: TextStyle) -> None:
         earlier = self._shows[-1].codes[-1:] if self._shows else []
         last = earlier[0] if earlier and self._shows[-1].position >= self._position - 2 else None
-        # A Type 3 font may be upside down itself, for its text matrix to turn it back.
-        is_flipped = number_of((listed(entry(style.font, "/FontMatrix"))[3:] or [1])[0]) * style.size < 0
+        is_flipped = style.size < 0
+        if entry(style.font, "/FontMatrix") is not None and isinstance(self._line, Line):
+            # The glyphs of a Type 3 font may be drawn either way up, whatever its matrix says.
+            is_flipped = self._line.height > 0
         for code in codes:
             if not isinstance(self._line, Line) or self._drawing.erases_all_text:
                 code.fate = Fate.ERASE
