@@ -236,6 +236,11 @@ WAYS = {
     "on a turned page": turned_page,
     "in a redrawn field": redrawn_field,
     "code with a white centre": with_white_centre,
+    "skewed as a scan is": lambda token: shown(f"BT /F1 11 Tf 3 Tr 1 .04 -.04 1 72 700 Tm ({token}) Tj ET"),
+    "across other text": lambda token: shown(
+        "BT /F1 11 Tf 100 300 Td (Payable now) Tj ET",
+        f"BT /F1 30 Tf .8 .6 -.6 .8 100 300 Tm ({token}) Tj ET",
+    ),
     "code in a label": label_with_code,
     "code in a JPEG label": lambda token: label_with_code(token, quality=90),
     "code in transparency": code_in_transparency,

@@ -57,7 +57,7 @@ class MaskedGlyphs:
                         fates.setdefault(glyph, Fate.KEEP)
             for glyph, fate in fates.items():
                 x, y = turn(glyph.x, glyph.y, angle)
-                self.placed.append(PlacedGlyph(x, y, glyph.end - glyph.x, glyph.size, fate))
+                self.placed.append(PlacedGlyph(x, y, glyph.end - glyph.x, glyph.size, angle, fate))
             self.cut.update(glyph[:4] for glyph, fate in fates.items() if fate is not Fate.KEEP)
 
     def _record(self, text: MaskedText) -> Mapping[float, list[tuple[Glyph, Glyph]]]:

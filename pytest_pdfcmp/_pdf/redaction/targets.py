@@ -11,11 +11,14 @@ import numpy as np
 
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import Colour
+from pytest_pdfcmp._pdf.styles import MAX_SKEW
 
 # In em. A glyph that is printed again for bold or as a shadow lies this close to the one that was read.
 MAX_OFFSET = 0.2
 # In em. Accents and scripts are set within this distance of their line.
 LINE_REACH = 1.0
+# In degrees. Text that is slightly skewed is read as level, and angles are rounded.
+MAX_TURN = MAX_SKEW + 1
 
 
 class Fate(Enum):
@@ -32,6 +35,8 @@ class PlacedGlyph(NamedTuple):
     y: float
     width: float
     size: float
+    angle: float
+    """Of its line, in degrees."""
     fate: Fate
 
 
@@ -59,16 +64,18 @@ class Targets:
 class GlyphIndex:
     def __init__(self, glyphs: Sequence[PlacedGlyph]) -> None:
         self._glyphs = glyphs
-        self._table = np.array([glyph[:4] for glyph in glyphs]).reshape(-1, 4)
+        self._table = np.array([glyph[:5] for glyph in glyphs]).reshape(-1, 5)
 
     def along(self, matrix: Any) -> "Line | None":
-        """The glyphs near the x axis of a text matrix, or None if there are none."""
+        """The glyphs that run along the x axis of a text matrix, or None if there are none."""
         scale = math.hypot(matrix.a, matrix.b)
         if not self._glyphs or not scale:
             return None
-        x, y, _, size = self._table.T
+        x, y, _, size, angle = self._table.T
         across = ((y - matrix.f) * matrix.a - (x - matrix.e) * matrix.b) / scale
-        near = np.flatnonzero(np.abs(across) < LINE_REACH * size)
+        crossing = np.abs(np.sin(np.radians(angle) - math.atan2(matrix.b, matrix.a)))
+        is_parallel = crossing < math.sin(math.radians(MAX_TURN))
+        near = np.flatnonzero(is_parallel & (np.abs(across) < LINE_REACH * size))
         if not len(near):
             return None
         along = ((x[near] - matrix.e) * matrix.a + (y[near] - matrix.f) * matrix.b) / scale
