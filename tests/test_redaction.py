@@ -329,6 +329,16 @@ def test_a_token_in_one_of_chromiums_type_3_fonts_is_cut_out():
     assert check_redacted(approval, new, **MASK).matches
 
 
+def test_a_token_between_right_to_left_words_is_cut_out():
+    skip_without("LibreOffice")
+    body = "<!doctype html><html><meta charset=utf-8><body style=\"font: 11pt 'DejaVu Serif'\">"
+    body += "<p>Total</p><p dir=rtl>שלום עולם {} مرحبا بالعالم</p>"
+    (pdf,) = converted(body.format(TOKEN))
+    approval = approved(pdf, **MASK)
+    assert approval.why_no_pdf == ""
+    assert places_in(approval, TOKEN) == []
+
+
 def test_the_light_modules_of_a_code_go_too():
     kept = approved(with_light_modules(TOKEN), **MASK).redacted_pdf
     with pikepdf.open(io.BytesIO(kept)) as document:

@@ -30,7 +30,7 @@ def prove_page(original: PageRequest, redacted: PageRequest, plan: PagePlan) -> 
 
 
 def _check_glyphs(before: PageReading, after: PageReading, cut: Collection[GlyphKey]) -> None:
-    expected, found = set(remaining_glyphs(before, cut)), set(remaining_glyphs(after, ()))
+    expected, found = _bare_glyphs(before, cut), _bare_glyphs(after, ())
     missing: dict[str, list[Glyph]] = defaultdict(list)
     for glyph in sorted(expected - found):
         missing[glyph.text].append(glyph)
@@ -44,6 +44,12 @@ def _check_glyphs(before: PageReading, after: PageReading, cut: Collection[Glyph
     for glyphs in after.appearance_glyphs.values():
         if any(glyph[:4] in cut for line in glyphs.values() for glyph in line if not _is_redrawn(glyph)):
             raise RedactionError("a field or annotation still draws masked text")
+
+
+def _bare_glyphs(reading: PageReading, cut: Collection[GlyphKey]) -> set[Glyph]:
+    """In a right-to-left line, whether PDFium joins a space to a letter depends on the rest of that line."""
+    glyphs = remaining_glyphs(reading, cut)
+    return {glyph._replace(text=glyph.text.strip()) if " " in glyph.text else glyph for glyph in glyphs}
 
 
 def _is_in_place(glyph: Glyph, other: Glyph) -> bool:
