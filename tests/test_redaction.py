@@ -211,7 +211,15 @@ def with_white_centre(token):
     return drawn(together(vector_qr(token, barLevel="H"), centre))
 
 
+def redrawn_choice(token):
+    def draw(canvas):
+        canvas.acroForm.choice(name="code", value=token, options=[token, "None"], x=72, y=600, borderWidth=1)
+
+    return rewritten(drawn(draw), lambda document: setattr(document.Root.AcroForm, "NeedAppearances", True))
+
+
 WAYS = {
+    "in a redrawn combo box": redrawn_choice,
     "kerned": lambda token: shown(
         f"BT /F1 11 Tf 72 700 Td [(Code {token[:7]}) 20 ({token[7:]} due)] TJ ( now) Tj ET"
     ),

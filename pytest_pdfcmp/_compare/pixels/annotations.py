@@ -56,6 +56,8 @@ def annotation_changes(views: Views, pairs: Sequence[tuple[Item, Item]], areas: 
             blanks = [
                 line._replace(left=inner.left, right=inner.right).grown(1).within(inner) for line in lines
             ]
+            # PDFium starts the text of a field that it draws itself nearer to the edge than that.
+            blanks += [line.within(old.box) for line in lines]
             patch = Patch(old.box, shift)
             # Alone, it shows a white fill that is lost; on the page, whether anyone would see that.
             if (spots := views.spots(patch, ALONE, blanks=blanks)) and views.spots(
