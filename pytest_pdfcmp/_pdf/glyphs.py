@@ -57,6 +57,13 @@ def read_glyphs(
         return reader.read(off_page)
 
 
+def read_characters(page: OpenPage, objects: PageObjects) -> str:
+    """Just as PDFium gives them, which takes a tenth of the time."""
+    with closing(_load_text(page, objects)) as text_page:
+        # That is its sign for a hyphen at the end of a line.
+        return str(text_page.get_text_range(errors="replace")).replace("\ufffe", "-")
+
+
 def _load_text(page: OpenPage, objects: PageObjects) -> Handle:
     # PDFium skips text objects of no width. A stroke gives them one, once their bounds are recomputed.
     modes = [c.FPDFTextObj_GetTextRenderMode(text) for text in objects.blank_texts]

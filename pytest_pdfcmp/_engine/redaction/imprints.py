@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
@@ -11,11 +12,10 @@ from pytest_pdfcmp._engine.redaction.plans import GlyphKey, Imprint
 from pytest_pdfcmp._model.content import Glyph
 from pytest_pdfcmp._model.drawing import WHOLE, pixel_size
 from pytest_pdfcmp._model.geometry import Box, Zoom
-from pytest_pdfcmp._model.redaction import is_stand_in
+from pytest_pdfcmp._model.redaction import STAND_IN, is_stand_in
+from pytest_pdfcmp._pdf.glyphs import read_characters
 from pytest_pdfcmp._pdf.pixels import MAX_PIXELS, PIXELS_PER_POINT
-
-# In points. A glyph behind a cut is placed by other arithmetic, in single precision.
-MAX_DRIFT = 0.02
+from pytest_pdfcmp._signature.defects import is_visible
 
 
 def remaining_glyphs(reading: PageReading, cut: Collection[GlyphKey]) -> Iterator[Glyph]:
@@ -26,18 +26,22 @@ def remaining_glyphs(reading: PageReading, cut: Collection[GlyphKey]) -> Iterato
                 yield glyph
 
 
-def imprint_of(reading: PageReading, cut: Collection[GlyphKey], holes: Sequence[Box]) -> Imprint:
-    glyphs = list(remaining_glyphs(reading, cut))
-    origins = np.array([glyph.x for glyph in glyphs] + [glyph.y for glyph in glyphs], np.float32).tobytes()
-    return Imprint("".join([glyph.text for glyph in glyphs]), origins, holes, _checksum(reading, holes))
+def imprint_of(reading: PageReading, cut: Collection[GlyphKey], holes: Sequence[Box]) -> Imprint | None:
+    """None for a page whose pixels do not show where all its text is."""
+    if any(not is_visible(span) for span in reading.text.spans):
+        return None
+    text = "".join([glyph.text for glyph in remaining_glyphs(reading, cut)])
+    return Imprint(_characters(text), holes, _checksum(reading, holes))
 
 
 def has_imprint(reading: PageReading, imprint: Imprint) -> bool:
-    """The same glyphs in the same places, and the very same pixels. The close look asks for less."""
-    found = imprint_of(reading, (), imprint.holes)
-    expected, origins = (np.frombuffer(side.origins, np.float32) for side in (imprint, found))
-    is_alike = (found.text, found.pixels, len(origins)) == (imprint.text, imprint.pixels, len(expected))
-    return is_alike and bool(np.all(np.abs(origins - expected) <= MAX_DRIFT))
+    """The same characters, and the very same pixels. The close look asks for less."""
+    text = read_characters(reading.opened, reading.objects).replace(STAND_IN, "")
+    return _characters(text) == imprint.characters and _checksum(reading, imprint.holes) == imprint.pixels
+
+
+def _characters(text: str) -> dict[str, int]:
+    return Counter("".join(text.split()))
 
 
 def _checksum(reading: PageReading, holes: Sequence[Box]) -> int:

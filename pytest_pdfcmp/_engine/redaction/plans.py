@@ -1,7 +1,7 @@
 """What the steps of a redaction hand to each other, through the test process."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,8 +18,8 @@ GlyphKey = tuple[float, float, float, str]
 
 
 class Imprint(NamedTuple):
-    text: str
-    origins: bytes
+    characters: Mapping[str, int]
+    """How often each is drawn."""
     holes: Sequence[Box]
     """Where the copy may look different."""
     pixels: int

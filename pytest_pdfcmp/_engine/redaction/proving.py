@@ -6,12 +6,15 @@ from dataclasses import replace
 
 from pytest_pdfcmp._engine.reading import PageReading
 from pytest_pdfcmp._engine.redaction.finding import covered_codes
-from pytest_pdfcmp._engine.redaction.imprints import MAX_DRIFT, has_imprint, remaining_glyphs
+from pytest_pdfcmp._engine.redaction.imprints import has_imprint, remaining_glyphs
 from pytest_pdfcmp._engine.redaction.plans import GlyphKey, Masker, PagePlan
 from pytest_pdfcmp._engine.tasks import PageRequest, try_pages
 from pytest_pdfcmp._model.content import Glyph
 from pytest_pdfcmp._pdf.redaction.errors import RedactionError
 from pytest_pdfcmp._signature.redaction import lost_items, pack_lost
+
+# In points. A glyph behind a cut is placed by other arithmetic, in single precision.
+MAX_DRIFT = 0.02
 
 
 def prove_page(original: PageRequest, redacted: PageRequest, plan: PagePlan) -> str:

@@ -18,7 +18,8 @@ from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.errors import UnreadablePdf
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE
 from pytest_pdfcmp._model.page import PLACEHOLDER
-from pytest_pdfcmp._model.redaction import Redaction
+from pytest_pdfcmp._model.redaction import Lost, MaskMatch, Redaction
+from pytest_pdfcmp._signature.redaction import lost_items, pack_lost
 
 # In characters. A shorter value, such as a year, stands in any file by chance.
 MIN_TELLING_LENGTH = 8
@@ -119,8 +120,11 @@ def _proven(
     redacted = Reader(replace(source, redaction=redaction), strict)
     if redacted.survey.page_count != original.survey.page_count:
         raise CannotRedact("its redacted copy has other pages")
-    task = partial(tasks.prove_document, redacted.request, values, original.survey.items, copy.patterns)
-    document = _run(redacted, task)
+    _run(redacted, partial(tasks.search_copy, redacted.request, values))
+    matches = [MaskMatch(pattern, None) for pattern in sorted(copy.patterns)]
+    document = pack_lost(
+        Lost(items=lost_items(original.survey.items, redacted.survey.items), matches=matches)
+    )
 
     jobs = {}
     for number, plan in plans.items():

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from pytest_pdfcmp._engine.redaction.plans import TOO_DAMAGED, Masker, PagePlan
 from pytest_pdfcmp._engine.tasks import FileRequest, PageRequest
-from pytest_pdfcmp._model.content import Item
-from pytest_pdfcmp._model.redaction import Lost, MaskMatch
 
 
 class Obstacle(NamedTuple):
@@ -57,19 +55,11 @@ def prove_page(original: PageRequest, redacted: PageRequest, plan: PagePlan) -> 
         return Obstacle(f"on page {original.number}, {error}")
 
 
-def prove_document(
-    request: FileRequest, values: Collection[str], items: Sequence[Item], patterns: Collection[str]
-) -> str | Obstacle:
-    """Gives what the document has lost, packed. `items` are the original's."""
-    from pytest_pdfcmp._engine.surveying import document_items
+def search_copy(request: FileRequest, values: Collection[str]) -> Obstacle | None:
     from pytest_pdfcmp._pdf.redaction.search import find_value
-    from pytest_pdfcmp._signature.redaction import lost_items, pack_lost
 
-    file = request.open()
-    if not file.structure:
+    structure = request.open().structure
+    if not structure:
         return Obstacle(TOO_DAMAGED)
-    if place := find_value(file.structure.pdf, values):
-        return Obstacle(f"a masked value would be left in {place}")
-    found = document_items(file, request.options, as_format_1=False, as_revision_1=False)
-    matches = [MaskMatch(pattern, None) for pattern in sorted(patterns)]
-    return pack_lost(Lost(items=lost_items(items, found), matches=matches))
+    place = find_value(structure.pdf, values)
+    return Obstacle(f"a masked value would be left in {place}") if place else None
