@@ -14,6 +14,7 @@ from typing import Any, Unpack
 
 import pytest
 
+from pytest_pdfcmp._engine.judging import Judgement, SnapshotJudge, has_other_masks, holds_masked_values
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.revisions import is_revision_1
 from pytest_pdfcmp._engine.source import spooled
@@ -28,7 +29,6 @@ from pytest_pdfcmp._model.files import (
 from pytest_pdfcmp._model.options import OptionArguments, Options, hide_password
 from pytest_pdfcmp._pytest import internals
 from pytest_pdfcmp._pytest.commands import failure_id, report_command, update_command
-from pytest_pdfcmp._pytest.judging import Judgement, SnapshotJudge, has_other_masks, holds_masked_values
 from pytest_pdfcmp._pytest.names import Slots, format_1_owner_name, owner_name, owner_of
 from pytest_pdfcmp._pytest.parking import ParkedPdfs
 from pytest_pdfcmp._pytest.settings import DEFAULTS, kept_pdfs, relative

@@ -2,8 +2,8 @@
 
 import json
 
+from pytest_pdfcmp._engine.judging import Judgement
 from pytest_pdfcmp._pytest.assertion import Mismatch, PdfAssertion, unchecked_note
-from pytest_pdfcmp._pytest.judging import Judgement
 from pytest_pdfcmp._pytest.settings import kept_pdfs, relative
 from pytest_pdfcmp._report.folder import FILES, Keep
 from pytest_pdfcmp._report.html import render_fragment

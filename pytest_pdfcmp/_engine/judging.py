@@ -158,7 +158,7 @@ class SnapshotJudge:
         ]
 
     def _without_snapshot(self, path: Path, unused: Iterable[Path]) -> Judgement:
-        from pytest_pdfcmp._pytest.renamed import same_document
+        from pytest_pdfcmp._engine.renames import same_document
 
         subject = f"Snapshot {path.name} does not exist yet"
         self._actual.refuse_absent_pages()
