@@ -1,12 +1,15 @@
 """What is stored when a PDF is approved. Updates, `accept` and `review` all write just this."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.redaction.redacting import CannotRedact, redact
+from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.limits import MAX_KEPT_BYTES
+from pytest_pdfcmp._signature.entries import StoredPage
 from pytest_pdfcmp._signature.snapshot import write_snapshot
 
 
@@ -18,8 +21,14 @@ class Approval(NamedTuple):
     why_no_pdf: str = ""
 
 
-def approval_of(actual: Reader, *, keeps_pdf: bool) -> Approval:
+def approval_of(
+    actual: Reader, *, keeps_pdf: bool, changed: Mapping[int, StoredPage] | None = None
+) -> Approval:
+    """`changed` has the old entry of each page that differs from it."""
     snapshot = actual.snapshot()
+    snapshot = replace(
+        snapshot, pages=[_told_apart(page, (changed or {}).get(page.number)) for page in snapshot.pages]
+    )
     if not keeps_pdf:
         return Approval(write_snapshot(snapshot))
     try:
@@ -33,3 +42,10 @@ def approval_of(actual: Reader, *, keeps_pdf: bool) -> Approval:
     digest = hashlib.sha256(redacted.content).hexdigest()
     snapshot = replace(snapshot, pdf_digest=digest, redaction=redacted.redaction)
     return Approval(write_snapshot(snapshot), keeps_pdf=True, redacted_pdf=redacted.content)
+
+
+def _told_apart(page: StoredPage, old: StoredPage | None) -> StoredPage:
+    """The close look sees more than a page's readable lines hold, and a reviewer must see that it changed."""
+    if not old or old.lines != page.lines:
+        return page
+    return replace(page, lines=(*page.lines, f"fine detail {digest_of(page.identity, page.fingerprint)[:8]}"))

@@ -1,12 +1,13 @@
 """The lines of a snapshot that a reviewer reads."""
 
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 
 from pytest_pdfcmp._model.checks import Subject, item_subject
 from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.escaping import dimensions, printable
 from pytest_pdfcmp._model.marks import Mark, hex_colour
-from pytest_pdfcmp._model.page import Page, rows_of
+from pytest_pdfcmp._model.page import Grid, Page, rows_of, spans_by_cell
 
 # Only users' text is indented, so none of it can pass for one of the format's own lines.
 INDENT = "  "
@@ -55,3 +56,28 @@ def summary_lines(page: Page, marks: Sequence[Mark]) -> Iterator[str]:
     if colours := sorted(hex_colour(colour) for colour in paints if colour[3]):
         more = f" and {len(colours) - MAX_LISTED} more" if colours[MAX_LISTED:] else ""
         yield f"colours: {' '.join(colours[:MAX_LISTED])}{more}"
+
+
+def look_lines(page: Page, marks: Sequence[Mark], graphics: Grid, ink: Grid) -> Iterator[str]:
+    """Short hashes, so that a diff of the file shows which page looks different, and in which respect."""
+    width, height, rotation, crop = page.frame
+    yield f"size {dimensions(round(width), round(height))}" + (f", turned {rotation}" if rotation else "")
+    words: list[object] = []
+    for row in spans_by_cell(page.spans):
+        spans = [span for cell in row for span in cell]
+        # The rest of a row slides and wraps with a masked value.
+        words += (
+            [(span.text, span.style) for span in spans if span.text]
+            if any(s.masked for s in spans)
+            else spans
+        )
+    is_steady = not any(span.masked for span in page.spans)
+    boxes = [item.box for item in page.items if item.box and is_steady]
+    yield f"text layout {_short_hash((crop, words, boxes), ink.data if is_steady else b'')}"
+    if marks or graphics.data:
+        drawn = [(mark.box.rounded(1), mark.paint, mark.bitmap) for mark in marks]
+        yield f"drawing {_short_hash(drawn, graphics.data)}"
+
+
+def _short_hash(values: object, tiles: bytes) -> str:
+    return f"{zlib.crc32(tiles, zlib.crc32(ascii(values).encode())):08x}"

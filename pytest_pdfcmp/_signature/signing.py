@@ -12,7 +12,7 @@ from pytest_pdfcmp._model.page import PLACEHOLDER, Defect, Page, Signature, Span
 from pytest_pdfcmp._signature import grids, hashes, masks
 from pytest_pdfcmp._signature.item_masks import masked_item
 from pytest_pdfcmp._signature.overprint import parted_from_overprint
-from pytest_pdfcmp._signature.readable import summary_lines
+from pytest_pdfcmp._signature.readable import look_lines, summary_lines
 from pytest_pdfcmp._signature.spans import spans_of
 from pytest_pdfcmp._signature.tokens import tokens_of
 from pytest_pdfcmp._text.rebuild import rebuild_text
@@ -95,6 +95,7 @@ def sign_page(
     ]
     layers = grids.erase(layers, [*regions, *masked_codes], outlines + [box.corners for box in text.dropped])
     graphics, ink = grids.graphics_grid(layers), grids.ink_grid(layers)
+    shown = [mark for mark in marks if not is_ignored(mark.box, regions)]
     return Signature(
         page=page,
         inks=grids.span_inks(layers, page.spans),
@@ -104,7 +105,7 @@ def sign_page(
         graphics=graphics,
         ink=ink,
         defects=tuple(defects),
-        summary=tuple(summary_lines(page, [mark for mark in marks if not is_ignored(mark.box, regions)])),
+        summary=(*summary_lines(page, shown), *look_lines(page, shown, graphics, ink)),
     )
 
 
