@@ -11,13 +11,13 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from pytest_pdfcmp._engine import revisions
-from pytest_pdfcmp._engine.judges import CloseJudge, StoredDocument, TileJudge
+from pytest_pdfcmp._engine.judges import CloseJudge, Document, StoredDocument, TileJudge
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Property
 from pytest_pdfcmp._model.checks import CHECKS, DEFAULT_CHECKS, Kind, Subject
 from pytest_pdfcmp._model.content import Item, Target
 from pytest_pdfcmp._model.elements import PageElements
-from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._model.options import TOLERANCES, Options
 from pytest_pdfcmp._model.page import rows_of
 from pytest_pdfcmp._signature.entries import StoredPage
 from pytest_pdfcmp._signature.snapshot import Snapshot
@@ -93,8 +93,8 @@ def _stand_ins(reader: Reader, matched: Mapping[int, str], other: Reader) -> lis
 
 
 def _explain(
-    old: Reader | StoredDocument,
-    new: Reader,
+    old: Document,
+    new: Document,
     judge: CloseJudge | TileJudge,
     *,
     entries: tuple[Sequence[StoredPage], Sequence[StoredPage]],
@@ -113,8 +113,8 @@ def _explain(
 
 
 def _compare(
-    old: Reader | StoredDocument,
-    new: Reader,
+    old: Document,
+    new: Document,
     judge: CloseJudge | TileJudge,
     pairs: "Sequence[PagePair]",
     items: tuple[Sequence[Item], Sequence[Item]],
@@ -143,6 +143,8 @@ def _compare(
         read_in_full = partial(judge.elements, is_new=is_new)
         sides.append(Side(elements, entries, items[is_new], new.survey.page_count, read_text, read_in_full))
     comparison = compare_documents(sides[0], sides[1], pairs, passed, new.options, judge.see)
+    if not isinstance(new, Reader):
+        return comparison
     lost = lost_masks(comparison.changes, old if isinstance(old, Reader) else None, new)
     return replace(comparison, lost_masks=lost)
 
@@ -171,7 +173,7 @@ def _table_rows(page: PageElements, count: int | None) -> set[tuple[str, ...]]:
 
 
 def _text_of(
-    document: Reader | StoredDocument, judge: CloseJudge | TileJudge, numbers: Sequence[int], *, is_new: bool
+    document: Document, judge: CloseJudge | TileJudge, numbers: Sequence[int], *, is_new: bool
 ) -> dict[int, PageElements]:
     """An entry that is at hand is far quicker to decode than its page is to read."""
     from pytest_pdfcmp._signature.encoding import decode_page
@@ -218,7 +220,7 @@ def check_signatures(snapshot: Snapshot, new: Reader) -> Comparison:
         entry = by_fingerprint.get(fingerprint)
         if entry and (entry.number == number or not new.options.ignore_regions):
             new.borrow(number, entry)
-    old = StoredDocument(snapshot)
+    old = StoredDocument(snapshot, new.options)
     news = list(new.entries(new.numbers).values())
     growth = _growth(snapshot.kilobytes, new)
     old_items, new_items = _items_of_snapshot(snapshot, new)
@@ -244,14 +246,36 @@ def check_signatures(snapshot: Snapshot, new: Reader) -> Comparison:
     return replace(comparison, changes=(*unrecorded, *comparison.changes), problems=problems)
 
 
+def check_snapshots(old: StoredDocument, new: StoredDocument) -> Comparison:
+    """With neither PDF at hand."""
+    entries = list(old.known.values()), list(new.known.values())
+    items = old.survey.items, new.survey.items
+    return _explain(old, new, TileJudge(old, new), entries=entries, items=items, further=())
+
+
 def option_changes(snapshot: Snapshot, options: Options) -> Iterator[Change]:
     """The ways in which a snapshot lacks what these options need. Fewer checks than it has are fine."""
-    old, new = snapshot.options, options.recorded()
     needed = {check for check in options.checks if not CHECKS[check].is_always_stored}
+    has_checks = needed.issubset(snapshot.options.get("checks", DEFAULT_CHECKS))
+    for change in recorded_changes(snapshot.options, options.recorded()):
+        if change.name not in TOLERANCES and not (change.name == "checks" and has_checks):
+            yield change
+
+
+def recorded_changes(old: Mapping[str, Sequence[str]], new: Mapping[str, Sequence[str]]) -> Iterator[Change]:
     for name in sorted(old.keys() | new.keys()):
         before, after = ("; ".join(side.get(name, ["(default)"])) for side in (old, new))
-        if before != after and (name != "checks" or needed - set(old.get(name, DEFAULT_CHECKS))):
+        if before != after:
             yield Change(Kind.OPTIONS, Subject.OPTION, Property.CONTENT, name, old=before, new=after)
+
+
+def as_new(document: Document) -> Comparison:
+    """For a document with nothing to be compared with."""
+    from pytest_pdfcmp._compare.results import problems_of
+
+    entries = list(document.entries(document.numbers).values())
+    pages = tuple(PageResult(number, None, "inserted", 0.0) for number in document.numbers)
+    return Comparison((), pages, document.survey.page_count, tuple(problems_of(entries)))
 
 
 def check_until_first_change(old: Reader, new: Reader) -> Comparison:

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING
 
 from pytest_pdfcmp._engine import tasks
 from pytest_pdfcmp._engine.reader import Reader
+from pytest_pdfcmp._engine.revisions import without_revision
 from pytest_pdfcmp._engine.workers import Job
 from pytest_pdfcmp._model.elements import PageElements
+from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._signature.entries import StoredPage
 from pytest_pdfcmp._signature.snapshot import Snapshot
 
@@ -82,18 +84,25 @@ class CloseJudge:
 class StoredDocument:
     """A snapshot, as one side of a comparison."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, options: Options) -> None:
+        self.options = options
         self.known = {page.number: page for page in snapshot.pages}
         self.numbers: Sequence[int] = list(self.known)
+        self.survey = tasks.Survey(
+            max(self.known, default=0), self.numbers, {}, without_revision(snapshot.items)
+        )
 
     def entries(self, numbers: Sequence[int]) -> Mapping[int, StoredPage]:
         return {number: self.known[number] for number in numbers}
 
 
+Document = Reader | StoredDocument
+
+
 class TileJudge:
     """It has no marks, and cannot draw the old pages."""
 
-    def __init__(self, old: StoredDocument, new: Reader) -> None:
+    def __init__(self, old: StoredDocument, new: Document) -> None:
         self._old, self._new = old, new
         self._as_compared: dict[int, StoredPage] = {}
         """The entries of the new pages that failed, in the revision of their old ones."""
@@ -103,6 +112,8 @@ class TileJudge:
         news = new.entries([page for _, page in pairs])
         passed = dict.fromkeys(pairs, 1.0)
         unlike = [(old, page) for old, page in pairs if olds[old].identity != news[page].identity]
+        if not isinstance(new, Reader):
+            return dict.fromkeys(sorted(passed.keys() - unlike), 1.0)
         jobs = []
         for old, page in unlike:
             run = partial(tasks.try_entries, olds[old], news[page], new.page(page), new.survey.page_count)

@@ -12,6 +12,7 @@ from pytest_pdfcmp._engine.workers import WORKERS, Job, Result
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.contents import PdfContents
+from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._signature.entries import StoredPage
 from pytest_pdfcmp._signature.snapshot import Snapshot
@@ -54,7 +55,13 @@ class Reader:
     @cached_property
     def survey(self) -> tasks.Survey:
         (survey,) = WORKERS.run([Job("its page tree", partial(tasks.survey, self.request), [self.source])])
-        return survey
+        if not (redaction := self.source.redaction):
+            return survey
+        # Two copies may be alike in all but what they have lost.
+        fingerprints = dict(survey.fingerprints)
+        for number in fingerprints.keys() & redaction.pages.keys():
+            fingerprints[number] = digest_of(fingerprints[number], redaction.pages[number])
+        return replace(survey, fingerprints=fingerprints)
 
     @property
     def numbers(self) -> Sequence[int]:

@@ -43,7 +43,9 @@ class Source:
         return self.redaction.original_size if self.redaction else self.size
 
     def error(self, cause: object) -> UnreadablePdf:
-        return UnreadablePdf(f"{self.label} {cause}.")
+        error = UnreadablePdf(f"{self.label} {cause}.")
+        error.sha256, error.reason = self.sha256, str(cause)
+        return error
 
 
 @contextmanager

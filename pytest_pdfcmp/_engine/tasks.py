@@ -151,9 +151,13 @@ def try_pages(old: PageRequest, new: PageRequest, old_words: str) -> Trial:
     runs = None
     if old.fingerprint and new.fingerprint:
         runs = compare_runs(
-            old.file.open(), old.number, new.file.open(), new.number, is_redacted=bool(old.lost)
+            old.file.open(),
+            old.number,
+            new.file.open(),
+            new.number,
+            redacted=(bool(old.lost), bool(new.lost)),
         )
-    if runs and not runs.unlike:
+    if runs and not runs.unlike and old.lost == new.lost:
         return None
 
     from pytest_pdfcmp._engine.looking import try_readings

@@ -57,12 +57,17 @@ def differ_only_in_dates(old: Source, new: Source) -> bool:
         return True
 
 
+def is_encrypted(source: Source) -> bool:
+    """True for a few that only look so."""
+    with _mapped(source) as data:
+        return data.find(b"/Encrypt") >= 0
+
+
 def digest_for_shortcut(source: Source) -> str:
     """Stands in for a file that is not kept as it is."""
+    if is_encrypted(source):  # Only opening it shows that the password is right.
+        return _ENCRYPTED
     with _mapped(source) as data:
-        # Only opening it shows that the password is right.
-        if data.find(b"/Encrypt") >= 0:
-            return _ENCRYPTED
         return digest_of(str(source.size), digest_without_dates(data))
 
 

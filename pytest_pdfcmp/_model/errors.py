@@ -16,6 +16,8 @@ class UnreadablePdf(PdfcmpError):
     """The input is not a PDF that can be read."""
 
     __module__ = "pytest_pdfcmp"
+    sha256 = reason = ""
+    """The file's hash, and the message without the file's name. Both are empty if it was never opened."""
 
 
 class WorkerFailure(PdfcmpError):

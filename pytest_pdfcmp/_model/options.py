@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any, TypedDict
@@ -16,6 +16,8 @@ from pytest_pdfcmp._model.limits import MAX_PAGES
 POSITION_TOLERANCE = 0.5
 MAX_POSITION_TOLERANCE = 72
 MASK_OPTIONS = frozenset({"ignore_text", "ignore_regions"})
+# These shape no part of a snapshot. It records them only for `pdfcmp diff`.
+TOLERANCES = frozenset({"threshold", "position_tolerance"})
 
 
 class Password(str):
@@ -92,14 +94,37 @@ class Options:
         return replace(self, ignore_text=tuple(rest))
 
     def recorded(self) -> dict[str, list[str]]:
-        """The options that shape a snapshot, in the words that it stores. Defaults are left out."""
+        """In the words that a snapshot stores. Defaults and the password are left out."""
         recorded = {
             "ignore_text": sorted(map(pattern_text, self.ignore_text)),
             "ignore_regions": sorted(map(_region_text, self.ignore_regions)),
             "pages": [str(page) for page in self.pages or ()],
             "checks": [] if self.checks == DEFAULT_CHECKS else sorted(self.checks),
+            "threshold": [f"{self.threshold:g}"] if self.text_tolerant else [],
+            "position_tolerance": [f"{self.position_tolerance:g}"]
+            if self.position_tolerance != POSITION_TOLERANCE
+            else [],
         }
         return {name: values for name, values in recorded.items() if values}
+
+
+def recorded_options(recorded: Mapping[str, Sequence[str]], password: str | None) -> Options:
+    """Those that a snapshot was made with. Raises `OptionError` for any that cannot be read."""
+    try:
+        tolerances = {name: float(recorded[name][0]) for name in TOLERANCES & recorded.keys()}
+    except (ValueError, IndexError):
+        raise OptionError("A tolerance is not a number.") from None
+    arguments: OptionArguments = {
+        "ignore_text": recorded.get("ignore_text"),
+        "ignore_regions": list(map(parse_region, recorded.get("ignore_regions", ()))),
+        "pages": parse_pages(",".join(recorded.get("pages", ()))) or None,
+        "checks": recorded.get("checks"),
+        "text_tolerant": "threshold" in tolerances,
+        "threshold": tolerances.get("threshold"),
+        "position_tolerance": tolerances.get("position_tolerance"),
+        "password": password,
+    }
+    return Options().updated(arguments)
 
 
 def parse_region(text: str) -> Region:

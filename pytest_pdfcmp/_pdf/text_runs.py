@@ -41,7 +41,8 @@ _NAMES = re.compile(rb"/[^\s/\[\]<>()%]*")
 # Any of these left outside the tokens was not understood: text, comments, inline pictures, text as a clip.
 _DOUBTFUL = re.compile(rb"T[jJf]|['\"%#()\0]|\bBI\b|[4-7][.0]*\s+Tr|[qQ]")
 _RESOURCES = ("/ExtGState", "/ColorSpace", "/Pattern", "/Shading", "/XObject", "/Properties")
-_UNLIKE_ANY_SHOW = b"(a stand-in for masked text) Tj"
+# Unlike each other and any real show, so that their runs are always looked at.
+_OLD_STAND_IN, _NEW_STAND_IN = b"(an old stand-in) Tj", b"(a new stand-in) Tj"
 _ALWAYS_USED = {"/DefaultRGB", "/DefaultGray", "/DefaultCMYK"}
 
 
@@ -75,14 +76,15 @@ class Runs(NamedTuple):
 
 
 def compare_runs(
-    old: PdfFile, old_page: int, new: PdfFile, new_page: int, *, is_redacted: bool = False
+    old: PdfFile, old_page: int, new: PdfFile, new_page: int, *, redacted: tuple[bool, bool] = (False, False)
 ) -> Runs | None:
     """None when the pages may differ anywhere. Both files must be fit for fingerprints.
 
-    `is_redacted` is said of the old page.
+    `redacted` tells for each side whether it may have stand-ins for masked text.
     """
     try:
-        before, after = _content(old, old_page, is_redacted), _content(new, new_page, False)
+        before = _content(old, old_page, _OLD_STAND_IN if redacted[0] else None)
+        after = _content(new, new_page, _NEW_STAND_IN if redacted[1] else None)
         if not before or not after or before.skeleton != after.skeleton:
             return None
         if _surroundings(old, old_page, before) != _surroundings(new, new_page, after):
@@ -130,7 +132,7 @@ def _hasher(file: PdfFile) -> GraphHasher:
     return hasher
 
 
-def _content(file: PdfFile, number: int, is_redacted: bool) -> _Content | None:
+def _content(file: PdfFile, number: int, stand_in: bytes | None) -> _Content | None:
     assert file.structure
     page = file.structure.pages[number - 1]
     streams = listed(page.get("/Contents"))
@@ -138,7 +140,7 @@ def _content(file: PdfFile, number: int, is_redacted: bool) -> _Content | None:
         return None
     data = b" ".join(stream.read_bytes() for stream in streams)
     # A stand-in puts back the font that it found, so it is one more show in its run.
-    parts = _split(STAND_IN_SHOW.sub(_UNLIKE_ANY_SHOW, data) if is_redacted else data)
+    parts = _split(STAND_IN_SHOW.sub(stand_in, data) if stand_in else data)
     resources = inherited(page, "/Resources")
     if not parts or any(entry(resources, "/Font", font) is None for font in parts.fonts):
         return None

@@ -5,6 +5,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ _HEADER = re.compile(
     r"(?:\npdf ([0-9a-f]{64}) (\w+)|\nno pdf: (.+))?",
     re.ASCII,
 )
-_REDACTION_LINE = re.compile(r"page ([1-9]\d{0,5}) (\S+)")
+_REDACTION_LINE = re.compile(r"lost (\w+) ((\d{1,12}) (\w+)((?: \d{1,6}:[\w+/=]*)+))", re.ASCII)
 _CONFLICT_MARKERS = ("<" * 7, "=" * 7, ">" * 7)
 _REDACTION, _END = "== redaction ==", "== end =="
 
@@ -82,17 +83,20 @@ def _lines(snapshot: Snapshot) -> Iterator[str]:
     items = f"items {pack_record(snapshot.items)}"
     yield from ("", "== signature of the document ==", items, _seal([*readable, items]))
     if redaction := snapshot.redaction:
-        fields = [
-            f"original {redaction.original_size} {redaction.original_digest}",
-            f"document {redaction.document}".rstrip(),
-            *(f"page {number} {packed}" for number, packed in redaction.pages.items()),
-        ]
-        yield from ("", _REDACTION, *fields, _redaction_seal(fields, snapshot.pdf_digest, redaction.patterns))
+        pages = (f"{number}:{packed}" for number, packed in redaction.pages.items())
+        fields = [str(redaction.original_size), redaction.original_digest, f"0:{redaction.document}", *pages]
+        # One line, so that a merge cannot mix two records.
+        record = " ".join(fields)
+        yield from (
+            "",
+            _REDACTION,
+            f"lost {_redaction_seal(record, snapshot.pdf_digest, redaction.patterns)} {record}",
+        )
     yield from ("", _END)
 
 
-def _redaction_seal(fields: Sequence[str], pdf_digest: str, patterns: Sequence[str]) -> str:
-    return _seal([pdf_digest, json.dumps(list(patterns)), *fields])
+def _redaction_seal(record: str, pdf_digest: str, patterns: Sequence[str]) -> str:
+    return digest_of(pdf_digest, json.dumps(list(patterns)), record)
 
 
 def _binding(pdf_digest: str, pages: Sequence[StoredPage], redaction: Redaction | None) -> str:
@@ -206,15 +210,30 @@ def _read_header(lines: list[str]) -> _Header:
 
 
 def _read_redaction(lines: list[str], head: _Header) -> Redaction:
-    *fields, seal = lines or [""]
-    patterns = head.options.get("ignore_text", [])
-    pages = [_REDACTION_LINE.fullmatch(line) for line in fields[2:]]
-    original = re.fullmatch(r"original (\d{1,12}) (\w+)", fields[0]) if fields[1:] else None
-    if not original or not all(pages) or seal != _redaction_seal(fields, head.pdf_digest, patterns):
+    redaction = _sealed_redaction("\n".join(lines), head.pdf_digest, head.options.get("ignore_text", []))
+    if not redaction:
         raise DamagedSnapshot("was edited or damaged: its record of the redaction does not match its seal")
-    document = fields[1].removeprefix("document").strip()
-    lost = {int(page[1]): page[2] for page in pages if page}
-    return Redaction(patterns, int(original[1]), original[2], document, lost)
+    return redaction
+
+
+def _sealed_redaction(line: str, pdf_digest: str, patterns: Sequence[str]) -> Redaction | None:
+    found = _REDACTION_LINE.fullmatch(line)
+    if not found or found[1] != _redaction_seal(found[2], pdf_digest, patterns):
+        return None
+    lost = {int(number): packed for number, packed in (part.split(":") for part in found[5].split())}
+    return Redaction(patterns, int(found[3]), found[4], lost.pop(0, ""), lost)
+
+
+def salvaged_redaction(damaged: bytes, pdf_digest: str) -> Redaction | None:
+    """The record for this very PDF, if a damaged snapshot still has it whole."""
+    lines = [line.rstrip() for line in damaged.decode(errors="replace").split("\n")]
+    choices: list[Sequence[str]] = [[]]
+    for line in lines:
+        if line.startswith("option ignore_text "):
+            with suppress(DamagedSnapshot):
+                choices.append(_read_header([f"pdfsnap {FORMAT}", "pages 1", line]).options["ignore_text"])
+    found = (_sealed_redaction(line, pdf_digest, patterns) for line in lines for patterns in choices)
+    return next(filter(None, found), None)
 
 
 def _read_page(number: int, lines: list[str], signature: list[str]) -> StoredPage:
