@@ -80,7 +80,7 @@ def assert_pdf_matches(request: pytest.FixtureRequest, _pdfcmp_snapshot: Any) ->
     assertion = PdfAssertion(
         item,
         store.Store(_pdfcmp_snapshot),
-        owners=lambda: unused.owners(item.path),
+        unused=unused,
         can_fail_later=lambda: running.is_in_progress(item),
     )
     running.assertions[item.nodeid] = assertion

@@ -1,5 +1,7 @@
 import compileall
 import json
+import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -115,13 +117,17 @@ class Project:
     def report(self):
         return self.path / "pdfcmp-report"
 
-    def pdfcmp(self, *arguments):
+    def pdfcmp(self, *arguments, folder=""):
         command = [sys.executable, "-m", "pytest_pdfcmp", *map(str, arguments)]
         return subprocess.run(
-            command, cwd=self.path, input="", capture_output=True, encoding="utf-8", check=False
+            command, cwd=self.path / folder, input="", capture_output=True, encoding="utf-8", check=False
         )
 
-    def git(self, *arguments):
+    def commit(self):
+        self.git("add", "-A")
+        self.git("commit", "-qm", "Approve")
+
+    def git(self, *arguments, check=True):
         identity = (
             "-c",
             "user.name=test",
@@ -132,8 +138,20 @@ class Project:
         )
         command = ["git", *identity, *arguments]
         return subprocess.run(
-            command, cwd=self.path, capture_output=True, encoding="utf-8", check=True
+            command, cwd=self.path, capture_output=True, encoding="utf-8", check=check
         ).stdout
+
+
+@pytest.fixture
+def repository(project, monkeypatch):
+    """A project in git, on the branch main."""
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    project.write(".gitignore", "__pycache__\n.pytest_cache\nrunpytest*\nstd*\n/*.pdf\n*.html\n")
+    project.git("init", "-b", "main")
+    return project
 
 
 @pytest.fixture

@@ -69,9 +69,10 @@ def _nearest(roots: Sequence[Change], change: Change) -> Change:
 
 def cause_id(change: Change) -> str:
     """Equal for the same change wherever it occurs, on any page of any document."""
+    origin = ["merge"] if change.is_from_neither_parent else []
     if change.claims:
-        return digest_of(*(claim.key for claim in change.claims))[:8]
-    parts = [change.kind, change.subject, change.property, change.old, change.new, change.digest]
+        return digest_of(*(claim.key for claim in change.claims), *origin)[:8]
+    parts = [change.kind, change.subject, change.property, change.old, change.new, change.digest, *origin]
     if change.property == Property.DETAIL:
         parts.append(change.part)
     if change.subject != Subject.WORDS and (change.kind, change.property) != (Kind.SNAPSHOT, Property.NAME):

@@ -1,13 +1,13 @@
 """Judges a PDF against its snapshot, by the cheapest evidence that is exact."""
 
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pytest_pdfcmp._engine.checking import check_documents, check_signatures, option_changes
+from pytest_pdfcmp._engine.checking import as_new, check_documents, check_signatures, option_changes
 from pytest_pdfcmp._engine.kept import KeptPdfs
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.revisions import is_revision_1
@@ -21,7 +21,12 @@ from pytest_pdfcmp._model.limits import MAX_KEPT_BYTES
 from pytest_pdfcmp._model.options import MASK_OPTIONS, Options, pattern_text
 from pytest_pdfcmp._model.page import PLACEHOLDER
 from pytest_pdfcmp._signature.readable import item_lines
-from pytest_pdfcmp._signature.snapshot import FIRST_REDACTED_FORMAT, Snapshot, read_snapshot
+from pytest_pdfcmp._signature.snapshot import (
+    FIRST_REDACTED_FORMAT,
+    Snapshot,
+    read_snapshot,
+    salvaged_redaction,
+)
 
 if TYPE_CHECKING:
     from pytest_pdfcmp._engine.approving import Approval
@@ -41,6 +46,10 @@ class Judgement:
     misplaced_pdf: Path | None = None
     """The approved PDF, if it lies where an earlier pdfcmp_approved_dir put it."""
     notes: list[str] = field(default_factory=list)
+    former: Path | None = None
+    """The unused snapshot that it was compared with, in place of its own."""
+    other_parent: tuple[str, Comparison] | None = None
+    """After a merge, its second parent's name and how the PDF differs from that."""
 
 
 class SnapshotJudge:
@@ -57,20 +66,62 @@ class SnapshotJudge:
         """Those that a report on it reads from."""
         return [self._actual, *([judgement.approved] if judgement.approved else [])]
 
-    def approval(self) -> "Approval":
+    def approval(self, judgement: Judgement) -> "Approval":
         from pytest_pdfcmp._engine.approving import approval_of
 
-        return approval_of(self._actual, keeps_pdf=self.will_keep_pdf)
+        olds = {page.number: page for page in judgement.snapshot.pages} if judgement.snapshot else {}
+        changed = {}
+        for result in judgement.comparison.pages:
+            if result.status != "same" and result.page and result.old_page in olds:
+                changed[result.page] = olds[result.old_page]
+        return approval_of(self._actual, keeps_pdf=self.will_keep_pdf, changed=changed)
 
     def judge(self, path: Path, stored: bytes | None, unused: Callable[[], Iterable[Path]]) -> Judgement:
-        """`unused` gives the module's snapshots whose tests are gone."""
+        """`unused` gives the snapshots whose tests are gone."""
         if stored is None:
             return self._without_snapshot(path, unused())
         try:
             return self._against(path, read_snapshot(stored))
         except DamagedSnapshot as cause:
-            judgement = self._as_new(f"Snapshot {path.name} {cause}", path, cause.page)
-            return replace(judgement, is_replaceable=not isinstance(cause, NewerSnapshot))
+            subject = f"Snapshot {path.name} {cause}"
+            if isinstance(cause, NewerSnapshot):
+                return replace(self._as_new(subject, path), is_replaceable=False)
+            judgement = self._against_parents(path, subject) or self._against_pdf(path, stored, subject)
+            if not judgement:
+                return self._as_new(subject, path, cause.page)
+            return replace(judgement, comparison=_headed(judgement.comparison, subject, path))
+
+    def _against_parents(self, path: Path, subject: str) -> Judgement | None:
+        from pytest_pdfcmp._engine.merges import judge_merge, parents_of
+
+        parents = parents_of(path, self._kept.path(path), self._files)
+        if not parents:
+            return None
+        self._actual.refuse_absent_pages()
+        with suppress(UnreadablePdf):
+            merge = judge_merge(*parents, self._actual)
+            return Judgement(
+                merge.comparison,
+                f"{subject}; compared with {merge.ours.label} and {merge.theirs.label}",
+                merge.ours.version.snapshot,
+                merge.approved if isinstance(merge.approved, Reader) else None,
+                other_parent=(merge.theirs.label, merge.from_theirs),
+            )
+        return None
+
+    def _against_pdf(self, path: Path, damaged: bytes, subject: str) -> Judgement | None:
+        """With whatever PDF lies there, so that an update does not replace it unseen."""
+        self._actual.refuse_absent_pages()
+        pdf = self._kept.find_any(path)
+        with suppress(UnreadablePdf):
+            if pdf:
+                source = replace(self._files.enter_context(spooled(pdf)), label=pdf.name)
+                source = replace(source, redaction=salvaged_redaction(damaged, source.sha256))
+                approved = Reader(source, self._actual.options)
+                comparison = check_documents(approved, self._actual)
+                verb = "matches" if comparison.matches else "differs from"
+                return Judgement(comparison, f"{subject}; the PDF {verb} {pdf.name}", approved=approved)
+        return None
 
     def _against(self, path: Path, snapshot: Snapshot) -> Judgement:
         subject = f"PDF differs from {path.name}"
@@ -108,10 +159,9 @@ class SnapshotJudge:
                     misplaced_pdf=misplaced,
                 )
             except UnreadablePdf as error:
-                # The PDF under test has been read by now, unless it is the one at fault.
-                if not str(error).startswith(f"{name} "):
+                if error.sha256 != source.sha256 or source.sha256 == self._actual.source.sha256:
                     raise
-                fault = str(error).removeprefix(f"{name} ").removesuffix(".")
+                fault = error.reason
         subject = f"The approved PDF {name} {fault}"
         return Judgement(_headed(self._by_signatures(snapshot), subject, path), subject, snapshot)
 
@@ -165,24 +215,23 @@ class SnapshotJudge:
         entries = list(self._actual.entries(self._actual.numbers).values())
         former = same_document(path, entries, unused)
         stored = former and read_if_present(former)
-        if not former or not stored:
+        try:
+            judgement = self.judge(former, stored, list) if former and stored else None
+        except UnreadablePdf:  # The PDF under test has been read, so the other one is locked.
+            judgement = None
+        if not former or not judgement:
             return self._as_new(subject, path)
-        judgement = self.judge(former, stored, list)
         verb = "matches" if judgement.comparison.matches else "differs from"
-        subject = f"{subject}; the PDF {verb} the unused {former.name}, so the test may have been renamed"
+        name = former.name if former.parent == path.parent else self._kept.relative(former)
+        what = "renamed" if former.parent == path.parent else "moved"
+        subject = f"{subject}; the PDF {verb} the unused {name}, so the test may have been {what}"
         # All renamings are one cause, since what else changed is listed beside it.
         comparison = _headed(judgement.comparison, subject, path if judgement.snapshot is None else None)
-        return replace(judgement, comparison=comparison, subject=subject, is_replaceable=True)
+        return replace(judgement, comparison=comparison, subject=subject, is_replaceable=True, former=former)
 
     def _as_new(self, subject: str, path: Path, page: int | None = None) -> Judgement:
-        from pytest_pdfcmp._compare.results import problems_of
-
-        actual = self._actual
-        actual.refuse_absent_pages()
-        entries = list(actual.entries(actual.numbers).values())
-        pages = tuple(PageResult(number, None, "inserted", 0.0) for number in actual.numbers)
-        comparison = Comparison((), pages, actual.survey.page_count, tuple(problems_of(entries)))
-        return Judgement(_headed(comparison, subject, path, page), subject)
+        self._actual.refuse_absent_pages()
+        return Judgement(_headed(as_new(self._actual), subject, path, page), subject)
 
 
 def _check_closely(snapshot: Snapshot, approved: Reader, actual: Reader) -> Comparison:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -30,10 +31,18 @@ class KeptPdfs(NamedTuple):
     def path(self, snapshot: Path) -> Path:
         if self.folder is None:
             return _beside(snapshot)
-        relative = snapshot.relative_to(self.root) if snapshot.is_relative_to(self.root) else snapshot
         # Flat, to stay short on Windows, and with a hash, since two modules can have a test of one name.
-        place = hashlib.sha256(relative.parent.as_posix().encode(errors="replace")).hexdigest()[:8]
+        place = hashlib.sha256(self.relative(snapshot.parent).encode(errors="replace")).hexdigest()[:8]
         return self.folder / f"{snapshot.stem}-{place}.pdf"
+
+    def relative(self, path: Path) -> str:
+        """With forward slashes, and from the root where it lies within that."""
+        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+
+    def find_any(self, snapshot: Path) -> Path | None:
+        """Whichever file lies where a snapshot's PDF belongs."""
+        paths = (place.path(snapshot) for place in self._places(snapshot))
+        return next(filter(Path.is_file, paths), None)
 
     def find(self, snapshot: Path, digest: str) -> Path | None:
         """The file with this hash, which may still lie where an earlier setting put it."""
@@ -106,9 +115,14 @@ class KeptPdfs(NamedTuple):
 
         return restore
 
-    def remove(self, snapshot: Path) -> None:
+    def delete(self, snapshot: Path) -> None:
+        """The snapshot with its PDF, and its folder if that is then empty."""
+        # The PDF goes first, since only its snapshot leads to it.
         for place in self._places(snapshot):
             place._remove_here(snapshot)
+        snapshot.unlink()
+        with suppress(OSError):
+            snapshot.parent.rmdir()
 
     def _remove_here(self, snapshot: Path) -> None:
         path = self.path(snapshot)
@@ -143,18 +157,31 @@ class KeptPdfs(NamedTuple):
 def _folders_in_use(root: Path) -> list[KeptPdfs]:
     """Those that pdfcmp_approved_dir has ever named in this project. Our .gitattributes marks them."""
     found = []
+    for folder, files in project_folders(root, MAX_FORMER_FOLDER_DEPTH):
+        place = KeptPdfs(root, folder)
+        with suppress(OSError):
+            if _ATTRIBUTES in files and place.pattern.encode() in (folder / _ATTRIBUTES).read_bytes():
+                found.append(place)
+    return found
+
+
+def project_folders(root: Path, most_levels: int) -> Iterator[tuple[Path, list[str]]]:
+    """Each with its files. Other projects and virtual environments within it are left out."""
     for name, folders, files in os.walk(root):
         folder = Path(name)
-        place, depth = KeptPdfs(root, folder), len(folder.relative_to(root).parts)
+        depth = len(folder.relative_to(root).parts)
         is_another_project = depth > 0 and not _PROJECT_FILES.isdisjoint([*files, *folders])
-        if is_another_project or depth >= MAX_FORMER_FOLDER_DEPTH:
+        if is_another_project or depth >= most_levels:
             folders.clear()
         folders[:] = sorted(set(folders) - {".git", "node_modules"})
-        if _ATTRIBUTES in files and not is_another_project:
-            with suppress(OSError):
-                if place.pattern.encode() in (folder / _ATTRIBUTES).read_bytes():
-                    found.append(place)
-    return found
+        if not is_another_project:
+            yield folder, files
+
+
+def snapshot_stem(pdf: str) -> str | None:
+    """That of the snapshot whose approved PDF would have this file name."""
+    found = re.fullmatch(rf"(.+)(?:{re.escape(KEPT_SUFFIX)}|-[0-9a-f]{{8}}\.pdf)", pdf)
+    return found[1] if found else None
 
 
 def _beside(snapshot: Path) -> Path:

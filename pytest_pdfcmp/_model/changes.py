@@ -105,6 +105,8 @@ class Change:
     """Whether a sum or an echo follows from it."""
     is_by_mask: bool = field(default=False, repr=False)
     """Whether masked text of another length brought it about, so that approving it would not last."""
+    is_from_neither_parent: bool = field(default=False, repr=False)
+    """Whether a merge brought it about, though neither side had it."""
     cause: "Change | None" = field(default=None, repr=False)
     follows: bool = False
     """True when `cause` accounts for this one, as for text that moved below an edit."""
@@ -114,6 +116,11 @@ class Change:
     @builtins.property
     def is_stale(self) -> bool:
         return self.property == Property.STALE
+
+    @builtins.property
+    def is_exception(self) -> bool:
+        """Whether it stands above the other causes."""
+        return bool(self.breaks) or self.is_from_neither_parent
 
     def on_pages(self, old_page: int | None, page: int | None) -> "Change":
         """The same change, with its pages filled in."""

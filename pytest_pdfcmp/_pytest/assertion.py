@@ -35,6 +35,7 @@ from pytest_pdfcmp._pytest.settings import DEFAULTS, kept_pdfs, relative
 from pytest_pdfcmp._pytest.store import Store
 from pytest_pdfcmp._pytest.summary import Notice
 from pytest_pdfcmp._pytest.tidings import Tidings
+from pytest_pdfcmp._pytest.unused import UnusedSnapshots
 
 MAX_NAMED_SNAPSHOTS = 3
 
@@ -66,24 +67,21 @@ class _Deferred:
 
 
 class PdfAssertion:
-    """`owners` are the tests of the module, by each name that their snapshots may have.
-
-    `can_fail_later` tells whether `raise_deferred` is still to be called.
-    """
+    """`can_fail_later` tells whether `raise_deferred` is still to be called."""
 
     def __init__(
         self,
         item: pytest.Item,
         store: Store,
         *,
-        owners: Callable[[], dict[str, pytest.Item]],
+        unused: UnusedSnapshots,
         can_fail_later: Callable[[], bool],
     ) -> None:
-        self.item, self._store, self._owners, self._can_fail_later = item, store, owners, can_fail_later
+        self.item, self._store, self._unused, self._can_fail_later = item, store, unused, can_fail_later
         self._config, self._kept = item.config, kept_pdfs(item.config)
         names = [owner_name(item)]
         if (older := format_1_owner_name(item)) not in names and getattr(
-            owners().get(older), "nodeid", ""
+            unused.owners(item.path).get(older), "nodeid", ""
         ) == item.nodeid:
             names.append(older)
         self.slots = Slots(names, exists=lambda stem: store.path(stem).exists())
@@ -178,7 +176,7 @@ class PdfAssertion:
         keeps_pdfs = self._config.getini("pdfcmp_keep_pdf")
         actual = Reader(files.enter_context(spooled(pdf)), options, may_be_kept=keeps_pdfs)
         judge = SnapshotJudge(actual, self._kept, files, keeps_pdfs=keeps_pdfs)
-        judgement = judge.judge(path, stored, lambda: self._unused_snapshots(path.parent))
+        judgement = judge.judge(path, stored, lambda: self._unused.left_behind(self.item.path, path))
         self.tidings.judged.append(str(path))
 
         matches = judgement.comparison.matches
@@ -233,17 +231,13 @@ class PdfAssertion:
             )
             self.tidings.notices.append((Notice.TROUBLE, text))
 
-    def _unused_snapshots(self, folder: Path) -> list[Path]:
-        owners = self._owners()
-        return [file for file in folder.glob(f"*{SNAPSHOT_SUFFIX}") if owner_of(file) not in owners]
-
     def _update(
         self, path: Path, stored: bytes | None, judge: SnapshotJudge, judgement: Judgement, actual: Reader
     ) -> None:
         from pytest_pdfcmp._report.lost_masks import describe_loss, varying_masks
         from pytest_pdfcmp._report.records import approval_record
 
-        approval = judge.approval()
+        approval = judge.approval(judgement)
         if stored is not None:
             self._back_up(path)
         with self._kept.replacing(
@@ -252,7 +246,12 @@ class PdfAssertion:
             self._store.write(path.stem, approval.snapshot)
         if not judgement.comparison.matches:
             self.tidings.approved.append(
-                approval_record(self.item.nodeid, judgement.comparison, is_new=stored is None)
+                approval_record(
+                    self.item.nodeid,
+                    judgement.comparison,
+                    _merge_notes(judgement),
+                    is_new=stored is None and not judgement.former,
+                )
             )
         notices = self.tidings.notices
         for mask in varying_masks(judgement.comparison):
@@ -301,7 +300,8 @@ class PdfAssertion:
         from pytest_pdfcmp._report.message import MASK_ADVICE, format_message, is_by_masks
         from pytest_pdfcmp._report.wording import worded
 
-        judgement = replace(judgement, comparison=worded(judgement.comparison))
+        notes = [*judgement.notes, *_merge_notes(judgement)]
+        judgement = replace(judgement, comparison=worded(judgement.comparison), notes=notes)
         unchecked = self.unchecked_snapshots() if has_stopped else []
         key = failure_id(self._config, path, stored, actual, judgement.comparison)
         commands = [report_command(self._config, "accept", "--only", key)]
@@ -314,7 +314,8 @@ class PdfAssertion:
         elif varying_masks(judgement.comparison) or not judgement.is_replaceable:
             commands = []
         else:
-            ending.append(f"To {'accept' if judgement.snapshot else 'approve this PDF'}: {commands[-1]}")
+            verb = "accept" if judgement.snapshot or judgement.approved else "approve this PDF"
+            ending.append(f"To {verb}: {commands[-1]}")
 
         in_full = self._config.get_verbosity(pytest.Config.VERBOSITY_ASSERTIONS) >= 2
         plain, colored = (
@@ -339,6 +340,12 @@ class PdfAssertion:
             )
         )
         return error
+
+
+def _merge_notes(judgement: Judgement) -> list[str]:
+    from pytest_pdfcmp._report.message import other_parent_notes
+
+    return other_parent_notes(*judgement.other_parent) if judgement.other_parent else []
 
 
 def unchecked_note(names: list[str]) -> str:

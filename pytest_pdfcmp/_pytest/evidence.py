@@ -2,7 +2,9 @@
 
 import json
 
+from pytest_pdfcmp._engine.judges import StoredDocument
 from pytest_pdfcmp._engine.judging import Judgement
+from pytest_pdfcmp._model.files import read_if_present, snapshot_digest
 from pytest_pdfcmp._pytest.assertion import Mismatch, PdfAssertion, unchecked_note
 from pytest_pdfcmp._pytest.settings import kept_pdfs, relative
 from pytest_pdfcmp._report.folder import FILES, Keep
@@ -22,7 +24,7 @@ def failure_record(assertion: PdfAssertion, mismatch: Mismatch, keep: Keep) -> J
     pdf, redacted, snapshot, fragment = (f"{FILES}/{key}{suffix}" for suffix in suffixes)
     keep(pdf, mismatch.actual.source.file)
     is_acceptable = bool(mismatch.commands)
-    approval = mismatch.judge.approval() if is_acceptable else None
+    approval = mismatch.judge.approval(judgement) if is_acceptable else None
     approved_files = {snapshot: approval.snapshot} if approval else {}
     if approval and approval.redacted_pdf:
         approved_files[redacted] = approval.redacted_pdf
@@ -33,18 +35,21 @@ def failure_record(assertion: PdfAssertion, mismatch: Mismatch, keep: Keep) -> J
     notes = [*judgement.notes, *([unchecked_note(unchecked)] if unchecked else [])]
     if is_by_masks(comparison):
         notes.append(MASK_ADVICE)
-    gallery = Gallery(comparison, mismatch.actual, judgement.approved or judgement.snapshot, keep)
+    stored = StoredDocument(judgement.snapshot, mismatch.actual.options) if judgement.snapshot else None
+    gallery = Gallery(comparison, mismatch.actual, judgement.approved or stored, keep)
     section = render_fragment(
         key, judgement.subject, comparison, gallery, notes=notes, commands=mismatch.commands, pdf=pdf
     )
     keep(fragment, json.dumps(section).encode())
-    folder = kept_pdfs(config).folder
+    folder, former = kept_pdfs(config).folder, judgement.former
     return {
         "id": key,
         "test": item.nodeid,
         "module": relative(item.path, config.rootpath),
         "snapshot": relative(mismatch.path, config.rootpath),
         "snapshot_digest": mismatch.stored_digest,
+        "former_snapshot": relative(former, config.rootpath) if former else None,
+        "former_digest": snapshot_digest(read_if_present(former)) if former else None,
         "approved_dir": relative(folder, config.rootpath) if folder else None,
         "message": str(mismatch.error),
         "pdf": pdf,

@@ -8,7 +8,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,8 @@ from pytest_pdfcmp._pytest.tidings import Tidings
 
 # In seconds. A half-written file this old was left by a run that was killed.
 STALE_AGE = 600
+# In levels below pytest's root folder: how far the snapshots of a moved module are looked for.
+MAX_TEST_DEPTH = 12
 
 _OUTPUT_KEY = "pdfcmp_unused"
 _ORDINARY_ENDINGS = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
@@ -53,6 +55,53 @@ class UnusedSnapshots:
         # An older name that two tests shared is neither's.
         older = Counter(map(format_1_owner_name, items))
         return {name: item for item in items if older[name := format_1_owner_name(item)] == 1} | owners
+
+    def left_behind(self, module: Path, missing: Path) -> Iterator[Path]:
+        """The snapshots that a test of this module may have had under another name or in another module."""
+        yield from self._of_gone_tests(module, sorted(missing.parent.glob(f"*{SNAPSHOT_SUFFIX}")))
+        for folder, other in self._snapshot_folders.items():
+            if other is None:
+                yield from folder.glob(f"*{SNAPSHOT_SUFFIX}")
+            elif folder != missing.parent and (folder / missing.name).is_file():
+                with suppress(OSError, SyntaxError):
+                    yield from self._of_gone_tests(other, [folder / missing.name])
+
+    @cached_property
+    def _snapshot_folders(self) -> dict[Path, Path | None]:
+        """All those of the project, each with its module if that is still there."""
+        from pytest_pdfcmp._engine.kept import project_folders
+
+        folders: dict[Path, Path | None] = {}
+        for folder, files in (
+            project_folders(self.config.rootpath, MAX_TEST_DEPTH) if self._has_own_folders else ()
+        ):
+            modules = {
+                Path(name).stem.lower(): folder / name
+                for name in sorted(files, key=lambda n: n.endswith(".py"))
+            }
+            for snapshots in (folder / self.dirname).glob("*/"):
+                folders[snapshots] = modules.get(snapshots.name.lower())
+        return folders
+
+    @property
+    def _has_own_folders(self) -> bool:
+        """Any other can be shared by modules that this run knows nothing of."""
+        return not Path(self.dirname).anchor and ".." not in Path(self.dirname).parts
+
+    def _of_gone_tests(self, module: Path, files: list[Path]) -> Iterator[Path]:
+        """A test that is in the source but was not collected depends on something this machine lacks."""
+        items = self._items.get(module, [])
+        owners = self.owners(module) if items else {}
+        names = owners.keys() | set(map(format_1_owner_name, items))
+        files = [file for file in files if owner_of(file) not in names]
+        if not files or module.suffix != ".py":
+            return
+        present = {_function_of(owner) for owner, item in owners.items() if not _has_no_parameters(item)}
+        defined = _defined_names(module) - {node.name for node in self._collected if node.path == module}
+        for file in files:
+            function = _function_of(owner_of(file))
+            if function in present or defined.isdisjoint([function, function.partition(".")[0]]):
+                yield file
 
     def tests_of_whole_modules(self) -> dict[Path, set[str]]:
         unfinished = {collector.path for collector in self._listed - self._collected}
@@ -149,17 +198,13 @@ class UnusedSnapshots:
 
     def _delete(self, file: Path) -> bool:
         with suppress(OSError):
-            # The PDF goes first, since only its snapshot leads to it.
-            kept_pdfs(self.config).remove(file)
-            file.unlink()
-            file.parent.rmdir()
+            kept_pdfs(self.config).delete(file)
         return not file.exists()
 
     def _candidates(self, session: pytest.Session) -> Iterator[Path]:
         selected = {item.nodeid for item in session.items}
         unfinished = {collector.path for collector in self._listed - self._collected}
-        # A folder named like this can be shared by modules that this run knows nothing of.
-        is_own_folder = not Path(self.dirname).anchor and ".." not in Path(self.dirname).parts
+        is_own_folder = self._has_own_folders
         for module, items in self._items.items():
             if files := list(snapshot_folder(module, self.dirname).glob(f"*{SNAPSHOT_SUFFIX}")):
                 is_whole = (
@@ -172,12 +217,10 @@ class UnusedSnapshots:
     def _unused_in_module(self, module: Path, files: list[Path], is_whole: bool) -> Iterator[Path]:
         owners = self.owners(module)
         shared_names = set(map(format_1_owner_name, self._items[module])) - owners.keys()
-        present = {_function_of(owner) for owner, item in owners.items() if not _has_no_parameters(item)}
-        classes = {node.name for node in self._collected if node.path == module}
-        defined = _defined_names(module) - classes if is_whole else set()
+        if is_whole:
+            yield from self._of_gone_tests(module, files)
         for file in files:
             owner = owner_of(file)
-            function = _function_of(owner)
             if item := owners.get(owner):
                 if self._passed.get(item.nodeid) and item.nodeid in self._accounted_for:
                     yield file
@@ -189,13 +232,6 @@ class UnusedSnapshots:
                     (file.parent / file.name.replace(owner, owner_name(test), 1)).exists() for test in tests
                 ):
                     yield file
-            # A test that is in the source but was not collected depends on something this machine lacks.
-            elif (
-                is_whole
-                and module.suffix == ".py"
-                and (function in present or defined.isdisjoint([function, function.partition(".")[0]]))
-            ):
-                yield file
 
     def _of_deleted_modules(self) -> Iterator[Path]:
         asked_for = [

@@ -40,6 +40,7 @@ class Acceptor:
             else:
                 print(f"wrote {name}" if was_written else f"already in place: {name}")
                 accepted.append(failure)
+                self._remove_former(failure)
         for kept, paths in self._written.items():
             if advice := kept.gitignore_advice(paths):
                 print(printable(advice))
@@ -82,6 +83,24 @@ class Acceptor:
             reason = f"its masked values could not be cut out: {snapshot.why_no_pdf}"
             print(printable(f"no PDF is kept for {failure['snapshot']}, since {reason}"))
         return True
+
+    def _remove_former(self, failure: Json) -> None:
+        """The snapshot that a renamed test was compared with, if it is still the one that was shown."""
+        if not isinstance(name := failure.get("former_snapshot"), str):
+            return
+        target, kept = self._places(failure)
+        former = kept.root / name
+        is_snapshot = former.suffix == SNAPSHOT_SUFFIX and former.resolve().is_relative_to(
+            kept.root.resolve()
+        )
+        try:
+            if not is_snapshot or not former.is_file() or former.is_symlink() or former.samefile(target):
+                return
+            if snapshot_digest(former.read_bytes()) == failure.get("former_digest"):
+                kept.delete(former)
+                print(f"removed {printable(name)}")
+        except OSError as error:
+            print(printable(f"left {name}: {error.strerror}"))
 
     def _is_in_place(self, target: Path, kept: KeptPdfs, new: bytes) -> bool:
         if snapshot_digest(read_if_present(target)) != snapshot_digest(new):

@@ -12,6 +12,7 @@ from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._report.lines import Manner, change_line
 from pytest_pdfcmp._report.rule_wording import describe_place, describe_rule
 from pytest_pdfcmp._report.value_wording import name_of
+from pytest_pdfcmp._report.wording import NEITHER_PARENT
 
 # A finding's further changes are only counted. Its failure lists them all.
 MAX_LINES = 20
@@ -51,7 +52,7 @@ class Finding(NamedTuple):
     size: int
     """How many changes. An omission has none."""
     breaks: str
-    """For an exception, the key of the claim that should have held in its place."""
+    """For an exception: the key of the claim that should have held in its place, or else its own."""
     has_followers: bool
     values: Sequence[str]
     """The test's own data that it brings."""
@@ -82,14 +83,15 @@ def _finding(key: str, changes: Sequence[Change]) -> Finding:
     first = changes[0]
     # Without a rule, changes share a finding only where they are the same.
     shown = changes[:MAX_LINES] if first.claims else [first]
+    units = [_unit(claim, first) for claim in first.claims] or [Unit(key, key)]
     return Finding(
         key,
         first.kind,
-        [_unit(claim, first) for claim in first.claims] or [Unit(key, key)],
+        list(map(_from_neither_parent, units)) if first.is_from_neither_parent else units,
         list(dict.fromkeys(change_line(change, Manner(in_full=True)) for change in shown)),
         change_line(first),
         len(changes),
-        first.breaks.key if first.breaks else "",
+        first.breaks.key if first.breaks else key if first.is_exception else "",
         any(change.has_followers for change in changes),
         [f'"{printable(value)}"' for value in dict.fromkeys(first.values)],
     )
@@ -108,6 +110,16 @@ def _unit(claim: Claim, change: Change) -> Unit:
         _short(claim.site) if claim.site and not change.is_stale else "",
         claim.rule == Rule.WORDS
         and bool(claim.place and claim.place.relation in ("above", "below", "table")),
+    )
+
+
+def _from_neither_parent(unit: Unit) -> Unit:
+    """It is never grouped with the same edit where a parent had that."""
+    return unit._replace(
+        rule_key=f"merged {unit.rule_key}",
+        key=f"merged {unit.key}",
+        rule=unit.rule and NEITHER_PARENT + unit.rule,
+        short_rule=unit.short_rule and NEITHER_PARENT + unit.short_rule,
     )
 
 

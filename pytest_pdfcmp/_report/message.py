@@ -14,7 +14,7 @@ from pytest_pdfcmp._report.findings import changes_by_finding, findings_of
 from pytest_pdfcmp._report.grouping import grouped
 from pytest_pdfcmp._report.lines import PLAIN, LineWriter, Manner
 from pytest_pdfcmp._report.lost_masks import lost_mask_notes
-from pytest_pdfcmp._report.wording import describe_problem
+from pytest_pdfcmp._report.wording import describe_problem, worded
 
 MAX_HEADINGS = 10
 MAX_LINES_PER_HEADING = 5
@@ -39,6 +39,18 @@ def format_message(comparison: Comparison, subject: str, manner: Manner = PLAIN)
         body.append(SHOW_ALL)
     first = writer.painted(printable(headline(comparison, subject)), "heading")
     return [first, "", *body] if body else [first]
+
+
+def other_parent_notes(label: str, comparison: Comparison) -> list[str]:
+    """How a merged PDF differs from the parent that the rest of its message does not show."""
+    causes = grouped({"": findings_of(worded(comparison))})
+    if not causes:
+        return [f"It matches {label}."]
+    lines = [f"    {printable(cause.text(in_full=False))}" for cause in causes]
+    return [
+        f"From {label} it differs as follows. An edit from there that the merge lost is among these.",
+        *lines,
+    ]
 
 
 def headline(comparison: Comparison, subject: str) -> str:
@@ -191,7 +203,7 @@ def _folded(comparison: Comparison, *, in_full: bool) -> list[tuple[str, list[Ch
 def _urgency(change: Change) -> int:
     """Exceptions stand first, and the values that only follow from others last."""
     is_following = bool(change.claims) and change.claims[0].rule in (Rule.SUM, Rule.ECHO)
-    return 0 if change.breaks else 2 if is_following else 1
+    return -change.is_from_neither_parent if change.is_exception else 2 if is_following else 1
 
 
 def _with_pages(summary: str, changes: Sequence[Change]) -> str:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from pytest_pdfcmp._model.changes import Change, Comparison, Property
-from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.changes import Change, Comparison
 from pytest_pdfcmp._model.files import digest_of
 
 GENERATOR = "pytest-pdfcmp"
@@ -130,16 +129,18 @@ def with_cause_ids(added: Sequence[Json], kept: Sequence[Json]) -> list[Json]:
     return failures
 
 
-def approval_record(test: str, comparison: Comparison, *, is_new: bool) -> Json:
+def approval_record(test: str, comparison: Comparison, notes: Sequence[str], *, is_new: bool) -> Json:
     """What an update approved. That a snapshot is new is left to syrupy's count."""
     from pytest_pdfcmp._report.message import problem_lines
     from pytest_pdfcmp._report.wording import worded
 
-    is_renamed = any(
-        (change.kind, change.property) == (Kind.SNAPSHOT, Property.NAME) for change in comparison.changes
-    )
-    findings = None if is_new and not is_renamed else findings_json(worded(comparison))
-    return {"test": test, "findings": findings, "problems": problem_lines(comparison.problems)}
+    findings = None if is_new else findings_json(worded(comparison))
+    return {
+        "test": test,
+        "findings": findings,
+        "problems": problem_lines(comparison.problems),
+        "notes": notes,
+    }
 
 
 def worst_first(failures: list[Json]) -> list[Json]:

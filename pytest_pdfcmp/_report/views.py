@@ -12,6 +12,7 @@ from PIL import Image
 
 from pytest_pdfcmp._compare.tiles.grids import tiles_under
 from pytest_pdfcmp._engine import tasks
+from pytest_pdfcmp._engine.judges import Document
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Property
 from pytest_pdfcmp._model.geometry import Box, box_of
@@ -22,7 +23,6 @@ from pytest_pdfcmp._report.folder import FILES, Keep
 from pytest_pdfcmp._signature.encoding import decode_page, decode_signature
 from pytest_pdfcmp._signature.grids import darkness_of
 from pytest_pdfcmp._signature.readable import INDENT
-from pytest_pdfcmp._signature.snapshot import Snapshot
 from pytest_pdfcmp._text.characters import UNSPACED
 
 MAX_ZOOMS = 3
@@ -78,10 +78,10 @@ class PageView:
 
 
 class Gallery:
-    """Draws every page that shows a change once. Without the approved PDF, old pages are sketched."""
+    """Draws every page that shows a change once. The pages of a side that has no PDF are sketched."""
 
     def __init__(
-        self, comparison: Comparison, actual: Reader, expected: Reader | Snapshot | None, keep: Keep
+        self, comparison: Comparison, actual: Document, expected: Document | None, keep: Keep
     ) -> None:
         self._actual, self._expected, self._keep = actual, expected, keep
         self._by_page = {result.page: result for result in comparison.pages if result.page}
@@ -95,9 +95,7 @@ class Gallery:
         pairs = [(result.old_page, result.page) for result in self.results]
         pairs += [self.pages_of(changes[0]) for changes in changes_by_finding(comparison).values()]
         self._news = self._pictures(actual, sorted({page for _, page in pairs if page}))
-        self._olds: dict[int, str] = {}
-        if isinstance(expected, Reader):
-            self._olds = self._pictures(expected, sorted({page for page, _ in pairs if page}))
+        self._olds = self._pictures(expected, sorted({page for page, _ in pairs if page})) if expected else {}
         # Findings come in the order of their pages, and decoding one takes longer than cropping it.
         self.old_side, self.new_side = (lru_cache(maxsize=2)(f) for f in (self._old_side, self._new_side))
 
@@ -119,8 +117,7 @@ class Gallery:
         """For a bookmark, the new page that it leads to, or led to before it went."""
         sides = [(self._actual.survey.items, self._by_page)]
         if expected := self._expected:
-            items = expected.survey.items if isinstance(expected, Reader) else expected.items
-            sides.append((items, self._by_old_page))
+            sides.append((expected.survey.items, self._by_old_page))
         for items, results in sides[change.property == Property.REMOVED :]:
             named = [item for item in items if (item.check, item.name) == (change.kind, change.name)]
             # Of several with one title, the change's value tells which it is about.
@@ -129,9 +126,13 @@ class Gallery:
                     return results[item.target[0]].page
         return None
 
-    def _pictures(self, reader: Reader, numbers: Sequence[int]) -> dict[int, str]:
-        reader.entries(numbers)
-        return dict(zip(numbers, map(self._kept, reader.each(tasks.draw_page, numbers)), strict=True))
+    def _pictures(self, document: Document, numbers: Sequence[int]) -> dict[int, str]:
+        entries = document.entries(numbers)
+        if isinstance(document, Reader):
+            pictures = document.each(tasks.draw_page, numbers)
+        else:
+            pictures = (_grid_picture(decode_signature(entries[number])) for number in numbers)
+        return dict(zip(numbers, map(self._kept, pictures), strict=True))
 
     def _kept(self, picture: bytes) -> str:
         key = f"picture-{hashlib.sha256(picture).hexdigest()[:16]}"
@@ -152,31 +153,29 @@ class Gallery:
         if page and not old_page:
             lines = self._actual.known[page].lines
         elif old_page and not page and self._expected:
-            stored = (
-                self._expected.known.values() if isinstance(self._expected, Reader) else self._expected.pages
-            )
-            lines = next(entry.lines for entry in stored if entry.number == old_page)
+            lines = self._expected.known[old_page].lines
         changes = self._changes[result] if self._expected else []
         return PageView(result, changes, old, new, [line.removeprefix(INDENT) for line in lines])
 
     def _new_side(self, number: int | None) -> Side | None:
-        return self._drawn(self._actual, number, self._news[number]) if number in self._news else None
+        return self._side(self._actual, number, self._news)
 
     def _old_side(self, number: int | None) -> Side | None:
-        expected = self._expected
-        if isinstance(expected, Reader):
-            return self._drawn(expected, number, self._olds[number]) if number in self._olds else None
-        entry = next((page for page in expected.pages if page.number == number), None) if expected else None
-        if not expected or not entry:
+        return self._side(self._expected, number, self._olds)
+
+    def _side(self, document: Document | None, number: int | None, pictures: dict[int, str]) -> Side | None:
+        if not document or number not in pictures:
             return None
-        signature = decode_signature(entry)
+        if isinstance(document, Reader):
+            return self._drawn(document, number, pictures[number])
+        signature = decode_signature(document.known[number])
         page, grid = signature.page, signature.graphics
         return Side(
             frame=page.frame,
-            picture=self._kept(_grid_picture(signature)),
+            picture=pictures[number],
             picture_size=(grid.columns * grid.tile, grid.rows * grid.tile),
             lettering=[span for span in page.spans if not span.masked and span.style.paint != "invisible"],
-            masks=self._masks(entry.number, expected.pages[-1].number, page.spans),
+            masks=self._masks(number, document.survey.page_count, page.spans),
             is_sketch=True,
         )
 

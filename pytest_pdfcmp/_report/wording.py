@@ -56,6 +56,8 @@ _PROBLEMS = {
     "low-resolution": "a picture has only {}",
 }
 
+NEITHER_PARENT = "from neither parent: "
+
 
 def worded(comparison: Comparison) -> Comparison:
     """With the summary and detail of each change filled in."""
@@ -64,6 +66,7 @@ def worded(comparison: Comparison) -> Comparison:
     def with_words(change: Change) -> Change:
         if id(change) not in done:
             summary, detail = describe(change)
+            summary = NEITHER_PARENT + summary if change.is_from_neither_parent else summary
             cause = change.cause and with_words(change.cause)
             done[id(change)] = replace(change, summary=summary, detail=detail, cause=cause)
         return done[id(change)]
