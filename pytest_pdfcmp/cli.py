@@ -7,18 +7,24 @@ import os
 import sys
 import traceback
 from collections.abc import Sequence
+from contextlib import closing
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
+from pytest_pdfcmp._diff import output
+from pytest_pdfcmp._diff.changeset import Changeset
+from pytest_pdfcmp._diff.folders import compare_folders
+from pytest_pdfcmp._diff.revisions import compare_revisions
 from pytest_pdfcmp._engine.checking import check_documents, check_until_first_change
+from pytest_pdfcmp._engine.git import repository_at
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._engine.workers import WORKERS
 from pytest_pdfcmp._model.checks import CHECKS
 from pytest_pdfcmp._model.errors import PdfcmpError
 from pytest_pdfcmp._model.escaping import counted, printable
-from pytest_pdfcmp._model.files import write_atomically
+from pytest_pdfcmp._model.files import SNAPSHOT_SUFFIX, write_atomically
 from pytest_pdfcmp._model.options import OptionArguments, Options, parse_pages, parse_region
 from pytest_pdfcmp._report.accepting import Acceptor
 from pytest_pdfcmp._report.choosing import chosen_failures, read_report, ticked_failures
@@ -26,13 +32,13 @@ from pytest_pdfcmp._report.folder import locked
 from pytest_pdfcmp._report.lines import Manner
 from pytest_pdfcmp._report.message import format_message
 from pytest_pdfcmp._report.page_text import text_json, text_lines
+from pytest_pdfcmp._report.progress import ProgressLine
 from pytest_pdfcmp._report.records import GENERATOR, REPORT_FORMAT, comparison_json
 from pytest_pdfcmp._report.review import review
+from pytest_pdfcmp._report.spool import Spool
 from pytest_pdfcmp._report.wording import worded
 
 SAME, DIFFERENT, TROUBLE, INTERRUPTED = 0, 1, 2, 130
-# Fewer pages than this are read before anyone could look at a counter.
-MIN_PAGES_FOR_PROGRESS = 20
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -60,7 +66,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="pdfcmp", description="Compare PDFs, print their text, review and accept changes."
+        prog="pdfcmp",
+        description="Compare PDFs, folders or git revisions; print text; review and accept changes.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {version(GENERATOR)}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -80,13 +87,34 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--pages", metavar="LIST", help="the pages to keep, such as 1,3-5")
     add("--password", help="opens an encrypted file")
+
+    showing = argparse.ArgumentParser(add_help=False)
+    showing.add_argument("-v", "--verbose", action="count", default=0, help="print every change in full")
+    showing.add_argument("--html", type=Path, metavar="FILE", help="write the report with pictures")
+    add = showing.add_mutually_exclusive_group().add_argument
     add("--json", action="store_true", help="print JSON")
+    add("--markdown", action="store_true", help="print a comment for a pull request")
+    statuses = "Exits 0 for same, 1 for different, 2 for trouble."
+
+    diff = commands.add_parser(
+        "diff", parents=[showing], help="compare the approved PDFs of two git revisions", epilog=statuses
+    )
+    add = diff.add_argument
+    add(
+        "revisions",
+        nargs="*",
+        metavar="REVISION",
+        help="as for git diff (default: HEAD and the working tree)",
+    )
+    add("--staged", "--cached", action="store_true", help="take the index in place of the working tree")
+    add("--password", action="append", default=[], help="opens encrypted PDFs; repeatable")
+    diff.set_defaults(run=_diff)
 
     compare = commands.add_parser(
         "compare",
-        parents=[reading],
-        help="compare two PDFs",
-        epilog="Exits 0 for same, 1 for different, 2 for trouble.",
+        parents=[reading, showing],
+        help="compare two PDFs, or two folders of PDFs",
+        epilog=statuses,
     )
     add = compare.add_argument
     add("old", metavar="OLD")
@@ -105,13 +133,12 @@ def _parser() -> argparse.ArgumentParser:
         metavar="POINTS",
         help="how far words and marks may lie from their place (default: 0.5)",
     )
-    add("-v", "--verbose", action="count", default=0, help="print every change in full")
-    add("--html", type=Path, metavar="FILE", help="write the report with pictures")
     add("--fail-fast", action="store_true", help="stop at the first changed page")
     compare.set_defaults(run=_compare)
 
     text = commands.add_parser("text", parents=[reading], help="print a PDF's rebuilt text")
     text.add_argument("file", metavar="FILE")
+    text.add_argument("--json", action="store_true", help="print JSON")
     text.set_defaults(run=_text)
 
     reported = argparse.ArgumentParser(add_help=False)
@@ -150,12 +177,6 @@ def _reading_options(given: argparse.Namespace) -> Options:
     return Options().updated(arguments)
 
 
-def _show_progress(label: str, done: int, total: int) -> None:
-    if total >= MIN_PAGES_FOR_PROGRESS and sys.stderr.isatty():
-        line = f"{label[-50:]}: page {done} of {total}"
-        print(f"\r{line}" if done < total else f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
-
-
 def _compare(given: argparse.Namespace) -> int:
     checks = given.checks and " ".join(given.checks).replace(",", " ").split()
     options = _reading_options(given).updated(
@@ -166,10 +187,16 @@ def _compare(given: argparse.Namespace) -> int:
             "position_tolerance": given.position_tolerance,
         }
     )
+    folders = Path(given.old), Path(given.new)
+    if all(map(Path.is_dir, folders)):
+        changeset = _changeset(given, "PDF")
+        with ProgressLine() as progress:
+            compare_folders(*folders, options, changeset, progress, fail_fast=given.fail_fast)
+        return _show(changeset, given)
     with spooled(given.old) as before, spooled(given.new) as after:
         if given.html and given.html.exists() and any(map(given.html.samefile, (given.old, given.new))):
             raise PdfcmpError(f"--html would overwrite {given.html}, which is being compared.")
-        old, new = (Reader(source, options, _show_progress) for source in (before, after))
+        old, new = (Reader(source, options, ProgressLine()) for source in (before, after))
         comparison = worded((check_until_first_change if given.fail_fast else check_documents)(old, new))
         subject = f"{after.label} {'matches' if comparison.matches else 'differs from'} {before.label}"
         if given.html:
@@ -178,17 +205,56 @@ def _compare(given: argparse.Namespace) -> int:
             write_atomically(given.html, standalone_report(subject, comparison, old, new))
     if given.json:
         print(json.dumps({"generator": GENERATOR, "format": REPORT_FORMAT} | comparison_json(comparison)))
+    elif given.markdown:
+        changeset = Changeset("PDF", Manner())
+        changeset.add_comparison(after.label, comparison, old, new)
+        print(output.markdown(changeset))
     else:
-        color = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        print("\n".join(format_message(comparison, subject, Manner(color, in_full=given.verbose > 0))))
+        print("\n".join(format_message(comparison, subject, _manner(given))))
         if unread := sum(page.status == "unread" for page in comparison.pages):
             print(f"\nStopped at the first change; {counted(unread, 'page')} not compared.")
     return SAME if comparison.matches else DIFFERENT
 
 
+def _diff(given: argparse.Namespace) -> int:
+    changeset = _changeset(given, "snapshot")
+    with repository_at(Path.cwd()) as repository, ProgressLine() as progress:
+        revisions = repository.revisions(given.revisions, staged=given.staged)
+        compare_revisions(repository, revisions, given.password, changeset, progress)
+    return _show(changeset, given)
+
+
+def _manner(given: argparse.Namespace) -> Manner:
+    is_for_people = sys.stdout.isatty() and not (given.json or given.markdown)
+    return Manner(color=is_for_people and not os.environ.get("NO_COLOR"), in_full=given.verbose > 0)
+
+
+def _changeset(given: argparse.Namespace, noun: str) -> Changeset:
+    if given.html and given.html.suffix.lower() in (".pdf", SNAPSHOT_SUFFIX):
+        raise PdfcmpError(
+            f"--html takes the name of a page to write, such as changes.html, not {given.html}."
+        )
+    return Changeset(noun, _manner(given), Spool() if given.html else None, has_details=given.json)
+
+
+def _show(changeset: Changeset, given: argparse.Namespace) -> int:
+    if changeset.pictures:
+        with closing(changeset.pictures):
+            write_atomically(given.html, output.html_page(changeset))
+    if given.json:
+        print(json.dumps(output.json_value(changeset)))
+    elif given.markdown:
+        print(output.markdown(changeset))
+    else:
+        print("\n".join(output.text_lines(changeset)))
+    for line in output.trouble_lines(changeset):
+        print(f"pdfcmp: {line}", file=sys.stderr)
+    return TROUBLE if changeset.troubles else DIFFERENT if changeset.has_differences else SAME
+
+
 def _text(given: argparse.Namespace) -> int:
     with spooled(given.file) as source:
-        snapshot = Reader(source, _reading_options(given), _show_progress).snapshot()
+        snapshot = Reader(source, _reading_options(given), ProgressLine()).snapshot()
     print(json.dumps(text_json(snapshot)) if given.json else "\n".join(text_lines(snapshot)))
     return SAME
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from pytest_pdfcmp._model.errors import PdfcmpError
+from pytest_pdfcmp._model.escaping import counted
 from pytest_pdfcmp._model.files import digest_of, file_digest, read_if_present, write_atomically
 from pytest_pdfcmp._report.records import (
     GENERATOR,
@@ -148,8 +149,15 @@ def _write(
     for name in fresh:
         write_atomically(folder / name, spool.read(name))
     causes = causes_across(failures)
+    title = f"{counted(len(failures), 'PDF assertion')} failed"
     page = render_report(
-        failures, causes, lambda name: (folder / name).read_bytes(), folder=folder.name, flags=flags
+        failures,
+        causes,
+        lambda name: (folder / name).read_bytes(),
+        title=title,
+        noun="test",
+        folder=folder.name,
+        flags=flags,
     )
     write_atomically(folder / INDEX, page)
 

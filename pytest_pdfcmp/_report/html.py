@@ -144,20 +144,28 @@ def render_report(
     causes: Sequence[Json],
     read: Callable[[str], bytes],
     *,
+    title: str,
+    noun: str = "",
+    notes: Sequence[str] = (),
     folder: str = "",
     flags: Sequence[str] = (),
 ) -> bytes:
-    """`read` gives a file of the report. Without a `folder`, it offers no command and embeds all."""
+    """`read` gives a file of the report. Without a `folder`, it offers no command and embeds all.
+
+    `noun` is what each failure is, where the report is about more than two files.
+    """
     # Each failure by its first cause: exceptions, and then the rarest.
     ranks = {
         key: (not cause["is_exception"], len(cause["failures"]))
         for cause in reversed(causes)
         for key in cause["failures"]
     }
-    ordered = sorted(failures, key=lambda failure: ranks.get(failure["id"], (False, 0)))
+    ordered = sorted(failures, key=lambda failure: ranks.get(failure["id"], (True, len(failures))))
     commonest = max(ranks.values(), default=(False, 0))
     opens_any = len(ordered) <= MAX_OPEN_FAILURES or commonest[1] == 1
-    opened = {f["id"] for f in ordered[:MAX_OPEN_FAILURES] if opens_any or ranks[f["id"]] < commonest}
+    opened = {
+        f["id"] for f in ordered[:MAX_OPEN_FAILURES] if opens_any or ranks.get(f["id"], commonest) < commonest
+    }
 
     def fragment(key: str) -> Any:
         return json.loads(read(f"{FILES}/{key}.json"))
@@ -170,7 +178,9 @@ def render_report(
         _environment()
         .get_template("report.html")
         .generate(
-            title=f"{counted(len(failures), 'PDF assertion')} failed" if folder else "PDF comparison",
+            title=title,
+            noun=noun,
+            notes=notes,
             cards=cards,
             open_places=MAX_OPEN_PLACES,
             failures=ordered,
@@ -224,4 +234,4 @@ def standalone_report(subject: str, comparison: Comparison, old: "Reader", new: 
         "problems": comparison.problems,
         "unchecked": [],
     }
-    return render_report([failure], causes_across([failure]), files.__getitem__)
+    return render_report([failure], causes_across([failure]), files.__getitem__, title="PDF comparison")

@@ -43,12 +43,12 @@ def _summary(failures: Sequence[Json], most_causes: int, most_failures: int) -> 
         lines.append(f"... and {counted(len(causes) - most_causes, 'more cause')}")
     exceptions = sum(cause["is_exception"] for cause in causes)
     warning = f", with **{counted(exceptions, 'exception')}** first" if exceptions else ""
-    parts += [f"{counted(len(causes), 'cause')}{warning}:", _block("\n".join(lines))]
+    parts += [f"{counted(len(causes), 'cause')}{warning}:", code_block("\n".join(lines))]
     for failure in failures[:most_failures]:
         test, message = _test_name(failure["test"]), failure["message"]
         if len(message) > MAX_MESSAGE:
             message = f"{message[:MAX_MESSAGE]}\n... the report has the rest."
-        parts += [f"### {_fence(test, 1)} {test} {_fence(test, 1)}", _block(message)]
+        parts += [f"### {_fence(test, 1)} {test} {_fence(test, 1)}", code_block(message)]
     if len(failures) > most_failures:
         parts.append(f"The report lists {len(failures) - most_failures} more.")
     offer = (
@@ -62,7 +62,8 @@ def _test_name(test: str) -> str:
     return shortened(printable(test), MAX_TEST_ID)
 
 
-def _block(text: str) -> str:
+def code_block(text: str) -> str:
+    """In which any text stays text."""
     return f"{_fence(text, 3)}text\n{text}\n{_fence(text, 3)}"
 
 

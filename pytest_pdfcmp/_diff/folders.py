@@ -1,0 +1,65 @@
+"""Compares the PDFs of two folders, paired by their paths within them."""
+
+import os
+import unicodedata
+from contextlib import ExitStack
+from pathlib import Path
+
+from pytest_pdfcmp._diff.changeset import Changeset
+from pytest_pdfcmp._engine.checking import check_documents, check_until_first_change
+from pytest_pdfcmp._engine.reader import Reader
+from pytest_pdfcmp._engine.source import spooled
+from pytest_pdfcmp._engine.volatile import differ_only_in_dates
+from pytest_pdfcmp._model.errors import OptionError, PdfcmpError, UnreadablePdf
+from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._report.progress import ProgressLine
+
+
+def compare_folders(
+    old: Path, new: Path, options: Options, changeset: Changeset, progress: ProgressLine, *, fail_fast: bool
+) -> None:
+    olds, news = _pdfs_in(old), _pdfs_in(new)
+    names = sorted(olds.keys() | news.keys())
+    if not names:
+        raise PdfcmpError(f"Neither {old} nor {new} holds a PDF.")
+    changeset.sides = str(old), str(new)
+    for count, name in enumerate(names, 1):
+        progress.count_files("PDF", count, len(names))
+        try:
+            with ExitStack() as files:
+                before, after = (
+                    Reader(files.enter_context(spooled(side[name])), options, progress)
+                    if name in side
+                    else None
+                    for side in (olds, news)
+                )
+                _add(name, before, after, changeset, fail_fast=fail_fast)
+        except (UnreadablePdf, OptionError) as error:
+            changeset.add_trouble(name, f"could not be compared: {str(error).removesuffix('.')}")
+        if fail_fast and changeset.has_differences:
+            return
+
+
+def _add(name: str, old: Reader | None, new: Reader | None, changeset: Changeset, *, fail_fast: bool) -> None:
+    if old and new:
+        if not differ_only_in_dates(old.source, new.source):
+            check = check_until_first_change if fail_fast else check_documents
+            changeset.add_comparison(name, check(old, new), old, new)
+    elif new:
+        changeset.add_new(name, new)
+    elif old:
+        changeset.add_removed(name, old)
+
+
+def _pdfs_in(folder: Path) -> dict[str, Path]:
+    """macOS stores accents apart from their letters, and leaves `._` files on foreign disks."""
+    found = {}
+    for parent, _, names in os.walk(folder, onerror=_refuse):
+        for path in (Path(parent, name) for name in names):
+            if path.suffix.lower() == ".pdf" and not path.name.startswith("._"):
+                found[unicodedata.normalize("NFC", path.relative_to(folder).as_posix())] = path
+    return found
+
+
+def _refuse(error: OSError) -> None:
+    raise PdfcmpError(f"{error.filename} cannot be read: {error.strerror}.")
