@@ -28,13 +28,15 @@ def compare(old: PdfInput, new: PdfInput, **options: Unpack[OptionArguments]) ->
     hide_password(options)
     refuse_fake_files()
     from pytest_pdfcmp._engine.checking import check_documents
+    from pytest_pdfcmp._engine.problems import with_forbidden
     from pytest_pdfcmp._engine.reader import Reader
     from pytest_pdfcmp._engine.source import spooled
     from pytest_pdfcmp._report.wording import worded
 
     checked = Options().updated(options)
     with spooled(old) as before, spooled(new) as after:
-        return worded(check_documents(Reader(before, checked), Reader(after, checked)))
+        actual = Reader(after, checked)
+        return worded(with_forbidden(check_documents(Reader(before, checked), actual), actual))
 
 
 def read_pdf(pdf: PdfInput, password: str | None = None) -> PdfContents:
@@ -46,8 +48,9 @@ def read_pdf(pdf: PdfInput, password: str | None = None) -> PdfContents:
     del password
     hide_password(arguments)
     refuse_fake_files()
+    from pytest_pdfcmp._engine.gathering import read_contents
     from pytest_pdfcmp._engine.reader import Reader
     from pytest_pdfcmp._engine.source import spooled
 
     with spooled(pdf) as source:
-        return Reader(source, Options().updated(arguments)).contents()
+        return read_contents(Reader(source, Options().updated(arguments)))

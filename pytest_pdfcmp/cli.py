@@ -18,6 +18,7 @@ from pytest_pdfcmp._diff.folders import compare_folders
 from pytest_pdfcmp._diff.revisions import compare_revisions
 from pytest_pdfcmp._engine.checking import check_documents, check_until_first_change
 from pytest_pdfcmp._engine.git import repository_at
+from pytest_pdfcmp._engine.problems import with_forbidden
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._engine.workers import WORKERS
@@ -133,6 +134,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="POINTS",
         help="how far words and marks may lie from their place (default: 0.5)",
     )
+    add("--forbid", action="append", metavar="LIST", help="kinds of problem that NEW may not have, or all")
     add("--fail-fast", action="store_true", help="stop at the first changed page")
     compare.set_defaults(run=_compare)
 
@@ -178,10 +180,13 @@ def _reading_options(given: argparse.Namespace) -> Options:
 
 
 def _compare(given: argparse.Namespace) -> int:
-    checks = given.checks and " ".join(given.checks).replace(",", " ").split()
+    checks, forbid = (
+        names and " ".join(names).replace(",", " ").split() for names in (given.checks, given.forbid)
+    )
     options = _reading_options(given).updated(
         {
             "checks": checks,
+            "forbid": forbid,
             "text_tolerant": given.text_tolerant,
             "threshold": given.threshold,
             "position_tolerance": given.position_tolerance,
@@ -197,7 +202,9 @@ def _compare(given: argparse.Namespace) -> int:
         if given.html and given.html.exists() and any(map(given.html.samefile, (given.old, given.new))):
             raise PdfcmpError(f"--html would overwrite {given.html}, which is being compared.")
         old, new = (Reader(source, options, ProgressLine()) for source in (before, after))
-        comparison = worded((check_until_first_change if given.fail_fast else check_documents)(old, new))
+        comparison = worded(
+            with_forbidden((check_until_first_change if given.fail_fast else check_documents)(old, new), new)
+        )
         subject = f"{after.label} {'matches' if comparison.matches else 'differs from'} {before.label}"
         if given.html:
             from pytest_pdfcmp._report.html import standalone_report

@@ -65,6 +65,8 @@ def assert_pdf_matches(request: pytest.FixtureRequest, _pdfcmp_snapshot: Any) ->
         How far words and marks may lie from their place, in points.
     text_tolerant, threshold
         Let changed text pass while its similarity is at least the threshold.
+    forbid
+        Kinds of problem, such as ``"placeholder"`` or ``"all"``, that fail and are never approved.
     password
         Opens an encrypted PDF.
 

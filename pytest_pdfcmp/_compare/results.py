@@ -1,7 +1,7 @@
 """The verdict on two documents: every page is compared, and the worst one decides."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from pytest_pdfcmp._compare.match.document import Match, PagePair
@@ -9,16 +9,20 @@ from pytest_pdfcmp._compare.measure.places import placed
 from pytest_pdfcmp._compare.measure.text import similarity
 from pytest_pdfcmp._compare.rules.text.lone_pages import as_drawn
 from pytest_pdfcmp._document.structure import DocumentPage
-from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, PageStatus, Problem, Property
+from pytest_pdfcmp._model.changes import (
+    MAX_CHANGED_SCORE,
+    Change,
+    Comparison,
+    PageResult,
+    PageStatus,
+    Property,
+)
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Region, box_of, region_of, turned_on_page
-from pytest_pdfcmp._signature.encoding import decode_defects, decode_hashes
+from pytest_pdfcmp._signature.encoding import decode_hashes
 from pytest_pdfcmp._signature.entries import StoredPage
 from pytest_pdfcmp._signature.hashes import look_similarity
-
-# A page that changed never scores a perfect 1, however small the change.
-MAX_CHANGED_SCORE = 0.99
 
 Entries = Mapping[int, StoredPage]
 
@@ -62,7 +66,7 @@ def comparison_of(
         if not change.is_stale:
             by_page[change.page].append(change)
     pages = [_result(pair, by_page[pair.new], match, entries, passed) for pair in match.page_pairs]
-    return Comparison(tuple(changes), tuple(pages), page_count, tuple(_new_problems(pages, *entries)))
+    return Comparison(tuple(changes), tuple(pages), page_count)
 
 
 def _result(
@@ -84,22 +88,3 @@ def _result(
     only_reflowed = all(change.follows for change in changes) and any(c.kind == Kind.LAYOUT for c in changes)
     status: PageStatus = "moved" if is_moved else "reflowed" if only_reflowed else "changed"
     return PageResult(new, old, status, min(score, look_similarity(*looks), MAX_CHANGED_SCORE))
-
-
-def _new_problems(pages: Sequence[PageResult], old: Entries, new: Entries) -> Iterator[Problem]:
-    changed = [page for page in pages if page.status != "same"]
-    known: Counter[tuple[str, str]] = Counter()
-    for page in changed:
-        known.update(defect[:2] for defect in (decode_defects(old[page.old_page]) if page.old_page else ()))
-    for problem in problems_of([new[page.page] for page in changed if page.page]):
-        key = problem.kind, problem.text
-        if not known[key]:
-            yield problem
-        elif problem.region:
-            known[key] -= 1
-
-
-def problems_of(entries: Sequence[StoredPage]) -> Iterator[Problem]:
-    """All the problems of some pages."""
-    for entry in entries:
-        yield from (defect.on_page(entry.number) for defect in decode_defects(entry))

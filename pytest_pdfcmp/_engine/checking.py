@@ -40,7 +40,9 @@ def check_documents(old: Reader, new: Reader) -> Comparison:
     old_items, new_items = _items_of_files(old, new)
     growth = _growth(round(old.source.original_size / 1000) or 1, new)
     in_place = list(zip(old.numbers, new.numbers, strict=False))
-    if len(old.numbers) == len(new.numbers) and list(matched) == in_place and old_items == new_items:
+    is_same = len(old.numbers) == len(new.numbers) and list(matched) == in_place and old_items == new_items
+    # Text that was only tolerated may have a new problem.
+    if is_same and min(matched.values(), default=1) == 1:
         pages = tuple(PageResult(page, before, "same", matched[before, page]) for before, page in in_place)
         return Comparison(growth, pages, new.survey.page_count)
 
@@ -103,13 +105,14 @@ def _explain(
 ) -> Comparison:
     from pytest_pdfcmp._compare.match.document import PagePair
     from pytest_pdfcmp._compare.match.pages import align_pages
+    from pytest_pdfcmp._engine.problems import with_new_problems
 
     pairs = [
         PagePair(None if i is None else old.numbers[i], None if j is None else new.numbers[j], is_moved)
         for i, j, is_moved in align_pages(*entries)
     ]
     comparison = _compare(old, new, judge, pairs, items)
-    return replace(comparison, changes=(*comparison.changes, *further))
+    return with_new_problems(replace(comparison, changes=(*comparison.changes, *further)), old, new)
 
 
 def _compare(
@@ -242,8 +245,7 @@ def check_signatures(snapshot: Snapshot, new: Reader) -> Comparison:
             new.known[page.page] = replace(old.known[page.old_page], number=page.page)
     if any(change.name == "ignore_text" for change in unrecorded):
         comparison = replace(comparison, lost_masks=())  # Its placeholders are those of other patterns.
-    problems = () if snapshot.format == 1 else comparison.problems
-    return replace(comparison, changes=(*unrecorded, *comparison.changes), problems=problems)
+    return replace(comparison, changes=(*unrecorded, *comparison.changes))
 
 
 def check_snapshots(old: StoredDocument, new: StoredDocument) -> Comparison:
@@ -271,11 +273,10 @@ def recorded_changes(old: Mapping[str, Sequence[str]], new: Mapping[str, Sequenc
 
 def as_new(document: Document) -> Comparison:
     """For a document with nothing to be compared with."""
-    from pytest_pdfcmp._compare.results import problems_of
+    from pytest_pdfcmp._engine.problems import all_problems
 
-    entries = list(document.entries(document.numbers).values())
     pages = tuple(PageResult(number, None, "inserted", 0.0) for number in document.numbers)
-    return Comparison((), pages, document.survey.page_count, tuple(problems_of(entries)))
+    return Comparison((), pages, document.survey.page_count, tuple(all_problems(document)))
 
 
 def check_until_first_change(old: Reader, new: Reader) -> Comparison:

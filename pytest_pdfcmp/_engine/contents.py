@@ -27,5 +27,5 @@ def page_contents(reading: PageReading) -> PdfPage:
         codes=[item.value for item in page.items if item.check == Kind.GRAPHICS],
         fonts=sorted({font.name for font in page.fonts if font.name}),
         facts={name: "; ".join(values) for name, values in facts.items()},
-        problems=[defect.on_page(number) for defect in reading.defects()],
+        problems=[problem.on_page(number) for problem in reading.problems()],
     )

@@ -23,6 +23,7 @@ from pytest_pdfcmp._model.page import PLACEHOLDER
 from pytest_pdfcmp._signature.readable import item_lines
 from pytest_pdfcmp._signature.snapshot import (
     FIRST_REDACTED_FORMAT,
+    FORMAT,
     Snapshot,
     read_snapshot,
     salvaged_redaction,
@@ -78,6 +79,18 @@ class SnapshotJudge:
 
     def judge(self, path: Path, stored: bytes | None, unused: Callable[[], Iterable[Path]]) -> Judgement:
         """`unused` gives the snapshots whose tests are gone."""
+        judgement = self._compare(path, stored, unused)
+        if not self._actual.options.forbid:
+            return judgement
+        from pytest_pdfcmp._engine.problems import with_forbidden
+
+        comparison = with_forbidden(judgement.comparison, self._actual)
+        if comparison.changes == judgement.comparison.changes:
+            return judgement
+        subject = "PDF has a forbidden problem" if judgement.comparison.matches else judgement.subject
+        return replace(judgement, comparison=comparison, subject=subject, is_replaceable=False)
+
+    def _compare(self, path: Path, stored: bytes | None, unused: Callable[[], Iterable[Path]]) -> Judgement:
         if stored is None:
             return self._without_snapshot(path, unused())
         try:
@@ -216,7 +229,7 @@ class SnapshotJudge:
         former = same_document(path, entries, unused)
         stored = former and read_if_present(former)
         try:
-            judgement = self.judge(former, stored, list) if former and stored else None
+            judgement = self._compare(former, stored, list) if former and stored else None
         except UnreadablePdf:  # The PDF under test has been read, so the other one is locked.
             judgement = None
         if not former or not judgement:
@@ -238,6 +251,8 @@ def _check_closely(snapshot: Snapshot, approved: Reader, actual: Reader) -> Comp
     if not any(option_changes(snapshot, actual.options)):
         if differ_only_in_dates(approved.source, actual.source):
             pages = tuple(PageResult(page.number, page.number, "same", 1.0) for page in snapshot.pages)
+            if actual.options.forbid and snapshot.format == FORMAT and not actual.options.pages:
+                actual.recall(snapshot)  # It has the snapshot's problems, too.
             return Comparison((), pages, snapshot.pages[-1].number)
         approved.recall(snapshot)
     return check_documents(approved, actual)

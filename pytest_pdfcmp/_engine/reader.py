@@ -9,9 +9,7 @@ from pytest_pdfcmp._engine.redaction.plans import PagePlan
 from pytest_pdfcmp._engine.revisions import REVISION_2, is_revision_1, without_revision
 from pytest_pdfcmp._engine.source import Source
 from pytest_pdfcmp._engine.workers import WORKERS, Job, Result
-from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.content import Item
-from pytest_pdfcmp._model.contents import PdfContents
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._signature.entries import StoredPage
@@ -102,6 +100,13 @@ class Reader:
             self.known.update(zip(unread, self.each(tasks.read_entry, unread), strict=True))
         return {number: self.known[number] for number in numbers}
 
+    def current_entries(self, numbers: Sequence[int]) -> dict[int, StoredPage]:
+        """Those that came from a snapshot of an earlier format are read again."""
+        for number in numbers:
+            if number in self.known and not self.known[number].is_current:
+                del self.known[number]
+        return self.entries(numbers)
+
     def plans(self) -> dict[int, PagePlan]:
         """For the redaction of every page, those that `pages` leaves out too."""
         numbers = range(1, self.survey.page_count + 1)
@@ -117,20 +122,9 @@ class Reader:
 
     def snapshot(self) -> Snapshot:
         """It names no approved PDF."""
-        pages = list(self.entries(self.numbers).values())
+        pages = list(self.current_entries(self.numbers).values())
         kilobytes = SIZE_STEP * max(1, round(self.source.size / 1000 / SIZE_STEP))
         return Snapshot(self.options.recorded(), pages, [*self.survey.items, REVISION_2], kilobytes)
-
-    def contents(self) -> PdfContents:
-        pages = list(self.each(tasks.read_contents, self.numbers))
-        (attachments,) = self.run(
-            [Job("its attachments", partial(tasks.read_attached_files, self.request), [self.source])]
-        )
-        facts = {item.name: item.value for item in self.survey.items if item.check == Kind.DOCUMENT}
-        for name in dict.fromkeys(name for page in pages for name in page.facts):
-            values = (value for page in pages if name in page.facts for value in page.facts[name].split("; "))
-            facts[name] = "; ".join(dict.fromkeys(values))
-        return PdfContents(pages, attachments, facts)
 
     def each(self, task: Callable[[tasks.PageRequest], Result], numbers: Sequence[int]) -> Iterator[Result]:
         """Run a task on some pages."""

@@ -15,9 +15,9 @@ from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.geometry import Box, turned_on_page
 from pytest_pdfcmp._model.marks import MAX_CARRIER_AREA, Mark
 from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._model.page import PLACEHOLDER, Defect, Page, Signature, Span, rows_of
+from pytest_pdfcmp._model.page import PLACEHOLDER, Clues, Page, PageProblem, Signature, Span, rows_of
 from pytest_pdfcmp._model.redaction import Lost
-from pytest_pdfcmp._pdf import flaws
+from pytest_pdfcmp._pdf import text_problems
 from pytest_pdfcmp._pdf.appearances import Glyphs, glyphs_by_box, read_appearances
 from pytest_pdfcmp._pdf.canvas import PageCanvas
 from pytest_pdfcmp._pdf.codes import Code, read_codes, redacted_codes
@@ -33,7 +33,8 @@ from pytest_pdfcmp._pdf.pixels import mend_quirks, render_layers
 from pytest_pdfcmp._pdf.press import page_facts
 from pytest_pdfcmp._pdf.printouts import digest_of_annotation, print_only_annotations
 from pytest_pdfcmp._pdf.structure import entry, listed
-from pytest_pdfcmp._signature.defects import find_defects
+from pytest_pdfcmp._problems.clues import page_clues
+from pytest_pdfcmp._problems.page import page_problems
 from pytest_pdfcmp._signature.item_masks import masked_item
 from pytest_pdfcmp._signature.redaction import restored_items, turned
 from pytest_pdfcmp._signature.signing import MaskedText, is_ignored, masked_items, sign_page
@@ -215,29 +216,35 @@ class PageReading:
 
     @cached_property
     def clipping(self) -> tuple[Sequence[tuple[Box, Box]], Sequence[Box]]:
-        return flaws.clipped_texts(self.objects)
+        return text_problems.clipped_texts(self.objects)
 
-    def defects(self) -> list[Defect]:
-        return find_defects(
+    def problems(self) -> list[PageProblem]:
+        return page_problems(
             self.page.spans,
             self._box,
             beyond=self.texts.beyond.spans,
             clipping=self.clipping,
-            missing=flaws.missing_glyphs(self.opened, self.objects),
+            missing=text_problems.missing_glyphs(self.opened, self.objects),
             fonts=self.page.fonts,
             marks=[mark for mark in self.marks_but_codes() if not is_ignored(mark.box, self.regions)],
         )
+
+    def clues(self) -> Clues:
+        return page_clues(self.page)
 
     def signature(self) -> Signature:
         """Ask for it last, since drawing the grids alters the page's objects."""
         page = self.page
         if not self._as_revision_1:
             page = replace(page, items=(*page.items, REVISION_2))
-        defects = [] if self._as_format_1 else self.defects()
+        problems = [] if self._as_format_1 else self.problems()
+        clues = None if self._as_revision_1 else self.clues()
         marks = self.marks_but_codes()
         self.canvas.show(CONTENT)
         layers = render_layers(self.opened, self.objects, self._as_format_1)
-        return sign_page(page, self.text, layers, marks=marks, regions=self.regions, defects=defects)
+        return sign_page(
+            page, self.text, layers, marks=marks, regions=self.regions, problems=problems, clues=clues
+        )
 
     def marks_but_codes(self) -> list[Mark]:
         members = {number for code in self.codes for number in code.members}

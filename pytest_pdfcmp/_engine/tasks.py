@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pytest_pdfcmp._engine.reading import PageReading
     from pytest_pdfcmp._engine.redaction.plans import PagePlan
     from pytest_pdfcmp._model.contents import PdfPage
+    from pytest_pdfcmp._model.page import Clues
     from pytest_pdfcmp._model.redaction import MaskMatch
     from pytest_pdfcmp._pdf.document import PdfFile
 
@@ -229,11 +230,11 @@ def find_mask_matches(request: PageRequest) -> "list[MaskMatch]":
         ]
 
 
-def read_contents(request: PageRequest) -> "PdfPage":
+def read_contents(request: PageRequest) -> "tuple[PdfPage, Clues]":
     from pytest_pdfcmp._engine.contents import page_contents
 
     with request.read() as reading:
-        return page_contents(reading)
+        return page_contents(reading), reading.clues()
 
 
 def read_attached_files(request: FileRequest) -> dict[str, bytes]:

@@ -9,8 +9,41 @@ from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.claims import Claim, Expectation, KeptValue, Place
 from pytest_pdfcmp._model.geometry import Point, Region
 
+# A page that changed never scores a perfect 1, however small the change.
+MAX_CHANGED_SCORE = 0.99
+
 PageStatus = Literal["same", "changed", "reflowed", "inserted", "removed", "moved", "unread"]
-ProblemKind = Literal["overlap", "clipped", "off-page", "missing-glyph", "unembedded-font", "low-resolution"]
+ProblemKind = Literal[
+    "overlap",
+    "clipped",
+    "off-page",
+    "invisible",
+    "missing-glyph",
+    "unembedded-font",
+    "low-resolution",
+    "placeholder",
+    "dead-link",
+    "blank-page",
+    "page-count",
+    "contents-page",
+    "leftover-page",
+]
+PROBLEM_CHECKS: dict[ProblemKind, Kind] = {
+    "overlap": Kind.GRAPHICS,
+    "clipped": Kind.GRAPHICS,
+    "off-page": Kind.GRAPHICS,
+    "invisible": Kind.GRAPHICS,
+    "missing-glyph": Kind.TEXT,
+    "unembedded-font": Kind.DOCUMENT,
+    "low-resolution": Kind.GRAPHICS,
+    "placeholder": Kind.TEXT,
+    "dead-link": Kind.LINKS,
+    "blank-page": Kind.LAYOUT,
+    "page-count": Kind.TEXT,
+    "contents-page": Kind.TEXT,
+    "leftover-page": Kind.DOCUMENT,
+}
+"""The check that a new problem is a cause of. A dead bookmark is one of `bookmarks`."""
 
 
 class Property(StrEnum):
@@ -58,6 +91,7 @@ class Property(StrEnum):
     CLIPPED = "clipped"
     OFF_PAGE = "off page"
     OVERLAP = "overlap"
+    FORBIDDEN = "forbidden"
     STALE = "stale"
     """It is as it was, though it should have followed another change."""
 
@@ -120,7 +154,7 @@ class Change:
     @builtins.property
     def is_exception(self) -> bool:
         """Whether it stands above the other causes."""
-        return bool(self.breaks) or self.is_from_neither_parent
+        return bool(self.breaks) or self.is_from_neither_parent or self.subject == Subject.PROBLEM
 
     def on_pages(self, old_page: int | None, page: int | None) -> "Change":
         """The same change, with its pages filled in."""
@@ -135,13 +169,18 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """A defect that needs no baseline to be seen. It fails nothing by itself."""
+    """Something that is wrong with a PDF whatever it is compared with."""
 
     kind: ProblemKind
-    page: int
+    page: int | None
+    """None for a bookmark, and for leftover pages."""
     text: str
     """The words, font or resolution concerned."""
     region: Region | None = None
+
+    @builtins.property
+    def check(self) -> Kind:
+        return Kind.BOOKMARKS if self.kind == "dead-link" and not self.page else PROBLEM_CHECKS[self.kind]
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,7 +214,7 @@ class Comparison:
     pages: tuple[PageResult, ...]
     page_count: int
     problems: tuple[Problem, ...] = ()
-    """Those on the changed pages that the old document did not have."""
+    """Those that the old document did not have. Each is among the changes too, unless its check is off."""
     passing_tolerance: float | None = None
     """A small `position_tolerance` with which the documents would match, if there is one."""
     lost_masks: tuple[LostMask, ...] = ()

@@ -46,6 +46,7 @@ class Subject(StrEnum):
     ATTACHMENT = "attachment"
     METADATA = "metadata"
     FACT = "fact"
+    PROBLEM = "problem"
     OPTION = "option"
     SNAPSHOT = "snapshot"
 

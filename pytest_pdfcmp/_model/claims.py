@@ -41,6 +41,8 @@ class Rule(StrEnum):
     ORDER = "order"
     SORT = "sort"
     """No rule: changes of one sort, each of which is told with its own values."""
+    PROBLEM = "problem"
+    """Nor this: the problems of one kind."""
 
 
 class Claim(NamedTuple):

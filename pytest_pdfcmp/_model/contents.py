@@ -35,6 +35,8 @@ class PdfContents:
     """Each attached file, by its name."""
     facts: Mapping[str, str]
     """What the `document` check compares, by name. A fact that does not apply is absent."""
+    problems: list[Problem]
+    """Those of all pages, and then those of the document as a whole."""
 
     @property
     def text(self) -> str:
@@ -45,7 +47,3 @@ class PdfContents:
     def fonts(self) -> list[str]:
         """The names of the fonts that text is drawn in, sorted."""
         return sorted({font for page in self.pages for font in page.fonts})
-
-    @property
-    def problems(self) -> list[Problem]:
-        return [problem for page in self.pages for problem in page.problems]

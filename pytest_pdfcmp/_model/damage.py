@@ -9,3 +9,5 @@ TOO_DAMAGED = "too damaged for its facts to be read"
 STRUCTURE_CHECKS = frozenset(
     {Kind.DOCUMENT, Kind.LINKS, Kind.FIELDS, Kind.ANNOTATIONS, Kind.BOOKMARKS, Kind.ATTACHMENTS}
 )
+# Kept among the facts, such as "3 pages", but compared only as a problem: losing them is no change.
+LEFTOVER_PAGES = "leftover pages"

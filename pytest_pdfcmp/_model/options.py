@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any, TypedDict
 
+from pytest_pdfcmp._model.changes import PROBLEM_CHECKS
 from pytest_pdfcmp._model.checks import CHECKS, DEFAULT_CHECKS
 from pytest_pdfcmp._model.errors import OptionError
 from pytest_pdfcmp._model.geometry import Box, Region, box_of
@@ -37,6 +38,7 @@ class OptionArguments(TypedDict, total=False):
     text_tolerant: bool | None
     threshold: float | None
     position_tolerance: float | None
+    forbid: str | Iterable[str] | None
     password: str | None
 
 
@@ -60,6 +62,7 @@ class Options:
     text_tolerant: bool = False
     threshold: float = 0.95
     position_tolerance: float = POSITION_TOLERANCE
+    forbid: frozenset[str] = frozenset()
     password: str | None = field(default=None, repr=False)
 
     def updated(self, arguments: OptionArguments) -> "Options":
@@ -216,6 +219,16 @@ def _checks(value: object) -> frozenset[str]:
     return frozenset(map(str, checks))
 
 
+def _forbid(value: object) -> frozenset[str]:
+    kinds = _listed(value)
+    for kind in kinds:
+        if not isinstance(kind, str) or kind not in (*PROBLEM_CHECKS, "all"):
+            raise OptionError(
+                f"forbid has no kind named {kind!r}; choose from {', '.join(PROBLEM_CHECKS)}, or all."
+            )
+    return frozenset(PROBLEM_CHECKS if "all" in kinds else map(str, kinds))
+
+
 def _text_tolerant(value: object) -> bool:
     if not isinstance(value, bool):
         raise OptionError(f"text_tolerant takes True or False, not {value!r}.")
@@ -251,5 +264,6 @@ _READERS: dict[str, Any] = {
     "text_tolerant": _text_tolerant,
     "threshold": _threshold,
     "position_tolerance": _position_tolerance,
+    "forbid": _forbid,
     "password": _password,
 }

@@ -1,9 +1,9 @@
 """A page's words and items, and the signature that a snapshot stores of it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pytest_pdfcmp._model.changes import Problem, ProblemKind
 from pytest_pdfcmp._model.content import Font, Item, Picture, Style
@@ -81,7 +81,7 @@ class Frame(NamedTuple):
     crop: Box
 
 
-class Defect(NamedTuple):
+class PageProblem(NamedTuple):
     """A problem, as a page stores it."""
 
     kind: ProblemKind
@@ -90,6 +90,10 @@ class Defect(NamedTuple):
 
     def on_page(self, number: int) -> Problem:
         return Problem(self.kind, number, self.text, region_of(self.box, number) if self.box else None)
+
+
+Clues = Mapping[str, Any]
+"""What a page tells of the problems that span pages, as plain JSON values."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +124,9 @@ class Signature:
     """The dHash, then the pHash."""
     graphics: Grid
     ink: Grid
-    defects: tuple[Defect, ...] = ()
+    problems: tuple[PageProblem, ...] = ()
+    clues: Clues | None = None
+    """None in an entry of format 1 or 2, which knew fewer kinds of problem."""
     summary: tuple[str, ...] = ()
     """Readable lines on its pictures, shapes, fonts and colours."""
 

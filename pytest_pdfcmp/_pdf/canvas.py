@@ -14,11 +14,11 @@ from pytest_pdfcmp._model.geometry import Box, Zoom
 from pytest_pdfcmp._model.marks import Mark, Paint
 from pytest_pdfcmp._pdf.calls import read_bytes
 from pytest_pdfcmp._pdf.document import Matrix, OpenPage
-from pytest_pdfcmp._pdf.flaws import clipped_texts
 from pytest_pdfcmp._pdf.marks import set_paint
 from pytest_pdfcmp._pdf.objects import PageObjects, matrix_of
 from pytest_pdfcmp._pdf.outlines import glyph_boxes
 from pytest_pdfcmp._pdf.pixels import paint, paint_through
+from pytest_pdfcmp._pdf.text_problems import clipped_texts
 
 # A larger picture is compared at this many pixels: A4 at 500 dpi.
 MAX_PICTURE_PIXELS = 24_000_000

@@ -297,7 +297,13 @@ class PdfAssertion:
     ) -> PdfMismatch:
         from pytest_pdfcmp._report.lines import Manner
         from pytest_pdfcmp._report.lost_masks import varying_masks
-        from pytest_pdfcmp._report.message import MASK_ADVICE, format_message, is_by_masks
+        from pytest_pdfcmp._report.message import (
+            FORBID_ADVICE,
+            MASK_ADVICE,
+            format_message,
+            has_forbidden_problem,
+            is_by_masks,
+        )
         from pytest_pdfcmp._report.wording import worded
 
         notes = [*judgement.notes, *_merge_notes(judgement)]
@@ -311,6 +317,8 @@ class PdfAssertion:
         ending = [*judgement.notes, *([unchecked_note(unchecked)] if unchecked else [])]
         if is_by_masks(judgement.comparison):
             ending, commands = [*ending, MASK_ADVICE], []
+        elif has_forbidden_problem(judgement.comparison):
+            ending, commands = [*ending, FORBID_ADVICE], []
         elif varying_masks(judgement.comparison) or not judgement.is_replaceable:
             commands = []
         else:

@@ -10,7 +10,7 @@ from pytest_pdfcmp._pytest.settings import kept_pdfs, relative
 from pytest_pdfcmp._report.folder import FILES, Keep
 from pytest_pdfcmp._report.html import render_fragment
 from pytest_pdfcmp._report.lost_masks import describe_loss, varying_masks
-from pytest_pdfcmp._report.message import MASK_ADVICE, is_by_masks
+from pytest_pdfcmp._report.message import MASK_ADVICE, has_forbidden_problem, is_by_masks
 from pytest_pdfcmp._report.records import Json, comparison_json, findings_json
 from pytest_pdfcmp._report.views import Gallery
 
@@ -66,6 +66,8 @@ def failure_record(assertion: PdfAssertion, mismatch: Mismatch, keep: Keep) -> J
 
 def _refusal(judgement: Judgement) -> str:
     """Why it may not be accepted."""
+    if has_forbidden_problem(judgement.comparison):
+        return "it has a problem that `forbid` names"
     if masks := varying_masks(judgement.comparison):
         return describe_loss(masks[0])
     return (

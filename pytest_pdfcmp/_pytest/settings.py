@@ -51,6 +51,7 @@ def add_options(parser: pytest.Parser) -> None:
         number,
         str(Options.position_tolerance),
     )
+    ini("pdfcmp_forbid", "Kinds of problem that fail an assertion by themselves, or all", "args")
     ini("pdfcmp_password", "Password for encrypted PDFs")
     ini("pdfcmp_keep_pdf", "Keep each approved PDF with its snapshot, for the close look", "bool", True)
     ini("pdfcmp_approved_dir", "Folder for the approved PDFs (default: beside each snapshot)")
@@ -61,7 +62,9 @@ def read_defaults(config: pytest.Config) -> Options:
     try:
         _ini(config, "keep_pdf")
         _refuse_folder_among_snapshots(config, _ini(config, "approved_dir"))
-        pages, checks = (" ".join(map(str, _ini(config, name))) for name in ("pages", "checks"))
+        pages, checks, forbid = (
+            " ".join(map(str, _ini(config, name))) for name in ("pages", "checks", "forbid")
+        )
         regions = [re.split("[#;]", str(line))[0] for line in _ini(config, "ignore_regions")]
         arguments: OptionArguments = {
             "ignore_text": _masks(config),
@@ -71,6 +74,7 @@ def read_defaults(config: pytest.Config) -> Options:
             "text_tolerant": _ini(config, "text_tolerant"),
             "threshold": _ini(config, "threshold", float),
             "position_tolerance": _ini(config, "position_tolerance", float),
+            "forbid": forbid.replace(",", " ").split() or None,
             "password": _ini(config, "password") or None,
         }
         return Options().updated(arguments)

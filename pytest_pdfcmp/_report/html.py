@@ -70,7 +70,7 @@ def render_fragment(
     pdf: str = "",
 ) -> Json:
     """One comparison's section, a view of each of its findings, and the pictures that they use."""
-    from pytest_pdfcmp._report.message import followers, headline, problem_lines
+    from pytest_pdfcmp._report.message import followers, headline, problem_lines, untold_problems
 
     lister = Lister(comparison)
     section = (
@@ -85,7 +85,7 @@ def render_fragment(
                 c for c in comparison.changes if not gallery.result_of(c) and c.kind != Kind.SNAPSHOT
             ],
             followers=list(followers(comparison)),
-            problems=problem_lines(comparison.problems),
+            problems=problem_lines(untold_problems(comparison)),
             gallery=gallery,
             lister=lister,
             anchor=partial(_anchor, key),

@@ -7,7 +7,7 @@ from itertools import groupby
 from pytest_pdfcmp._compare.causes import cause_id
 from pytest_pdfcmp._document.numbers import DIGITS_TEXT
 from pytest_pdfcmp._model.changes import Change, Comparison, Problem, Property
-from pytest_pdfcmp._model.checks import Kind
+from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.claims import Rule
 from pytest_pdfcmp._model.escaping import counted, listed, printable
 from pytest_pdfcmp._report.findings import changes_by_finding, findings_of
@@ -20,6 +20,9 @@ MAX_HEADINGS = 10
 MAX_LINES_PER_HEADING = 5
 MAX_LINES = 30
 SHOW_ALL = "Parts are left out; -vv shows them, and so does the report."
+FORBID_ADVICE = (
+    "No update approves a problem that `forbid` names. Mend the PDF, or take that kind out of `forbid`."
+)
 MASK_ADVICE = (
     "Masked text of another length caused this, so approving would last only until it changes again."
     " Give the value more room, or a fixed length in the test."
@@ -101,6 +104,10 @@ def followers(comparison: Comparison) -> Iterator[str]:
         yield f"Everything else on {page_list(sorted(moved))} only moved."
 
 
+def has_forbidden_problem(comparison: Comparison) -> bool:
+    return any(change.property == Property.FORBIDDEN for change in comparison.changes)
+
+
 def is_by_masks(comparison: Comparison) -> bool:
     """Whether masked text of another length accounts for every change, so that approving would not last."""
     causes = [change for change in comparison.changes if not change.follows]
@@ -132,7 +139,7 @@ class _Writer(LineWriter):
 
     def problems(self, comparison: Comparison) -> Iterator[str]:
         is_first = not any(page.old_page for page in comparison.pages)
-        lines = problem_lines(comparison.problems)
+        lines = problem_lines(untold_problems(comparison))
         if lines:
             yield self.painted(
                 "Problems to look at before approving:" if is_first else "New problems:", "heading"
@@ -144,6 +151,18 @@ class _Writer(LineWriter):
             yield f"    ... and {len(lines) - most} more"
 
 
+def untold_problems(comparison: Comparison) -> list[Problem]:
+    """Those that are not among its causes."""
+    told = {
+        (change.name, change.page, change.new)
+        for change in comparison.changes
+        if change.subject == Subject.PROBLEM
+    }
+    return [
+        problem for problem in comparison.problems if (problem.kind, problem.page, problem.text) not in told
+    ]
+
+
 def problem_lines(problems: Iterable[Problem]) -> list[str]:
     """One for each kind of problem that words have, and one for each font or resolution."""
     groups: dict[tuple[str, str], list[Problem]] = defaultdict(list)
@@ -151,10 +170,9 @@ def problem_lines(problems: Iterable[Problem]) -> list[str]:
         groups[problem.kind, "" if problem.text.startswith('"') else problem.text].append(problem)
     lines = []
     for alike in groups.values():
-        more = f", and {len(alike) - 1} more like it" if alike[1:] and alike[0].region else ""
-        lines.append(
-            f"{page_list(sorted({problem.page for problem in alike}))}  {describe_problem(alike[0])}{more}"
-        )
+        more = f", and {len(alike) - 1:,} more like it" if alike[1:] and alike[0].region else ""
+        pages = sorted({problem.page for problem in alike if problem.page})
+        lines.append(f"{page_list(pages) if pages else 'the document'}  {describe_problem(alike[0])}{more}")
     return lines
 
 

@@ -11,6 +11,8 @@ from pytest_pdfcmp._report.value_wording import VALUE_RULES, describe_site, desc
 
 def describe_rule(claim: Claim, change: Change, manner: Manner) -> str:
     """Empty where the change's own line says it best."""
+    if claim.rule == Rule.PROBLEM:
+        return printable(f"{change.summary} in several places, such as: {change.detail}")
     if claim.rule == Rule.ORDER:
         return printable(describe_order_rule(claim))
     if claim.rule in VALUE_RULES:

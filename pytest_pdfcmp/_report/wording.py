@@ -54,6 +54,13 @@ _PROBLEMS = {
     "missing-glyph": "{} has a missing glyph",
     "unembedded-font": "font {} is not embedded",
     "low-resolution": "a picture has only {}",
+    "invisible": "{} cannot be seen",
+    "placeholder": "{} looks like a value that was never filled in",
+    "dead-link": "{} leads nowhere",
+    "blank-page": "the page is blank",
+    "page-count": "{} does not count the pages rightly",
+    "contents-page": "the contents entry {} names another page than it leads to",
+    "leftover-page": "the file still holds {} that it no longer shows",
 }
 
 NEITHER_PARENT = "from neither parent: "
@@ -78,6 +85,9 @@ def describe(change: Change) -> tuple[str, str]:
     """A change's summary and detail. Its diff, if it has one, follows the detail."""
     if change.subject == Subject.SNAPSHOT:
         return change.name, ""
+    if change.subject == Subject.PROBLEM:
+        summary = "forbidden problem" if change.property == Property.FORBIDDEN else "new problem"
+        return f"{summary} ({change.name})", _PROBLEMS[change.name].format(change.new)
     if is_about_order(change):
         return describe_order(change)
     if change.breaks and change.breaks.rule in VALUE_RULES:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pytest_pdfcmp._model.content import Font, Picture
-from pytest_pdfcmp._model.page import Defect, Frame, Grid, Joint, Page, Signature, Span
+from pytest_pdfcmp._model.page import Clues, Frame, Grid, Joint, Page, PageProblem, Signature, Span
 from pytest_pdfcmp._signature.entries import (
     StoredPage,
     as_box,
@@ -44,7 +44,8 @@ def encode_page(signature: Signature, number: int, fingerprint: str) -> StoredPa
         "items": page.items,
         "fonts": page.fonts,
         "pictures": signature.pictures,
-        "defects": signature.defects,
+        "defects": signature.problems,
+        "clues": signature.clues,
         "summary": signature.summary,
         "text": texts,
         "joint": joints,
@@ -74,10 +75,11 @@ def decode_page(stored: StoredPage) -> Page:
         return _page(unpack_record(stored.words))
 
 
-def decode_defects(stored: StoredPage) -> tuple[Defect, ...]:
-    """An entry's defects, without the cost of its words."""
+def decode_problems(stored: StoredPage) -> tuple[tuple[PageProblem, ...], Clues | None]:
+    """An entry's problems and clues, without the cost of its words."""
     with reading(stored.number):
-        return _defects(unpack_record(stored.words))
+        record = unpack_record(stored.words)
+        return _problems(record), record.get("clues")
 
 
 def decode_signature(stored: StoredPage) -> Signature:
@@ -98,14 +100,15 @@ def decode_signature(stored: StoredPage) -> Signature:
             look=look,
             graphics=_decode_grid(stored.graphics, 3),
             ink=_decode_grid(stored.ink, 1),
-            defects=_defects(record),
+            problems=_problems(record),
+            clues=record.get("clues"),
             summary=tuple(map(str, record.get("summary", ()))),
         )
 
 
-def _defects(record: Any) -> tuple[Defect, ...]:
+def _problems(record: Any) -> tuple[PageProblem, ...]:
     return tuple(
-        Defect(kind, str(text), box and as_box(box)) for kind, text, box in record.get("defects", ())
+        PageProblem(kind, str(text), box and as_box(box)) for kind, text, box in record.get("defects", ())
     )
 
 

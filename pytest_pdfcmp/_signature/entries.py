@@ -32,6 +32,8 @@ class StoredPage:
     words: str = ""
     graphics: str = ""
     ink: str = ""
+    is_current: bool = True
+    """False for one from a snapshot of an earlier format, which knew fewer kinds of problem."""
 
     @property
     def identity(self) -> str:

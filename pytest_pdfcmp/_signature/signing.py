@@ -8,7 +8,7 @@ from pytest_pdfcmp._model.content import Item, Layers, PageContent, Picture
 from pytest_pdfcmp._model.geometry import Box, Point
 from pytest_pdfcmp._model.marks import Mark
 from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._model.page import PLACEHOLDER, Defect, Page, Signature, Span
+from pytest_pdfcmp._model.page import PLACEHOLDER, Clues, Page, PageProblem, Signature, Span
 from pytest_pdfcmp._signature import grids, hashes, masks
 from pytest_pdfcmp._signature.item_masks import masked_item
 from pytest_pdfcmp._signature.overprint import parted_from_overprint
@@ -84,7 +84,8 @@ def sign_page(
     *,
     marks: Sequence[Mark],
     regions: Sequence[Box],
-    defects: Sequence[Defect],
+    problems: Sequence[PageProblem],
+    clues: Clues | None,
 ) -> Signature:
     """`marks` leaves out those that draw barcodes."""
     outlines = [span.outline(grids.MASK_MARGIN * span.style.size) for span in page.spans if span.masked]
@@ -104,7 +105,8 @@ def sign_page(
         look=hashes.look_hash(graphics, ink),
         graphics=graphics,
         ink=ink,
-        defects=tuple(defects),
+        problems=tuple(problems),
+        clues=clues,
         summary=(*summary_lines(page, shown), *look_lines(page, shown, graphics, ink)),
     )
 

@@ -123,7 +123,10 @@ def read_snapshot(data: bytes) -> Snapshot:
         raise DamagedSnapshot("is damaged: some of its sections are missing or out of order")
     if "pages" not in options and numbers != list(range(1, count + 1)):
         raise DamagedSnapshot("is damaged: its pages are not numbered from 1 up")
-    pages = [_read_page(number, sections[False, number], sections[True, number]) for number in numbers]
+    pages = [
+        _read_page(number, sections[False, number], sections[True, number], is_current=head.format == FORMAT)
+        for number in numbers
+    ]
     *fields, seal = sections[True, 0] or [""]
     if len(fields) != 1 or seal != _seal([*sections.get((False, 0), []), *fields]):
         raise DamagedSnapshot("was edited or damaged: its entry for the document does not match its seal")
@@ -236,12 +239,12 @@ def salvaged_redaction(damaged: bytes, pdf_digest: str) -> Redaction | None:
     return next(filter(None, found), None)
 
 
-def _read_page(number: int, lines: list[str], signature: list[str]) -> StoredPage:
+def _read_page(number: int, lines: list[str], signature: list[str], *, is_current: bool) -> StoredPage:
     *fields, seal = signature or [""]
     values = dict(field.partition(" ")[::2] for field in fields)
     if tuple(values) != _PAGE_FIELDS or len(fields) != len(values) or not values["words"]:
         raise DamagedSnapshot(f"is damaged: the signature of page {number} is incomplete", number)
-    page = StoredPage(number, lines=tuple(lines), **values)
+    page = StoredPage(number, lines=tuple(lines), is_current=is_current, **values)
     if seal != _seal([*lines, *fields]):
         from pytest_pdfcmp._signature.encoding import decode_signature
 

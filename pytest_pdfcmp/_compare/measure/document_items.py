@@ -17,7 +17,7 @@ from pytest_pdfcmp._compare.rules.order.bookmarks import (
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.content import Item
-from pytest_pdfcmp._model.damage import DAMAGE_FACT, STRUCTURE_CHECKS
+from pytest_pdfcmp._model.damage import DAMAGE_FACT, LEFTOVER_PAGES, STRUCTURE_CHECKS
 
 
 def compare_document_items(
@@ -81,7 +81,9 @@ def _fact_changes(
     before, after = ({item.name: item.value for item in side} for side in (olds, news))
     for name in dict.fromkeys([*before, *after]):
         old, new = before.get(name, ""), after.get(name, "")
-        if old == new or (name == "tags" and not (old and new)):  # That is said by "tagged".
+        if (
+            old == new or name == LEFTOVER_PAGES or (name == "tags" and not (old and new))
+        ):  # That is said by "tagged".
             continue
         change = with_values(Change(Kind.DOCUMENT, Subject.FACT, Property.CONTENT, name), old, new)
         if name == "tags" and _come_with_content(old, new, page_changes):

@@ -19,7 +19,7 @@ from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE
 from pytest_pdfcmp._model.page import Span
-from pytest_pdfcmp._signature.defects import is_cut, is_visible, overlapping_words, runs_off
+from pytest_pdfcmp._problems.page import is_cut, is_visible, overlapping_words, runs_off
 
 # In levels of 255. Fainter ink is not seen, and a ground with more contrast has a drawing in it.
 MIN_INK, MAX_GROUND_CONTRAST = 8, 40

@@ -15,7 +15,7 @@ from pytest_pdfcmp._model.geometry import Box, Zoom
 from pytest_pdfcmp._model.redaction import STAND_IN, is_stand_in
 from pytest_pdfcmp._pdf.glyphs import read_characters
 from pytest_pdfcmp._pdf.pixels import MAX_PIXELS, PIXELS_PER_POINT
-from pytest_pdfcmp._signature.defects import is_visible
+from pytest_pdfcmp._problems.page import is_visible
 
 
 def remaining_glyphs(reading: PageReading, cut: Collection[GlyphKey]) -> Iterator[Glyph]:

@@ -54,7 +54,7 @@ def as_drawn(change: Change, page: DocumentPage, entry: StoredPage) -> Change:
     if not change.claims:
         return change
     unseen = [span.text for span, ink in zip(signature.page.spans, signature.inks, strict=False) if not ink]
-    drawn = digest_of(entry.graphics, repr([defect[:2] for defect in signature.defects]), *unseen)
+    drawn = digest_of(entry.graphics, repr([problem[:2] for problem in signature.problems]), *unseen)
     text = joined(page.words)
     literal = Claim(Rule.WORDS, "page", *(("", text) if page.is_new else (text, "")), digest=exact)
     return replace(

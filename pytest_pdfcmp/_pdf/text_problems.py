@@ -1,4 +1,4 @@
-"""What only PDFium knows of a page's defects: where clips cut text, and which glyphs fonts lack."""
+"""What only PDFium knows of a page's problems: where clips cut text, and which glyphs fonts lack."""
 
 import ctypes
 import math

@@ -1,4 +1,4 @@
-"""Finds a page's defects: those that need no baseline to be seen."""
+"""Finds the problems that one page shows by itself."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ from pytest_pdfcmp._model.content import Font
 from pytest_pdfcmp._model.escaping import shortened
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import Mark, on_white
-from pytest_pdfcmp._model.page import Defect, Joint, Span
+from pytest_pdfcmp._model.page import Joint, PageProblem, Span
 
 # At one pixel to the point or fewer, pixels show on paper and on most screens.
 MIN_DPI = 75
@@ -21,7 +21,7 @@ WATERMARK_SIZE_RATIO, WATERMARK_GREY = 2.5, 190
 MIN_OVERLAP_WIDTH, MIN_OVERLAP_HEIGHT = 0.5, 0.2
 # In points.
 MAX_OVERHANG = 1.0
-MAX_DEFECTS_OF_A_KIND = 20
+MAX_PROBLEMS_OF_A_KIND = 20
 
 _STANDARD_FONT = re.compile(
     r"(?:Helvetica|Courier)(?:-(?:Bold|Oblique|BoldOblique))?|Times-(?:Roman|Bold|Italic|BoldItalic)|Symbol|ZapfDingbats"
@@ -81,7 +81,7 @@ def runs_off(span: Span, page: Box) -> bool:
     return not span.angle and not page.grown(MAX_OVERHANG).encloses(span.core)
 
 
-def find_defects(
+def page_problems(
     spans: Sequence[Span],
     page: Box,
     *,
@@ -90,7 +90,7 @@ def find_defects(
     missing: Iterable[Box],
     fonts: Sequence[Font],
     marks: Sequence[Mark],
-) -> list[Defect]:
+) -> list[PageProblem]:
     """`beyond` are the words wholly off the page, and `missing` the places of missing glyphs."""
     seen = [span for span in spans if is_visible(span)]
     clipped, showing = clipping
@@ -103,7 +103,7 @@ def find_defects(
     used_fonts = {span.style.font for span in seen}
     groups = [
         [
-            Defect("overlap", f'"{a.text}" and "{b.text}"', Box.union([a.box, b.box]))
+            PageProblem("overlap", f'"{a.text}" and "{b.text}"', Box.union([a.box, b.box]))
             for a, b in overlapping_words(shown)
         ],
         [_of_word("clipped", span) for span in cut if not runs_off(span, page) and not span.angle % 90],
@@ -114,21 +114,21 @@ def find_defects(
         ],
         [_of_word("missing-glyph", span) for span in dict.fromkeys(_words_at(missing, shown))],
         [
-            Defect("unembedded-font", font.name, None)
+            PageProblem("unembedded-font", font.name, None)
             for font in fonts
             if not font.embedded and font.name in used_fonts and not _STANDARD_FONT.fullmatch(font.name)
         ],
         [
-            Defect("low-resolution", f"{mark.dpi:.0f} dpi", mark.box.rounded(1))
+            PageProblem("low-resolution", f"{mark.dpi:.0f} dpi", mark.box.rounded(1))
             for mark in marks
             if _is_coarse(mark)
         ],
     ]
-    return [defect for group in groups for defect in group[:MAX_DEFECTS_OF_A_KIND]]
+    return [problem for group in groups for problem in group[:MAX_PROBLEMS_OF_A_KIND]]
 
 
-def _of_word(kind: ProblemKind, span: Span) -> Defect:
-    return Defect(kind, f'"{shortened(span.text, 60)}"', span.box.rounded(1))
+def _of_word(kind: ProblemKind, span: Span) -> PageProblem:
+    return PageProblem(kind, f'"{shortened(span.text, 60)}"', span.box.rounded(1))
 
 
 def _words_at(places: Iterable[Box], spans: Sequence[Span]) -> Iterator[Span]:
