@@ -260,6 +260,27 @@ def test_two_folders_are_paired_by_path(project):
     assert done.stderr.startswith("pdfcmp: 2027/a.pdf could not be compared: ")
 
 
+def test_linked_folders_are_compared_and_a_loop_of_links_ends(project):
+    for side, fee in (("old", "5.00"), ("new", "50.00")):
+        project.write(f"{side}/same.pdf", bill("a"))
+        project.write(f"store-{side}/a.pdf", bill("a", fee=fee))
+        try:
+            (project.path / side / "may").symlink_to(project.path / f"store-{side}", target_is_directory=True)
+        except OSError:
+            pytest.skip("This account may not make links")
+        (project.path / side / "may/up").symlink_to(project.path / side, target_is_directory=True)
+    lines = project.pdfcmp("compare", "old", "new").stdout.splitlines()
+    assert lines[:3] == ["1 cause in 1 PDF, from old to new", "", "1 PDF: may/a.pdf"]
+
+
+def test_names_that_differ_only_in_how_an_accent_is_stored_are_both_compared(project):
+    for side, fee in (("old", "5.00"), ("new", "50.00")):
+        for name in ("\xe9.pdf", "e\u0301.pdf"):
+            project.write(f"{side}/{name}", bill("a", fee=fee))
+    count = len(list(project.path.glob("new/*")))
+    assert f"1 cause in {count} PDF" in project.pdfcmp("compare", "old", "new").stdout
+
+
 def readable(snapshot):
     return (
         snapshot.read_text(encoding="utf-8").partition("== signature")[0].partition("== page")[2].splitlines()

@@ -53,11 +53,20 @@ def _add(name: str, old: Reader | None, new: Reader | None, changeset: Changeset
 
 def _pdfs_in(folder: Path) -> dict[str, Path]:
     """macOS stores accents apart from their letters, and leaves `._` files on foreign disks."""
-    found = {}
-    for parent, _, names in os.walk(folder, onerror=_refuse):
-        for path in (Path(parent, name) for name in names):
+    paths = {}
+    for parent, folders, names in os.walk(folder, onerror=_refuse, followlinks=True):
+        within = Path(parent).relative_to(folder)
+        # A link to a folder on the way here would never end.
+        on_the_way = {(folder / step).resolve() for step in (within, *within.parents)}
+        folders[:] = [name for name in folders if Path(parent, name).resolve() not in on_the_way]
+        for path in (within / name for name in names):
             if path.suffix.lower() == ".pdf" and not path.name.startswith("._"):
-                found[unicodedata.normalize("NFC", path.relative_to(folder).as_posix())] = path
+                paths[path.as_posix()] = folder / path
+    found = {}
+    for name, path in sorted(paths.items()):
+        composed = unicodedata.normalize("NFC", name)
+        # Other systems can hold both spellings.
+        found[name if composed in paths or composed in found else composed] = path
     return found
 
 
