@@ -90,6 +90,19 @@ def test_a_branch_is_told_by_its_causes_under_each_name_that_git_has_for_it(repo
     assert len(causes(repository, "main..footer")) == len(causes(repository, "footer")) == 3
 
 
+def test_the_rarer_names_of_revisions_work_whatever_git_is_told_of_patterns(repository, monkeypatch):
+    start(repository)
+    repository.git("commit", "--allow-empty", "-m", "Before the footer")
+    edit(repository)
+    repository.commit()
+    for name in ("HEAD^!", "HEAD^-", "HEAD~1^{tree}", ":/Before the"):
+        assert causes(repository, name) == BOTH
+    for variable in ("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS"):
+        with monkeypatch.context() as patch:
+            patch.setenv(variable, "1")
+            assert causes(repository, "HEAD~1") == BOTH
+
+
 def test_new_removed_and_renamed_snapshots_are_listed_and_a_renamed_one_is_compared(repository):
     start(repository)
     (repository.path / "test_pdf.py").unlink()

@@ -17,6 +17,8 @@ _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\s+oid sha256:([0-9a-f]{6
 # What git names the other side of a merge, a rebase or a cherry-pick while that is in progress.
 _OTHER_HEADS = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD")
 
+_WITH_ITS_PARENT = re.compile(r"(.+)\^(?:!|-(\d*))")
+
 
 class GitError(PdfcmpError):
     """Its text is one sentence that says what to do."""
@@ -66,6 +68,8 @@ class Repository:
             raise GitError("Name at most two revisions, or one range such as main...HEAD.")
         if names[1:]:
             return self._revision(names[0]), self._revision(names[1])
+        if names and not staged and (commit := _WITH_ITS_PARENT.fullmatch(names[0])):
+            return self._revision(f"{commit[1]}^{commit[2] or ''}"), self._revision(commit[1])
         if not names or ".." not in names[0]:
             is_unborn = not names and not self._answer("rev-parse", "-q", "--verify", "HEAD")
             old = self.nothing if is_unborn else self._revision(names[0] if names else "HEAD")
@@ -119,8 +123,9 @@ class Repository:
             )
 
     def _revision(self, name: str) -> Revision:
-        found = self._answer("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
-        if found:
+        found = self._answer("rev-parse", "-q", "--verify", "--end-of-options", name)
+        # In a second step, since `:/text` would take the suffix for a part of its text.
+        if found and self._answer("rev-parse", "-q", "--verify", f"{found}^{{tree}}") and found.isalnum():
             return Revision(name, found)
         if self._is_shallow():
             raise GitError(f"This shallow clone does not have {name}; {_DEEPEN}.")
@@ -178,7 +183,9 @@ class Repository:
 
 
 def _git(folder: Path, *arguments: str) -> "subprocess.CompletedProcess[bytes]":
-    environment = os.environ | {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "0", "LC_ALL": "C"}
+    # GIT_GLOB_PATHSPECS and its like would keep our patterns from matching.
+    environment = {name: value for name, value in os.environ.items() if not name.endswith("_PATHSPECS")}
+    environment |= {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
     return subprocess.run(
         ["git", *arguments], cwd=folder, env=environment, input=b"", capture_output=True, check=False
     )
