@@ -169,6 +169,22 @@ def test_an_upgrade_from_format_1_is_no_change(repository):
     diff(repository, status=0)
 
 
+def test_a_tolerance_that_comes_with_an_upgrade_hides_nothing(repository):
+    def approve(x, options=""):
+        repository.write("a.pdf", drawn(together(writing("Invoice", y=800), writing("Total 5.00", x=x))))
+        repository.one_test(f'"a.pdf", {options}')
+        repository.snapshot.unlink(missing_ok=True)
+        repository.approve()
+
+    approve(72)
+    repository.snapshot.write_bytes(repository.snapshot.read_bytes().replace(b"pdfsnap 3", b"pdfsnap 2"))
+    repository.commit()
+    approve(72, "position_tolerance=30")
+    diff(repository, status=0)
+    approve(90, "position_tolerance=30")
+    assert '"Total 5.00" moved' in diff(repository)
+
+
 def test_a_pdf_that_was_swapped_under_its_snapshot_is_not_passed_over(repository):
     start(repository)
     repository.write(f"{FOLDER}/test_bill[a].approved.pdf", bill("a", fee="50.00"))

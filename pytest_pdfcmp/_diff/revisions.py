@@ -93,12 +93,12 @@ def _add(
 ) -> None:
     if old and new:
         # The new options hold, since the new PDF was cut by their masks. That they changed is a cause.
-        options = list(
-            recorded_changes(_comparable(old.version.snapshot, new), _comparable(new.version.snapshot, old))
-        )
+        recorded = _comparable(new.version.snapshot, old)
+        options = list(recorded_changes(_comparable(old.version.snapshot, new), recorded))
         if not options and _is_same_file(old.version, new.version):
             return
-        after = new.version.document(new.options, progress)
+        # A tolerance that cannot be told as a cause may be new, so it must not hide a change.
+        after = new.version.document(recorded_options(recorded, new.options.password), progress)
         comparison, before = old.version.compared_with(after, old.options.password)
         changes = [change for change in comparison.changes if change.kind != Kind.OPTIONS]
         changeset.add_comparison(name, replace(comparison, changes=(*options, *changes)), before, after)
