@@ -158,3 +158,19 @@ def test_a_locked_unused_snapshot_does_not_stand_in_a_new_tests_way(project):
     project.write("a.pdf", bill(fee="6.00"))
     project.tests("def test_bill(assert_pdf_matches): assert_pdf_matches('a.pdf')")
     assert list(project.approve()) == ["test_bill.pdfsnap"]
+
+
+def test_the_other_sides_edit_in_another_place_came_from_neither_parent(repository):
+    def write(title="Invoice", fee="5.00", penalty="5.00"):
+        amounts = writing(f"Service fee {fee} EUR", y=400), writing(f"Late penalty {penalty} EUR", y=300)
+        repository.write("a.pdf", drawn(together(writing(title), *amounts)))
+
+    repository.one_test()
+    for switch, edits in (("-Cmain", {}), ("-cfee", {"fee": "50.00"}), ("main", {"title": "Tax invoice"})):
+        repository.git("switch", switch)
+        write(**edits)
+        repository.approve()
+        repository.commit()
+    repository.git("merge", "fee", check=False)
+    write("Tax invoice", penalty="50.00")
+    repository.run().stdout.fnmatch_lines(["E *from neither parent: text changed", "E *Late penalty*"])

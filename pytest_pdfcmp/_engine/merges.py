@@ -75,7 +75,6 @@ def judge_merge(ours: Parent, theirs: Parent, actual: Reader) -> Merge:
 
 
 def _identity(change: Change) -> Hashable:
-    """Without its page and regions, which our side's edits may have shifted."""
-    edits = tuple(segment for segment in change.diff if segment.role != "same")
+    """With its place on our side alone, since our edits may have shifted the new one."""
     values = change.name, change.part, change.old, change.new, change.digest, change.shift, change.count
-    return change.subject, change.property, change.place, values, edits
+    return change.subject, change.property, change.place, change.old_regions, values, change.diff
