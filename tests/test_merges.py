@@ -174,3 +174,17 @@ def test_the_other_sides_edit_in_another_place_came_from_neither_parent(reposito
     repository.git("merge", "fee", check=False)
     write("Tax invoice", penalty="50.00")
     repository.run().stdout.fnmatch_lines(["E *from neither parent: text changed", "E *Late penalty*"])
+
+
+@pytest.mark.parametrize(
+    "source", ["from shared import *", "import shared\ntest_invoice = shared.test_invoice"]
+)
+def test_a_test_that_two_modules_share_has_not_moved(project, source):
+    project.write("shared.py", "def test_invoice(assert_pdf_matches): assert_pdf_matches('a.pdf')")
+    project.write("a.pdf", bill())
+    project.write("test_pdf.py", source)
+    project.approve()
+    project.write("test_other.py", source)
+    project.run("test_other.py").stdout.no_fnmatch_line("*unused*")
+    assert project.pdfcmp("accept").returncode == 0
+    assert project.run().ret == 0

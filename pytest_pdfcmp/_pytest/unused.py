@@ -98,6 +98,8 @@ class UnusedSnapshots:
             return
         present = {_function_of(owner) for owner, item in owners.items() if not _has_no_parameters(item)}
         defined = _defined_names(module) - {node.name for node in self._collected if node.path == module}
+        if "*" in defined and not items:
+            return  # Only collecting it would tell which tests it imports.
         for file in files:
             function = _function_of(owner_of(file))
             if function in present or defined.isdisjoint([function, function.partition(".")[0]]):
@@ -256,7 +258,7 @@ def _has_no_parameters(item: pytest.Item) -> bool:
 
 
 def _defined_names(module: Path) -> set[str]:
-    """Its functions, classes, methods and imports, under whatever condition."""
+    """Its functions, classes, methods, variables and imports, under whatever condition."""
 
     def walk(node: ast.AST, prefix: str) -> Iterator[str]:
         for child in ast.iter_child_nodes(node):
@@ -264,6 +266,8 @@ def _defined_names(module: Path) -> set[str]:
                 yield _function_of(safe_owner(prefix + child.name))
             elif isinstance(child, ast.alias):
                 yield prefix + (child.asname or child.name)
+            elif isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store):
+                yield prefix + child.id
             elif isinstance(child, ast.ClassDef):
                 yield prefix + child.name
                 yield from walk(child, f"{prefix}{child.name}.")
