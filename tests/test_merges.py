@@ -176,6 +176,19 @@ def test_the_other_sides_edit_in_another_place_came_from_neither_parent(reposito
     repository.run().stdout.fnmatch_lines(["E *from neither parent: text changed", "E *Late penalty*"])
 
 
+@pytest.mark.parametrize("module", ["test_pdf.py", "test_moved.py"])
+def test_accepting_leaves_the_snapshot_of_a_test_that_is_back(project, module):
+    project.one_test()
+    project.approve()
+    source = (project.path / "test_pdf.py").read_text()
+    (project.path / "test_pdf.py").unlink()
+    project.write(module, source.replace("test_invoice", "test_bill"))
+    project.run().stdout.fnmatch_lines(["E * matches the unused *"])
+    project.write("test_pdf.py", source)
+    assert "left __snapshots__/test_pdf/test_invoice.pdfsnap" in project.pdfcmp("accept").stdout
+    project.run("test_pdf.py").assert_outcomes(passed=1)
+
+
 @pytest.mark.parametrize(
     "source", ["from shared import *", "import shared\ntest_invoice = shared.test_invoice"]
 )

@@ -1,6 +1,7 @@
 """Puts a report's new snapshots in place. A report may come from anywhere, so its paths are checked."""
 
 import hashlib
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -96,7 +97,11 @@ class Acceptor:
         try:
             if not is_snapshot or not former.is_file() or former.is_symlink() or former.samefile(target):
                 return
-            if snapshot_digest(former.read_bytes()) == failure.get("former_digest"):
+            if snapshot_digest(former.read_bytes()) != failure.get("former_digest"):
+                return
+            if _may_be_in_use(former, target, kept.root / failure["module"]):
+                print(f"left {printable(name)}: its test may still exist; pytest will say if it is unused")
+            else:
                 kept.delete(former)
                 print(f"removed {printable(name)}")
         except OSError as error:
@@ -130,6 +135,17 @@ class Acceptor:
         ):
             raise PdfcmpError("its approved PDF would lie outside the project; use pytest --snapshot-update")
         return target, kept
+
+
+def _may_be_in_use(former: Path, target: Path, module: Path) -> bool:
+    """The project may have changed since the run, which need not have collected other modules either."""
+    if former.parent != target.parent:
+        levels = len(target.parts) - len(module.parts)
+        folder, stem = Path(*former.parts[: -levels - 1]), former.parent.name.lower()
+        return any(file.stem.lower() == stem and file.is_file() for file in folder.iterdir())
+    old, new = (set(re.split(r"[\[~+@]", file.stem)[0].split(".")) for file in (former, target))
+    defined = re.findall(r"\b(?:def|class)\s+(\w+)", module.read_text(encoding="utf-8", errors="replace"))
+    return bool(old - new) and (old - new).issubset(defined)
 
 
 def refusal_of(failure: Json) -> str:
