@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
+from pytest_pdfcmp._engine.page_problems import invisible_text, read_problems
 from pytest_pdfcmp._engine.page_text import PageText
 from pytest_pdfcmp._engine.printing import printout_facts, undrawn_layer_facts
 from pytest_pdfcmp._engine.revisions import REVISION_2
 from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.content import Item
+from pytest_pdfcmp._model.content import Item, Layers
 from pytest_pdfcmp._model.drawing import CONTENT
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.geometry import Box, turned_on_page
@@ -34,7 +35,6 @@ from pytest_pdfcmp._pdf.press import page_facts
 from pytest_pdfcmp._pdf.printouts import digest_of_annotation, print_only_annotations
 from pytest_pdfcmp._pdf.structure import entry, listed
 from pytest_pdfcmp._problems.clues import page_clues
-from pytest_pdfcmp._problems.page import page_problems
 from pytest_pdfcmp._signature.item_masks import masked_item
 from pytest_pdfcmp._signature.redaction import restored_items, turned
 from pytest_pdfcmp._signature.signing import MaskedText, is_ignored, masked_items, sign_page
@@ -219,15 +219,10 @@ class PageReading:
         return text_problems.clipped_texts(self.objects)
 
     def problems(self) -> list[PageProblem]:
-        return page_problems(
-            self.page.spans,
-            self._box,
-            beyond=self.texts.beyond.spans,
-            clipping=self.clipping,
-            missing=text_problems.missing_glyphs(self.opened, self.objects),
-            fonts=self.page.fonts,
-            marks=[mark for mark in self.marks_but_codes() if not is_ignored(mark.box, self.regions)],
-        )
+        return [*read_problems(self, len(self._file.document)), *self._invisible_text(None)]
+
+    def _invisible_text(self, layers: Layers | None) -> list[PageProblem]:
+        return invisible_text(self, layers, is_redacted=bool(self._lost.blanks))
 
     def clues(self) -> Clues:
         return page_clues(self.page)
@@ -237,11 +232,12 @@ class PageReading:
         page = self.page
         if not self._as_revision_1:
             page = replace(page, items=(*page.items, REVISION_2))
-        problems = [] if self._as_format_1 else self.problems()
+        problems = [] if self._as_format_1 else read_problems(self, len(self._file.document))
         clues = None if self._as_revision_1 else self.clues()
         marks = self.marks_but_codes()
         self.canvas.show(CONTENT)
         layers = render_layers(self.opened, self.objects, self._as_format_1)
+        problems += [] if self._as_format_1 else self._invisible_text(layers)
         return sign_page(
             page, self.text, layers, marks=marks, regions=self.regions, problems=problems, clues=clues
         )

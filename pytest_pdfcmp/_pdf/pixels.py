@@ -30,9 +30,8 @@ MIN_HAIRLINE_OPACITY = 0.6
 
 def render_layers(page: OpenPage, objects: PageObjects, as_format_1: bool) -> Layers:
     """What the tile grids are made from. It alters the page's objects, so draw nothing else after it."""
-    scale = PIXELS_PER_POINT
-    while math.prod(size := _padded_size(page, scale)) > MAX_PIXELS or max(size) > MAX_SIDE_PIXELS:
-        scale /= 2
+    scale = grid_scale(page)
+    size = _padded_size(page, scale)
     _stop_pixel_snapping(objects.small_fills)
     _lighten_hairlines(objects)
     graphics = ink = None
@@ -46,6 +45,14 @@ def render_layers(page: OpenPage, objects: PageObjects, as_format_1: bool) -> La
         if objects.graphics or c.FPDFPage_GetAnnotCount(page.page.raw):
             graphics = _render(page, scale, size, colour=True, as_format_1=as_format_1)
     return Layers(scale, size, graphics, ink)
+
+
+def grid_scale(page: OpenPage) -> float:
+    """In pixels to the point."""
+    scale = PIXELS_PER_POINT
+    while math.prod(size := _padded_size(page, scale)) > MAX_PIXELS or max(size) > MAX_SIDE_PIXELS:
+        scale /= 2
+    return scale
 
 
 def render_picture(page: OpenPage, scale: float) -> Image.Image:

@@ -29,6 +29,10 @@ MIN_BOX_HEIGHT = 0.4
 MAX_BLANK = 0.02
 # ReportLab draws this from ZapfDingbats for a character that a standard font lacks.
 _BLACK_SQUARE = 0x25A0
+# No font has it, so each answers with its missing-glyph box.
+_NONCHARACTER = 0xFDD0
+# Of a side. PDFium makes the box of a glyph a 64th taller than its outline.
+MAX_FRAME_ERROR = 0.02
 
 
 class ClippedText(NamedTuple):
@@ -50,7 +54,7 @@ def clipped_texts(objects: PageObjects) -> tuple[list[ClippedText], list[Box]]:
 
 
 def missing_glyphs(page: OpenPage, objects: PageObjects) -> Iterator[Box]:
-    """Where a character is drawn as a box or as nothing: once for each character of each font."""
+    """Where a character is drawn as a box or as nothing."""
     if not objects.texts:
         return
     with closing(page.page.get_textpage()) as text_page:
@@ -61,13 +65,59 @@ def missing_glyphs(page: OpenPage, objects: PageObjects) -> Iterator[Box]:
             for owner in set(owners)
             if owner and calls.text_mode(owner) % 4 != 3
         }
-        keys = zip(map(fonts.get, owners), map(calls.char_code, repeat(handle), chars), strict=True)
-        for (font, code), char in dict(zip(keys, chars, strict=True)).items():
-            if font and not calls.char_is_generated(handle, char):
-                ink = page.display_box(*text_page.get_charbox(char))
-                room = page.display_box(*text_page.get_charbox(char, loose=True))
-                if _is_missing(ctypes.cast(font, c.FPDF_FONT), code, ink, room):
-                    yield room
+        keys = list(zip(map(fonts.get, owners), map(calls.char_code, repeat(handle), chars), strict=True))
+
+        def place_if_missing(char: int) -> Box | None:
+            font, code = keys[char]
+            if not font or calls.char_is_generated(handle, char):
+                return None
+            ink = page.display_box(*text_page.get_charbox(char))
+            room = page.display_box(*text_page.get_charbox(char, loose=True))
+            if _has_no_known_look(code):
+                is_missing = _is_fonts_own_box(
+                    ctypes.cast(font, c.FPDF_FONT), code, _ink_in_em(text_page, char)
+                )
+            else:
+                is_missing = _is_missing(ctypes.cast(font, c.FPDF_FONT), code, ink, room)
+            return room if is_missing else None
+
+        # One use of each character tells whether the others are worth a look.
+        lacking = {key for key, char in dict(zip(keys, chars, strict=True)).items() if place_if_missing(char)}
+        for char in chars if lacking else ():
+            if keys[char] in lacking and (place := place_if_missing(char)):
+                yield place
+
+
+def _has_no_known_look(code: int) -> bool:
+    """True for half of a surrogate pair, and for a private or unassigned character."""
+    return (
+        127 < code <= 0x10FFFF
+        and code not in _NO_CHARACTERS
+        and unicodedata.category(chr(code)) in ("Cs", "Co", "Cn")
+    )
+
+
+def _ink_in_em(text_page: Handle, char: int) -> tuple[float, float]:
+    """The width and height of a glyph's outline, if it is upright or turned by quarters."""
+    left, bottom, right, top = text_page.get_charbox(char)
+    matrix = c.FS_MATRIX()
+    c.FPDFText_GetMatrix(text_page.raw, char, matrix)
+    size = abs(c.FPDFText_GetFontSize(text_page.raw, char))
+    across, up = size * math.hypot(matrix.a, matrix.b), size * math.hypot(matrix.c, matrix.d)
+    width, height = right - left, top - bottom
+    if abs(matrix.b) > abs(matrix.a):
+        width, height = height, width
+    return (width / across, height / up) if across and up else (0, 0)
+
+
+def _is_fonts_own_box(font: Handle, code: int, ink: tuple[float, float]) -> bool:
+    """An icon may be a frame too, so only the one that the font has for what it lacks counts."""
+    frame = _frame_of(font, _NONCHARACTER) if c.FPDFFont_GetIsEmbedded(font) > 0 else None
+    if frame is None or frame != _frame_of(font, code):
+        return False
+    return math.isclose(frame.width, ink[0], rel_tol=MAX_FRAME_ERROR) and math.isclose(
+        frame.height, ink[1], rel_tol=MAX_FRAME_ERROR
+    )
 
 
 def _is_missing(font: Handle, code: int, ink: Box, room: Box) -> bool:
@@ -85,7 +135,7 @@ def _is_missing(font: Handle, code: int, ink: Box, room: Box) -> bool:
     frame = _frame_of(font, code) if code > 127 and not _is_a_box(chr(code)) else None
     # A font also answers with its frame for a letter that it draws under another code.
     return frame is not None and math.isclose(
-        frame.width / frame.height, ink.width / ink.height, rel_tol=0.02
+        frame.width / frame.height, ink.width / ink.height, rel_tol=MAX_FRAME_ERROR
     )
 
 

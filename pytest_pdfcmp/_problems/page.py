@@ -1,15 +1,15 @@
 """Finds the problems that one page shows by itself."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from pytest_pdfcmp._model.changes import ProblemKind
 from pytest_pdfcmp._model.content import Font
-from pytest_pdfcmp._model.escaping import shortened
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import Mark, on_white
 from pytest_pdfcmp._model.page import Joint, PageProblem, Span
+from pytest_pdfcmp._problems.lines import problem_of, problems_by_line, quoted
+from pytest_pdfcmp._problems.nearby import Nearby
+from pytest_pdfcmp._problems.placeholders import placeholders
 
 # At one pixel to the point or fewer, pixels show on paper and on most screens.
 MIN_DPI = 75
@@ -21,7 +21,8 @@ WATERMARK_SIZE_RATIO, WATERMARK_GREY = 2.5, 190
 MIN_OVERLAP_WIDTH, MIN_OVERLAP_HEIGHT = 0.5, 0.2
 # In points.
 MAX_OVERHANG = 1.0
-MAX_PROBLEMS_OF_A_KIND = 20
+# A word is compared with this many of the latest words around it, so that a pile of them takes no longer.
+MAX_OVERLAP_DEPTH = 20
 
 _STANDARD_FONT = re.compile(
     r"(?:Helvetica|Courier)(?:-(?:Bold|Oblique|BoldOblique))?|Times-(?:Roman|Bold|Italic|BoldItalic)|Symbol|ZapfDingbats"
@@ -35,17 +36,11 @@ def is_visible(span: Span) -> bool:
 
 def overlapping_words(spans: Iterable[Span]) -> Iterator[tuple[Span, Span]]:
     """Pairs of level words that are printed over each other."""
-    cell = 24
-    cells: dict[tuple[int, int], list[tuple[Span, Box]]] = defaultdict(list)
+    earlier: Nearby[Span] = Nearby(depth=MAX_OVERLAP_DEPTH)
     for span in filter(_can_overlap, spans):
         core = span.core
-        columns = range(int(core.left // cell), int(min(core.right, core.left + 1000) // cell) + 1)
-        rows = range(int(max(core.top, core.bottom - 200) // cell), int(core.bottom // cell) + 1)
-        keys = [(column, row) for column in columns for row in rows]
-        earlier = dict.fromkeys(other for key in keys for other in cells[key][-20:])
-        yield from ((other, span) for other, box in earlier if box.overlaps(core) and _overlap(other, span))
-        for key in keys:
-            cells[key].append((span, core))
+        yield from ((other, span) for other in earlier.overlapping(core) if _overlap(other, span))
+        earlier.add(core, span)
 
 
 def _can_overlap(span: Span) -> bool:
@@ -87,60 +82,91 @@ def page_problems(
     *,
     beyond: Sequence[Span],
     clipping: tuple[Sequence[tuple[Box, Box]], Sequence[Box]],
-    missing: Iterable[Box],
+    missing: Sequence[Box],
     fonts: Sequence[Font],
     marks: Sequence[Mark],
 ) -> list[PageProblem]:
     """`beyond` are the words wholly off the page, and `missing` the places of missing glyphs."""
     seen = [span for span in spans if is_visible(span)]
-    clipped, showing = clipping
-    suspects = (span for span in seen if any(ink.overlaps(span.core) for ink, _ in clipped))
-    hidden = {span for span in suspects if not any(box.area and box.overlaps(span.box) for box in showing)}
-    shown = [span for span in seen if span not in hidden]
-    # Browsers leave whole lines beyond a clip at each page break, but not the end of a line that shows.
-    shown_lines = {span.y for span in shown}
-    cut = [span for span in seen if is_cut(span, clipped) or (span in hidden and span.y in shown_lines)]
-    used_fonts = {span.style.font for span in seen}
-    groups = [
-        [
-            PageProblem("overlap", f'"{a.text}" and "{b.text}"', Box.union([a.box, b.box]))
-            for a, b in overlapping_words(shown)
-        ],
-        [_of_word("clipped", span) for span in cut if not runs_off(span, page) and not span.angle % 90],
-        [
-            _of_word("off-page", span)
-            for span in (*shown, *filter(is_visible, beyond))
-            if runs_off(span, page)
-        ],
-        [_of_word("missing-glyph", span) for span in dict.fromkeys(_words_at(missing, shown))],
-        [
-            PageProblem("unembedded-font", font.name, None)
-            for font in fonts
-            if not font.embedded and font.name in used_fonts and not _STANDARD_FONT.fullmatch(font.name)
-        ],
-        [
+    shown, cut = _shown_and_cut(seen, *clipping)
+    return [
+        *_overlaps(shown),
+        *problems_by_line(
+            "clipped", [span for span in cut if not runs_off(span, page) and not span.angle % 90]
+        ),
+        *problems_by_line("off-page", _off_page(shown, beyond, page)),
+        *(problem_of("missing-glyph", [span]) for span in _words_at(missing, shown)),
+        *_unembedded(fonts, seen),
+        *(
             PageProblem("low-resolution", f"{mark.dpi:.0f} dpi", mark.box.rounded(1))
             for mark in marks
             if _is_coarse(mark)
-        ],
+        ),
+        *placeholders(spans, shown),
     ]
-    return [problem for group in groups for problem in group[:MAX_PROBLEMS_OF_A_KIND]]
 
 
-def _of_word(kind: ProblemKind, span: Span) -> PageProblem:
-    return PageProblem(kind, f'"{shortened(span.text, 60)}"', span.box.rounded(1))
+def _shown_and_cut(
+    spans: Sequence[Span], clipped: Sequence[tuple[Box, Box]], showing: Sequence[Box]
+) -> tuple[Sequence[Span], list[Span]]:
+    """The words that clips let show at all, and those of which they take something that is missed."""
+    if not clipped:
+        return spans, []
+    reaching_out = Nearby((ink, (ink, clip)) for ink, clip in clipped)
+    suspects = {span: near for span in spans if (near := reaching_out.overlapping(span.box))}
+    open_places = Nearby((box, box) for box in showing if box.area)
+    hidden = set()
+    for span, near in suspects.items():
+        if any(ink.overlaps(span.core) for ink, _ in near) and not open_places.overlapping(span.box):
+            hidden.add(span)
+    shown = [span for span in spans if span not in hidden]
+    # Browsers leave whole lines beyond a clip at each page break, but not the end of a line that shows.
+    shown_lines = {span.y for span in shown}
+    return shown, [
+        span
+        for span, near in suspects.items()
+        if is_cut(span, near) or (span in hidden and span.y in shown_lines)
+    ]
 
 
-def _words_at(places: Iterable[Box], spans: Sequence[Span]) -> Iterator[Span]:
+def _overlaps(spans: Sequence[Span]) -> Iterator[PageProblem]:
+    """One for each word that lies over another, however many those are."""
+    beneath: dict[Span, Span] = {}
+    for first, second in overlapping_words(spans):
+        beneath.setdefault(second, first)
+    for second, first in beneath.items():
+        text = f"{quoted(first.text)} and {quoted(second.text)}"
+        yield PageProblem("overlap", text, Box.union([first.box, second.box]))
+
+
+def _off_page(shown: Sequence[Span], beyond: Sequence[Span], page: Box) -> list[Span]:
+    """In the order in which a line runs onto the page and off it."""
+    before = [span for span in beyond if span.x < page.left]
+    after = [span for span in beyond if span.x >= page.left]
+    return [span for span in (*before, *shown, *after) if runs_off(span, page) and is_visible(span)]
+
+
+def _words_at(places: Sequence[Box], spans: Sequence[Span]) -> list[Span]:
+    if not places:
+        return []
+    words = Nearby((span.box, at) for at, span in enumerate(spans) if not _is_bullet(spans, at))
+    found: set[int] = set()
     for place in places:
-        for at, span in enumerate(spans):
-            # A black square on its own at the start of a line is a bullet.
-            is_bullet = (
-                span.text == "■" and span.joint >= Joint.LINE and all(s.joint for s in spans[at + 1 : at + 2])
-            )
-            if span.box.holds(*place.centre) and not is_bullet:
-                yield span
-                break
+        found.update([at for at in words.overlapping(place) if spans[at].box.holds(*place.centre)][:1])
+    return [spans[at] for at in sorted(found)]
+
+
+def _is_bullet(spans: Sequence[Span], at: int) -> bool:
+    """A black square on its own at the start of a line is one."""
+    span = spans[at]
+    return span.text == "■" and span.joint >= Joint.LINE and all(s.joint for s in spans[at + 1 : at + 2])
+
+
+def _unembedded(fonts: Sequence[Font], spans: Sequence[Span]) -> Iterator[PageProblem]:
+    used = {span.style.font for span in spans}
+    for font in fonts:
+        if not font.embedded and font.name in used and not _STANDARD_FONT.fullmatch(font.name):
+            yield PageProblem("unembedded-font", font.name, None)
 
 
 def _is_coarse(mark: Mark) -> bool:
