@@ -91,6 +91,7 @@ INVISIBLE = {
     ),
     "under an annotation": lambda: with_annotation(drawn(ACCOUNT), "Square", IC=[0, 0, 0]),
     "white": lambda: drawn(coloured("white", ACCOUNT)),
+    "small and white": lambda: drawn(coloured("white", writing("Account 5512 0098", size=3))),
     "all but white": lambda: drawn(coloured("#fdfdfd", ACCOUNT)),
     "navy on navy": lambda: drawn(together(bar(colour="navy"), coloured("navy", ACCOUNT))),
     "turned": lambda: drawn(together(writing("Level"), turned(ACCOUNT, bar()))),

@@ -27,12 +27,17 @@ _NO_CHARACTERS = (0, 0xFFFD, 0xFFFF)
 MIN_BOX_HEIGHT = 0.4
 # In points: the height that PDFium gives a glyph with no outline.
 MAX_BLANK = 0.02
+# In the page's own units: far above that, whatever those are.
+MIN_PLAIN_OUTLINE = 0.2
 # ReportLab draws this from ZapfDingbats for a character that a standard font lacks.
 _BLACK_SQUARE = 0x25A0
 # No font has it, so each answers with its missing-glyph box.
 _NONCHARACTER = 0xFDD0
 # Of a side. PDFium makes the box of a glyph a 64th taller than its outline.
 MAX_FRAME_ERROR = 0.02
+
+_EDGES = (ctypes.c_double * 4)()
+_EDGE_ADDRESSES = [ctypes.addressof(_EDGES) + 8 * edge for edge in range(4)]
 
 
 class ClippedText(NamedTuple):
@@ -42,13 +47,13 @@ class ClippedText(NamedTuple):
 
 def clipped_texts(objects: PageObjects) -> tuple[list[ClippedText], list[Box]]:
     """The text objects that reach out of their clips, and the boxes in which any text shows."""
-    clips = Clips()
+    clips = list(map(Clips().around, objects.texts))
     by_clip = defaultdict(list)
-    for text in objects.texts:
-        by_clip[clips.around(text)].append(text)
+    for text, clip in zip(objects.texts, clips, strict=True):
+        by_clip[clip].append(text)
     if all(clip.encloses(box) for clip, within in by_clip.items() for box in bounds_by_form(within)):
         return [], []
-    texts = [ClippedText(text.box, clips.around(text)) for text in objects.texts]
+    texts = [ClippedText(text.box, clip) for text, clip in zip(objects.texts, clips, strict=True)]
     clipped = [text for text in texts if text.ink.area and not text.clip.grown(MAX_SHAVE).encloses(text.ink)]
     return clipped, [text.ink.within(text.clip) for text in texts] if clipped else []
 
@@ -71,6 +76,8 @@ def missing_glyphs(page: OpenPage, objects: PageObjects) -> Iterator[Box]:
             font, code = keys[char]
             if not font or calls.char_is_generated(handle, char):
                 return None
+            if 0 < code < 128 and (code == 32 or _has_outline(handle, char)):
+                return None  # Most characters need no closer look.
             ink = page.display_box(*text_page.get_charbox(char))
             room = page.display_box(*text_page.get_charbox(char, loose=True))
             if _has_no_known_look(code):
@@ -86,6 +93,12 @@ def missing_glyphs(page: OpenPage, objects: PageObjects) -> Iterator[Box]:
         for char in chars if lacking else ():
             if keys[char] in lacking and (place := place_if_missing(char)):
                 yield place
+
+
+def _has_outline(text_page: int, char: int) -> bool:
+    calls.char_box(text_page, char, *_EDGE_ADDRESSES)
+    left, right, bottom, top = _EDGES[:]
+    return bool(min(right - left, top - bottom) > MIN_PLAIN_OUTLINE)
 
 
 def _has_no_known_look(code: int) -> bool:

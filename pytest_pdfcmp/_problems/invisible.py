@@ -53,7 +53,7 @@ class _Letter(Enum):
     PICTURED = auto()
     """It adds nothing to the page, but a picture or an outline may show it."""
     UNDRAWN = auto()
-    """It is clipped away, or in a layer that is off."""
+    """It is clipped away, in a layer that is off, or too thin to fill a pixel."""
 
 
 def may_hide_text(spans: Iterable[Span], marks: Iterable[Mark]) -> bool:
@@ -108,7 +108,7 @@ def hidden_words(
             counts = Counter(map(window.letter_in, boxes))
             if counts[_Letter.PICTURED] > counts[_Letter.HIDDEN]:
                 pictured.add(span)
-            elif counts[_Letter.HIDDEN] >= min(MIN_HIDDEN_LETTERS, len(boxes)):
+            elif counts[_Letter.HIDDEN] >= (MIN_HIDDEN_LETTERS if counts[_Letter.SEEN] else 1):
                 hidden.add(span)
     hidden -= _under_scans(hidden, pictured, marks)
     return [span for span in suspects if span in hidden]

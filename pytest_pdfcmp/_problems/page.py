@@ -1,12 +1,13 @@
 """Finds the problems that one page shows by itself."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from pytest_pdfcmp._model.content import Font
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import Mark, on_white
-from pytest_pdfcmp._model.page import Joint, PageProblem, Span
+from pytest_pdfcmp._model.page import CAP_HEIGHT, Joint, PageProblem, Span
 from pytest_pdfcmp._problems.lines import problem_of, problems_by_line, quoted
 from pytest_pdfcmp._problems.nearby import Nearby
 from pytest_pdfcmp._problems.placeholders import placeholders
@@ -37,10 +38,34 @@ def is_visible(span: Span) -> bool:
 def overlapping_words(spans: Iterable[Span]) -> Iterator[tuple[Span, Span]]:
     """Pairs of level words that are printed over each other."""
     earlier: Nearby[Span] = Nearby(depth=MAX_OVERLAP_DEPTH)
-    for span in filter(_can_overlap, spans):
+    for span in filter(_can_overlap, _crowded([span for span in spans if not span.angle])):
         core = span.core
         yield from ((other, span) for other in earlier.overlapping(core) if _overlap(other, span))
         earlier.add(core, span)
+
+
+def _crowded(spans: Sequence[Span]) -> list[Span]:
+    """Without most of the words that touch no other, which sorting tells far sooner than searching."""
+    heights = [(span.y - CAP_HEIGHT * span.style.size, span.y, at) for at, span in enumerate(spans)]
+    crowded = []
+    for band in _chains(heights):
+        widths = [(spans[at].x, spans[at].x + spans[at].width, at) for at in band]
+        for chain in _chains(widths):
+            crowded += chain
+    return [spans[at] for at in sorted(crowded)]
+
+
+def _chains(stretches: list[tuple[float, float, int]]) -> list[list[int]]:
+    """The numbers in each group of two or more stretches that reach into each other."""
+    chains: list[list[int]] = []
+    reach = -math.inf
+    for start, end, number in sorted(stretches):
+        if start >= reach:
+            chains.append([])
+        chains[-1].append(number)
+        if end > reach:
+            reach = end
+    return [chain for chain in chains if len(chain) > 1]
 
 
 def _can_overlap(span: Span) -> bool:
@@ -143,7 +168,15 @@ def _off_page(shown: Sequence[Span], beyond: Sequence[Span], page: Box) -> list[
     """In the order in which a line runs onto the page and off it."""
     before = [span for span in beyond if span.x < page.left]
     after = [span for span in beyond if span.x >= page.left]
-    return [span for span in (*before, *shown, *after) if runs_off(span, page) and is_visible(span)]
+    near_an_edge = [
+        span
+        for span in shown
+        if not (
+            page.left <= span.x <= page.right - span.width
+            and page.top + span.style.size <= span.y <= page.bottom
+        )
+    ]
+    return [span for span in (*before, *near_an_edge, *after) if runs_off(span, page) and is_visible(span)]
 
 
 def _words_at(places: Sequence[Box], spans: Sequence[Span]) -> list[Span]:
