@@ -13,7 +13,7 @@ from pytest_pdfcmp._model.drawing import CONTENT, Layer, Pixels, only
 from pytest_pdfcmp._model.geometry import Box, Zoom
 from pytest_pdfcmp._model.marks import Mark, Paint
 from pytest_pdfcmp._pdf.calls import read_bytes
-from pytest_pdfcmp._pdf.document import Matrix, OpenPage
+from pytest_pdfcmp._pdf.document import Matrix, OpenPage, inverse
 from pytest_pdfcmp._pdf.marks import set_paint
 from pytest_pdfcmp._pdf.objects import PageObjects, matrix_of
 from pytest_pdfcmp._pdf.outlines import glyph_boxes
@@ -96,9 +96,7 @@ class PageCanvas:
         columns, rows = _pixel_size(picture)
         matrix = matrix_of(drawn.handle).multiply(drawn.nesting.to_display)
         pixels = np.full((rows, columns, 4), 255, np.uint8)
-        a, b, c_, d, e, f = matrix.get()
-        if area := a * d - b * c_:
-            to_square = Matrix(d, -b, -c_, a, c_ * f - d * e, b * e - a * f).scale(1 / area, 1 / area)
+        if to_square := inverse(matrix):
             to_pixels = Matrix(columns - 2 * INSET, 0, 0, 2 * INSET - rows, INSET, rows - INSET)
             self.show(only([picture]))
             paint_through(self._page, pixels, to_square.multiply(to_pixels))

@@ -112,6 +112,13 @@ def placed(matrix: Any, left: float, bottom: float, right: float, top: float) ->
     return Box._make(edges if sum(map(abs, edges)) <= FAR else map(bounded, edges))
 
 
+def inverse(matrix: Any) -> Any:
+    """None for a matrix that flattens all to a line."""
+    a, b, c_, d, e, f = matrix.get()
+    area = a * d - b * c_
+    return Matrix(d, -b, -c_, a, c_ * f - d * e, b * e - a * f).scale(1 / area, 1 / area) if area else None
+
+
 def bounded(points: float) -> float:
     """Producers write the largest float for "no limit", and broken matrices give worse."""
     return points if -FAR <= points <= FAR else FAR if points > 0 else -FAR

@@ -15,6 +15,9 @@ UNREADABLE = "a page's content cannot be parsed"
 # Brackets in a string need no escape while they are balanced. Deeper than this, they are refused.
 MAX_BRACKET_DEPTH = 8
 
+PATH_SEGMENTS = (b"l", b"c", b"v", b"y", b"re")
+PAINTS = (b"S", b"s", b"f", b"F", b"f*", b"B", b"B*", b"b", b"b*")
+
 
 def _literal(depth: int) -> bytes:
     inner = b"|" + _literal(depth - 1) if depth else b""

@@ -8,13 +8,13 @@ import pikepdf
 
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._pdf.document import Matrix, placed
-from pytest_pdfcmp._pdf.redaction.edits import AppearanceEdit, Key, PageEdit, Resources, Usage
+from pytest_pdfcmp._pdf.redaction.edits import AppearanceEdit, PageEdit, Resources, Usage
 from pytest_pdfcmp._pdf.redaction.errors import RedactionError
-from pytest_pdfcmp._pdf.redaction.font_metrics import FontMetrics
 from pytest_pdfcmp._pdf.redaction.instructions import UNREADABLE
 from pytest_pdfcmp._pdf.redaction.interpreter import Drawing, Interpreter, matrix_of
 from pytest_pdfcmp._pdf.redaction.targets import Targets
 from pytest_pdfcmp._pdf.redaction.text_cuts import TextStyle
+from pytest_pdfcmp._pdf.redaction.text_state import FontCache
 from pytest_pdfcmp._pdf.structure import entries, entry, listed, number_of, text_of
 
 # These annotations draw nothing on screen.
@@ -32,12 +32,10 @@ class PageTargets:
 
 
 class PageRedactor:
-    """`page` is qpdf's. `metrics` remembers fonts for the file's other pages."""
+    """`page` is qpdf's."""
 
-    def __init__(
-        self, page: Any, to_display: Any, mask: Callable[[str], str], metrics: dict[Key, FontMetrics]
-    ) -> None:
-        self._page, self._to_display, self._mask, self._metrics = page, to_display, mask, metrics
+    def __init__(self, page: Any, to_display: Any, mask: Callable[[str], str], fonts: FontCache) -> None:
+        self._page, self._to_display, self._mask, self._fonts = page, to_display, mask, fonts
         self._resources = Resources.of_page(page)
         self._usage = Usage()
 
@@ -64,7 +62,7 @@ class PageRedactor:
 
     def _drawing(self, targets: Targets | None) -> Drawing:
         """Without targets, all text is erased."""
-        return Drawing(targets or Targets(), self._usage, self._mask, self._metrics, targets is None)
+        return Drawing(targets or Targets(), self._usage, self._mask, self._fonts, targets is None)
 
     def _appearance_edits(self, targets: PageTargets, redraws_fields: bool) -> Iterator[AppearanceEdit]:
         for index, annotation in enumerate(listed(self._page.get("/Annots"))):

@@ -10,7 +10,7 @@ import pikepdf
 
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import Colour
-from pytest_pdfcmp._pdf.document import Matrix, placed
+from pytest_pdfcmp._pdf.document import Matrix, inverse, placed
 from pytest_pdfcmp._pdf.redaction.errors import RedactionError
 from pytest_pdfcmp._pdf.redaction.instructions import written
 from pytest_pdfcmp._pdf.redaction.targets import CodeStandIn
@@ -20,12 +20,10 @@ STRIPES = 5
 UNDECODABLE = "a picture that holds a barcode cannot be decoded"
 
 
-def inverse(matrix: Any) -> Any:
-    a, b, c, d, e, f = matrix.get()
-    area = a * d - b * c
-    if not area:
+def _undone(matrix: Any) -> Any:
+    if not (undone := inverse(matrix)):
         raise RedactionError("a barcode has no size")
-    return Matrix(d, -b, -c, a, c * f - d * e, b * e - a * f).scale(1 / area, 1 / area)
+    return undone
 
 
 def code_drawing(code: CodeStandIn, to_display: Any) -> bytes:
@@ -33,7 +31,7 @@ def code_drawing(code: CodeStandIn, to_display: Any) -> bytes:
     box, height = code.box, code.box.height / STRIPES
     stripes = [(box.left, box.top + row * height, box.width, height) for row in range(0, STRIPES, 2)]
     ground = _filled([(box.left, box.top, box.width, box.height)], code.light) if code.light else b""
-    matrix = b" ".join(b"%.10f" % number for number in inverse(to_display).get())
+    matrix = b" ".join(b"%.10f" % number for number in _undone(to_display).get())
     return b"q %s cm %s %s Q" % (matrix, ground, _filled(stripes, code.dark))
 
 
@@ -42,9 +40,9 @@ def _filled(rectangles: Sequence[Sequence[float]], colour: Colour) -> bytes:
     return b"%s rg %s f" % (b" ".join(written(level / 255) for level in colour[:3]), path)
 
 
-def parts_of_picture(boxes: Sequence[Box], to_picture: Any) -> list[Box]:
+def parts_of_picture(boxes: Sequence[Box], to_display: Any) -> list[Box]:
     """As shares of its width and height, from its first pixel."""
-    to_pixels = to_picture.multiply(Matrix(1, 0, 0, -1, 0, 1))
+    to_pixels = _undone(to_display).multiply(Matrix(1, 0, 0, -1, 0, 1))
     return [placed(to_pixels, *box).within(Box(0, 0, 1, 1)).rounded(6) for box in boxes]
 
 
