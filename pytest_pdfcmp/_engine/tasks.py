@@ -161,10 +161,27 @@ def try_pages(old: PageRequest, new: PageRequest, old_words: str) -> Trial:
     if runs and not runs.unlike and old.lost == new.lost:
         return None
 
+    from pytest_pdfcmp._engine.same_values import SameValues
+    from pytest_pdfcmp._signature.redaction import unpack_lost
+
+    # An entry is at hand only where the options are those that the page was approved with.
+    lines = unpack_lost(old.lost, old.number).lines if runs and runs.unlike and old_words else None
+    same = (
+        SameValues(runs, lines, old.file.open(), new.file.open(), new.file.options)
+        if runs and lines
+        else None
+    )
+    if same and same.have_passed():
+        return 1.0
+
     from pytest_pdfcmp._engine.looking import try_readings
+    from pytest_pdfcmp._engine.redaction.masked_glyphs import masked_values
 
     with new.read_upright() as after, old.read_upright(like=after if runs else None) as before:
-        return try_readings(before, after, new.file.options, runs=runs, old_words=old_words)
+        trial = try_readings(before, after, new.file.options, runs=runs, old_words=old_words)
+        if same and trial == 1.0:
+            same.remember(masked_values(after.text))
+        return trial
 
 
 def try_entries(

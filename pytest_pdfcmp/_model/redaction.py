@@ -45,6 +45,15 @@ class ItemGroup(NamedTuple):
     items: Sequence[Item]
 
 
+class MaskedLines(NamedTuple):
+    """All that decides whether other values would pass in the places of a page's masked ones."""
+
+    surroundings: str
+    """A hash of what else is drawn at their heights, without its wording."""
+    texts: Sequence[str]
+    """Of the paragraphs and cells that hold them, with their line ends."""
+
+
 @dataclass(frozen=True)
 class Lost:
     """What a page, or the document as a whole, no longer gives as its original did."""
@@ -54,6 +63,7 @@ class Lost:
     items: Sequence[ItemGroup] = ()
     fonts: Sequence[Font] | None = None
     matches: Sequence[MaskMatch] = ()
+    lines: MaskedLines | None = None
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from pytest_pdfcmp._model.content import Font
 from pytest_pdfcmp._model.geometry import Box, Point
 from pytest_pdfcmp._pdf import calls
 from pytest_pdfcmp._pdf.calls import Handle, read_utf8
-from pytest_pdfcmp._pdf.document import Matrix, OpenPage, placed
+from pytest_pdfcmp._pdf.document import Matrix, OpenPage, inverse, placed
 from pytest_pdfcmp._pdf.styles import font_name, is_embedded
 
 # Table borders are at most this thick, in points, and longer than this.
@@ -56,6 +56,8 @@ class PageObjects:
     texts: list[PageObject] = field(default_factory=list)
     graphics: list[PageObject] = field(default_factory=list)
     """Paths, pictures and shadings, in the order of painting."""
+    texts_before: list[int] = field(default_factory=list)
+    """For each of those, how many texts are painted before it."""
     blank_texts: list[Handle] = field(default_factory=list)
     """Lone glyphs with no outline: spaces, and characters of a font that is not at hand."""
     small_fills: list[tuple[Handle, Any]] = field(default_factory=list)
@@ -82,6 +84,18 @@ def read_objects(page: OpenPage) -> PageObjects:
     families = (read_utf8(c.FPDFFont_GetFamilyName, font) for font in fonts)
     found.uses_generic_font = any(family.removesuffix(" MM") in GENERIC_FONTS for family in families)
     return found
+
+
+def texts_near(objects: PageObjects, box: Box) -> Iterator[int]:
+    """The indexes of those that may overlap a box. The box is transformed, and not each of them."""
+    areas: dict[int, Box] = {}
+    for index, (_, _, (left, bottom, right, top), nesting) in enumerate(objects.texts):
+        if id(nesting) not in areas:
+            undone = inverse(nesting.to_display)
+            areas[id(nesting)] = placed(undone, *box) if undone else Box(0, 0, 0, 0)
+        area = areas[id(nesting)]
+        if bottom < area.bottom and area.top < top and left < area.right and area.left < right:
+            yield index
 
 
 def bounds_by_form(objects: Sequence[PageObject]) -> Iterator[Box]:
@@ -121,6 +135,7 @@ def _collect(handles: Iterator[Handle], nesting: Nesting, found: PageObjects) ->
                 found.blank_texts.append(handle)
             continue
         found.graphics.append(drawn)
+        found.texts_before.append(len(found.texts))
         if kind == c.FPDF_PAGEOBJ_PATH:
             _collect_path(handle, drawn.box, nesting.to_display, found)
         else:

@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Sequence
 from contextlib import closing
 from ctypes import c_double
 from typing import Any
@@ -20,21 +21,28 @@ MAX_CODES = 600
 _PROGRAMS = ("/FontFile", "/FontFile2", "/FontFile3")
 
 
-def draw_alike(old_font: Any, new_font: Any, strings: set[bytes], old: PdfFile, new: PdfFile) -> bool:
-    """Whether each code in these strings of a content stream has the same shape, width and text."""
+def codes_in(strings: set[bytes], font: Any) -> set[bytes] | None:
+    """Those of some strings of a content stream, for a font whose codes are all of one length."""
+    width = 2 if text_of(entry(font, "/Subtype")) == "Type0" else 1
+    shown = [bytes(string) for string in listed(pikepdf.Object.parse(b"[%s]" % b"".join(strings)))]
+    if any(len(string) % width for string in shown):
+        return None
+    data = b"".join(shown)
+    return {data[at : at + width] for at in range(0, len(data), width)}
+
+
+def draw_alike(
+    old_font: Any, new_font: Any, pairs: set[tuple[bytes, bytes]], old: PdfFile, new: PdfFile
+) -> bool:
+    """Whether each old code has the shape, width and text of its new one."""
     kind = _kind(old_font)
     if not kind or kind != _kind(new_font) or not (old_font.is_indirect and new_font.is_indirect):
         return False
-    width = 2 if text_of(entry(old_font, "/Subtype")) == "Type0" else 1
-    shown = [bytes(string) for string in listed(pikepdf.Object.parse(b"[%s]" % b"".join(strings)))]
-    if any(len(string) % width for string in shown):
-        return False
-    data = b"".join(shown)
-    codes = {data[at : at + width] for at in range(0, len(data), width)}
-    known: set[bytes] = old.memo.setdefault((old_font.objgen, new.key, new_font.objgen), set())
-    fresh = sorted(codes - known)
-    if fresh and (len(fresh) > MAX_CODES or _specimen(old_font, fresh) != _specimen(new_font, fresh)):
-        return False
+    known: set[tuple[bytes, bytes]] = old.memo.setdefault((old_font.objgen, new.key, new_font.objgen), set())
+    if fresh := sorted(pairs - known):
+        olds, news = zip(*fresh, strict=True)
+        if len(fresh) > MAX_CODES or _specimen(old_font, olds) != _specimen(new_font, news):
+            return False
     known.update(fresh)
     return True
 
@@ -50,7 +58,7 @@ def _kind(font: Any) -> tuple[str, str] | None:
     return subtype, text_of(entry(owner, "/BaseFont")).split("+", 1)[-1]
 
 
-def _specimen(font: Any, codes: list[bytes]) -> tuple[bytes, list[tuple[int, float, float]]]:
+def _specimen(font: Any, codes: Sequence[bytes]) -> tuple[bytes, list[tuple[int, float, float]]]:
     """The pixels of a page that shows the codes, and each character's text and origin."""
     width, height = CELL_WIDTH * (COLUMNS + 1), CELL_HEIGHT * (math.ceil(len(codes) / COLUMNS) + 2)
     cells = []

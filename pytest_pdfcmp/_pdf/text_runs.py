@@ -19,7 +19,7 @@ from pytest_pdfcmp._pdf.document import PdfFile
 from pytest_pdfcmp._pdf.fingerprints import GraphHasher
 from pytest_pdfcmp._pdf.objects import PageObjects
 from pytest_pdfcmp._pdf.redaction.text_cuts import STAND_IN_SHOW
-from pytest_pdfcmp._pdf.specimens import draw_alike
+from pytest_pdfcmp._pdf.specimens import codes_in, draw_alike
 from pytest_pdfcmp._pdf.structure import entries, entry, inherited, listed, text_of
 
 _LITERAL = rb"\((?:[^\\()]++|\\.|\((?:[^\\()]++|\\.)*+\))*+\)"
@@ -41,8 +41,9 @@ _NAMES = re.compile(rb"/[^\s/\[\]<>()%]*")
 # Any of these left outside the tokens was not understood: text, comments, inline pictures, text as a clip.
 _DOUBTFUL = re.compile(rb"T[jJf]|['\"%#()\0]|\bBI\b|[4-7][.0]*\s+Tr|[qQ]")
 _RESOURCES = ("/ExtGState", "/ColorSpace", "/Pattern", "/Shading", "/XObject", "/Properties")
-# Unlike each other and any real show, so that their runs are always looked at.
-_OLD_STAND_IN, _NEW_STAND_IN = b"(an old stand-in) Tj", b"(a new stand-in) Tj"
+# A stand-in is wrapped in a string that starts so. The two differ, so that its run is always looked at.
+_OLD_STAND_IN, _NEW_STAND_IN = b"stand-in of the old page ", b"stand-in of the new page "
+_WRAPPED_STAND_IN = re.compile(rb"\((?:%s|%s)(\w+)\) Tj" % (_OLD_STAND_IN, _NEW_STAND_IN))
 _ALWAYS_USED = {"/DefaultRGB", "/DefaultGray", "/DefaultCMYK"}
 
 
@@ -73,6 +74,26 @@ class Runs(NamedTuple):
     old: Sequence[Run]
     new: Sequence[Run]
     unlike: Sequence[int]
+    skeleton: Sequence[bytes]
+    """Each second piece that is empty stands for a run."""
+    resources: tuple[Any, Any]
+
+    def excerpt(self, *, is_new: bool) -> bytes:
+        """A side's content up to its last unlike run, with no other runs than those that place one."""
+        runs, wanted = self.new if is_new else self.old, set(self.unlike)
+        for index in self.unlike:
+            while index and not runs[index].starts_afresh and index - 1 not in wanted:
+                wanted.add(index := index - 1)
+        parts, index = [], 0
+        for at, piece in enumerate(self.skeleton):
+            if piece or at % 2 == 0:
+                parts.append(piece)
+            elif index <= self.unlike[-1]:
+                parts.append(_with_stand_ins(runs[index].content) if index in wanted else b" ")
+                index += 1
+            if index > self.unlike[-1]:
+                break
+        return b"".join(parts)
 
 
 def compare_runs(
@@ -98,14 +119,15 @@ def compare_runs(
                 shown[first.font].add(first.content)
         shown.pop("/", None)  # These runs only set a place.
         for name, contents in shown.items():
-            fonts = [entry(side.resources, "/Font", name) for side in (before, after)]
-            if _hasher(old).of(fonts[0]) == _hasher(new).of(fonts[1]):
+            fonts = entry(before.resources, "/Font", name), entry(after.resources, "/Font", name)
+            if is_same_font(fonts, old, new):
                 continue
-            if not draw_alike(fonts[0], fonts[1], set(_STRINGS.findall(b" ".join(contents))), old, new):
+            codes = codes_in(set(_STRINGS.findall(b" ".join(contents))), fonts[0])
+            if codes is None or not draw_alike(*fonts, {(code, code) for code in codes}, old, new):
                 return None
-        return (
-            Runs(before.runs, after.runs, unlike) if _hasher(old).shared() == _hasher(new).shared() else None
-        )
+        if _hasher(old).shared() != _hasher(new).shared():
+            return None
+        return Runs(before.runs, after.runs, unlike, before.skeleton, (before.resources, after.resources))
     except (pikepdf.PdfError, RecursionError):
         # A hasher that broke off takes the objects it was in for ancestors, and would leave them out.
         old.memo.pop(GraphHasher, None)
@@ -124,6 +146,14 @@ def boxes_of_runs(runs: Sequence[Run], wanted: Sequence[int], objects: PageObjec
     return [Box.union(text.box for text in found) for found in wanted_texts if found]
 
 
+def _with_stand_ins(run: bytes) -> bytes:
+    return _WRAPPED_STAND_IN.sub(lambda wrapped: bytes.fromhex(wrapped[1].decode()), run)
+
+
+def is_same_font(fonts: tuple[Any, Any], old: PdfFile, new: PdfFile) -> bool:
+    return _hasher(old).of(fonts[0]) == _hasher(new).of(fonts[1])
+
+
 def _hasher(file: PdfFile) -> GraphHasher:
     assert file.structure
     if GraphHasher not in file.memo:
@@ -140,7 +170,9 @@ def _content(file: PdfFile, number: int, stand_in: bytes | None) -> _Content | N
         return None
     data = b" ".join(stream.read_bytes() for stream in streams)
     # A stand-in puts back the font that it found, so it is one more show in its run.
-    parts = _split(STAND_IN_SHOW.sub(stand_in, data) if stand_in else data)
+    if stand_in:
+        data = STAND_IN_SHOW.sub(lambda show: b"(%s%s) Tj" % (stand_in, show[0].hex().encode()), data)
+    parts = _split(data)
     resources = inherited(page, "/Resources")
     if not parts or any(entry(resources, "/Font", font) is None for font in parts.fonts):
         return None

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from pytest_pdfcmp._compare.pixels.look import code_tones
 from pytest_pdfcmp._compare.pixels.views import REGION_MARGIN, SCALE
+from pytest_pdfcmp._engine.masked_lines import masked_lines
 from pytest_pdfcmp._engine.reading import PageReading
 from pytest_pdfcmp._engine.redaction.imprints import imprint_of
 from pytest_pdfcmp._engine.redaction.masked_glyphs import MaskedGlyphs
@@ -22,9 +23,9 @@ from pytest_pdfcmp._pdf.codes import MIN_BARS, QUIET_ZONE, Code, read_codes
 from pytest_pdfcmp._pdf.document import PdfFile
 from pytest_pdfcmp._pdf.objects import MAX_RECTANGLE_SEGMENTS
 from pytest_pdfcmp._pdf.redaction.errors import RedactionError
-from pytest_pdfcmp._pdf.redaction.font_metrics import FontMetrics
 from pytest_pdfcmp._pdf.redaction.pages import PageRedactor, PageTargets
 from pytest_pdfcmp._pdf.redaction.targets import CodeStandIn, Targets
+from pytest_pdfcmp._pdf.redaction.text_state import FontCache
 from pytest_pdfcmp._pdf.structure import entry
 from pytest_pdfcmp._signature.mask_matches import matches_in_items, matches_in_text
 from pytest_pdfcmp._signature.signing import is_ignored, masked_text
@@ -50,7 +51,12 @@ def plan_page(reading: PageReading, file: PdfFile, options: Options) -> PagePlan
     plan = PagePlan(
         has_match=is_drawn or bool(matches),
         lost=Lost(
-            glyphs.blanks, in_appearances.blanks, (), reading.page.fonts if glyphs.cut else None, matches
+            glyphs.blanks,
+            in_appearances.blanks,
+            (),
+            reading.page.fonts if glyphs.cut else None,
+            matches,
+            masked_lines(reading) if is_plain else None,
         ),
         items=reading.items,
         cut=glyphs.cut | in_appearances.cut,
@@ -59,9 +65,9 @@ def plan_page(reading: PageReading, file: PdfFile, options: Options) -> PagePlan
     try:
         if not file.structure:
             raise RedactionError(TOO_DAMAGED)
-        page, metrics = file.structure.pages[reading.number - 1], file.memo.setdefault(FontMetrics, {})
+        page, fonts = file.structure.pages[reading.number - 1], file.memo.setdefault(FontCache, FontCache())
         redraws_fields = entry(file.structure.pdf.Root, "/AcroForm", "/NeedAppearances") is True
-        redactor = PageRedactor(page, reading.opened.to_display, masker, metrics)
+        redactor = PageRedactor(page, reading.opened.to_display, masker, fonts)
         edit = redactor.edit(targets, redraws_fields=redraws_fields)
     except RedactionError as error:
         return replace(plan, obstacle=str(error))

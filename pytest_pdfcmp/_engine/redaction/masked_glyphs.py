@@ -78,6 +78,11 @@ class MaskedGlyphs:
         return stretches
 
 
+def masked_values(text: MaskedText) -> list[str]:
+    """In reading order, and in pieces where one changes its line or style."""
+    return [_spaced(glyphs) for _, _, glyphs in _stretches(text)]
+
+
 def _stretches(text: MaskedText) -> Iterator[tuple[float, int, list[Glyph]]]:
     """The glyphs of one match that follow each other on a baseline, in one style."""
     last_key, stretch = (0.0, 0), list[Glyph]()
