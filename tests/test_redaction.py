@@ -2,7 +2,6 @@
 
 import base64
 import io
-import re
 from functools import cache
 from itertools import product
 
@@ -20,6 +19,8 @@ from reportlab.graphics import renderPDF
 from reportlab.graphics.barcode import code128, createBarcodeDrawing
 
 from pytest_pdfcmp import Region, compare
+from pytest_pdfcmp._signature.redaction import unpack_lost
+from pytest_pdfcmp._signature.snapshot import read_snapshot
 
 TOKEN, OTHER = "tok_7ZQ4XK91VB", "tok_M2HW85JD3C"
 MASK = {"ignore_text": r"tok_\w+"}
@@ -515,5 +516,6 @@ def test_a_short_value_is_not_searched_for_since_any_file_has_it():
 
 def test_the_snapshot_has_the_shape_of_a_value_and_no_more():
     pdf = drawn(writing("On 28 September 2026, 14:05 to K7-qz9_P."))
-    snapshot = unpacked(approved(pdf, ignore_text=[r"28.*05", r"K7.*"]).snapshot)
-    assert re.findall(r'"([0X][^"]{5,})"', snapshot) == ["00 Xxxxxxxxx 0000, 00:00", "Xxxxxxxx."]
+    redaction = read_snapshot(approved(pdf, ignore_text=[r"28.*05", r"K7.*"]).snapshot).redaction
+    shapes = [blank.shape for blank in unpack_lost(redaction.pages[1], 1).blanks]
+    assert shapes == ["00 Xxxxxxxxx 0000, 00:00", "Xxxxxxxx."]
