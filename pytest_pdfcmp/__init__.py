@@ -5,7 +5,7 @@ PYTEST_DONT_REWRITE
 
 from pytest_pdfcmp._api import AssertPdfMatches, compare, read_pdf
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Problem
-from pytest_pdfcmp._model.contents import PdfContents, PdfPage
+from pytest_pdfcmp._model.contents import PdfBookmark, PdfContents, PdfPage, PdfWord
 from pytest_pdfcmp._model.errors import OptionError, PdfcmpError, PdfMismatch, UnreadablePdf
 from pytest_pdfcmp._model.geometry import Region
 
@@ -15,9 +15,11 @@ __all__ = [
     "Comparison",
     "OptionError",
     "PageResult",
+    "PdfBookmark",
     "PdfContents",
     "PdfMismatch",
     "PdfPage",
+    "PdfWord",
     "PdfcmpError",
     "Problem",
     "Region",

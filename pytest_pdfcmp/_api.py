@@ -4,6 +4,7 @@ import os
 from typing import IO, Protocol, Unpack
 
 from pytest_pdfcmp._model.changes import Comparison
+from pytest_pdfcmp._model.checks import CHECKS
 from pytest_pdfcmp._model.contents import PdfContents
 from pytest_pdfcmp._model.files import refuse_fake_files
 from pytest_pdfcmp._model.options import OptionArguments, Options, hide_password
@@ -40,11 +41,11 @@ def compare(old: PdfInput, new: PdfInput, **options: Unpack[OptionArguments]) ->
 
 
 def read_pdf(pdf: PdfInput, password: str | None = None) -> PdfContents:
-    """Read a PDF's text, tables, links, barcodes, fonts, attachments, facts and problems.
+    """Read a PDF's text and its places, tables, fields, links, barcodes, attachments, facts and problems.
 
     Raises `UnreadablePdf` for the same input as `compare` does.
     """
-    arguments: OptionArguments = {"password": password}
+    arguments: OptionArguments = {"password": password, "checks": list(CHECKS)}
     del password
     hide_password(arguments)
     refuse_fake_files()

@@ -26,7 +26,7 @@ from pytest_pdfcmp._model.checks import CHECKS
 from pytest_pdfcmp._model.errors import PdfcmpError
 from pytest_pdfcmp._model.escaping import counted, printable
 from pytest_pdfcmp._model.files import SNAPSHOT_SUFFIX, write_atomically
-from pytest_pdfcmp._model.options import OptionArguments, Options, parse_pages, parse_region
+from pytest_pdfcmp._model.options import OptionArguments, Options, parse_regions
 from pytest_pdfcmp._report.accepting import Acceptor
 from pytest_pdfcmp._report.choosing import chosen_failures, read_report, ticked_failures
 from pytest_pdfcmp._report.folder import locked
@@ -86,7 +86,15 @@ def _parser() -> argparse.ArgumentParser:
         metavar="X,Y,W,H[,PAGE]",
         help="an area that may change, in points from the top left; repeatable",
     )
-    add("--pages", metavar="LIST", help="the pages to keep, such as 1,3-5")
+    add(
+        "--only-region",
+        "--only-regions",
+        action="append",
+        default=[],
+        metavar="X,Y,W,H[,PAGE]",
+        help="leave out all that lies outside this area; repeatable",
+    )
+    add("--pages", metavar="LIST", help="the pages to keep, such as 1,3-5,8- or -1 for the last")
     add("--password", help="opens an encrypted file")
 
     showing = argparse.ArgumentParser(add_help=False)
@@ -172,8 +180,9 @@ def _parser() -> argparse.ArgumentParser:
 def _reading_options(given: argparse.Namespace) -> Options:
     arguments: OptionArguments = {
         "ignore_text": given.ignore_text,
-        "ignore_regions": list(map(parse_region, given.ignore_region)),
-        "pages": None if given.pages is None else parse_pages(given.pages),
+        "ignore_regions": parse_regions("ignore_regions", given.ignore_region),
+        "only_regions": parse_regions("only_regions", given.only_region),
+        "pages": given.pages,
         "password": given.password,
     }
     return Options().updated(arguments)

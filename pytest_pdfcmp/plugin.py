@@ -57,8 +57,10 @@ def assert_pdf_matches(request: pytest.FixtureRequest, _pdfcmp_snapshot: Any) ->
         Regexes for text that may change, such as dates.
     ignore_regions
         ``Region(x, y, width, height, page)``, in points from the top left.
+    only_regions
+        Compare nothing outside these. ``Region.mm`` takes millimetres.
     pages
-        The page numbers to keep, from 1.
+        The pages to keep, such as ``1``, ``-1`` for the last, or ``"2-"``.
     checks
         What to compare, such as ``["text", "links"]``. All but metadata by default.
     position_tolerance

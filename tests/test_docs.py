@@ -4,11 +4,16 @@ import json
 import re
 import shlex
 import shutil
+import sys
+from functools import partial
+from types import SimpleNamespace
 
+import mailings
 import pytest
 from cases.parts import box
 from documents import drawn, together, writing
 from helpers import ROOT
+from producers import skip_without
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -17,6 +22,7 @@ MYAPP = """
     from django.conf import settings
     from django.http import FileResponse
     from django.urls import path
+    from mailings import build_e_invoice, build_letter, build_long_invoice
 
     def build_invoice():
         return pathlib.Path("a.pdf").read_bytes()
@@ -57,7 +63,7 @@ def app(project):
     shutil.copy("a.pdf", "old.pdf")
     shutil.copy("b.pdf", "new.pdf")
     project.write("myapp.py", MYAPP)
-    project.write("conftest.py", f"import sys, myapp\nsys.path.append({str(ROOT / 'tests')!r})")
+    project.write("conftest.py", f"import sys\nsys.path.append({str(ROOT / 'tests')!r})\nimport myapp")
     return project
 
 
@@ -65,7 +71,7 @@ def app(project):
 def test_python_examples(app, example):
     script = app.write("test_example.py", example)
     if "def test_" in example:
-        assert app.approve()
+        assert bool(app.approve()) == ("assert_pdf_matches" in example)
         assert app.run().ret == 0
     else:
         assert app.pytester.runpython(script).outlines == ["1 text changed 1,204.50 1,284.50"]
@@ -105,12 +111,41 @@ def test_the_rebrand_recipe(project):
     project.run().assert_outcomes(passed=2, failed=1)
 
 
+@pytest.mark.parametrize("producer", ["Typst", "WeasyPrint"])
+@pytest.mark.parametrize(
+    ("test", "builder", "defect"),
+    [
+        ("test_address", "build_letter", {"top": 55}),
+        ("test_address", "build_letter", {"top": 80}),
+        ("test_address", "build_letter", {"left": 18}),
+        ("test_address", "build_letter", {"left": 82}),
+        ("test_total", "build_long_invoice", {"lost_row": 60}),
+        ("test_amount_due", "build_e_invoice", {"in_code": "1204.05"}),
+        ("test_amount_due", "build_e_invoice", {"in_xml": "1012.18"}),
+    ],
+)
+def test_a_recipe_passes_a_right_document_and_fails_a_wrong_one(monkeypatch, producer, test, builder, defect):
+    skip_without(producer)
+    (recipe,) = (block for block in blocks("python", ROOT / "docs/recipes.md") if f"def {test}(" in block)
+
+    def run(**arguments):
+        build = partial(getattr(mailings, builder), producer, **arguments)
+        monkeypatch.setitem(sys.modules, "myapp", SimpleNamespace(**{builder: build}))
+        exec(f"{recipe}\n{test}()", {})
+
+    run()
+    with pytest.raises(AssertionError):
+        run(**defect)
+
+
 def test_every_link_leads_somewhere():
     for page in PAGES:
         for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")):
             target = page.parent / name if name else page
             assert target.exists()
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+                assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
 
 
 def test_the_readmes_edit_breaks_the_example_project_as_shown(project):

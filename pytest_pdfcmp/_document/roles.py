@@ -128,6 +128,19 @@ def _recurring(pages: Sequence[DocumentPage]) -> set[_Margin]:
     return {key for key, numbers in places.items() if len(numbers) > 1}
 
 
+def running_rows(pages: Sequence[DocumentPage]) -> set[Row]:
+    """The rows that recur in a margin, and do not merely stand apart."""
+    running, rows = _recurring(pages), set()
+    for page in pages:
+        for role in (Role.HEADER, Role.FOOTER):
+            for row, distance in _inward(page, role):
+                # A header that stands close above a table is taken for its heading.
+                is_margin = row.role in (role, Role.REPEATED_HEADING)
+                if is_margin and not running.isdisjoint(_margin_keys(row, role, distance)):
+                    rows.add(row)
+    return rows
+
+
 def _mark_margin(page: DocumentPage, role: Role, running: set[_Margin]) -> None:
     rows = list(_inward(page, role))
     count, reach, is_unbroken = 0, 0.0, True

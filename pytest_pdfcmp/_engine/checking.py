@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from pytest_pdfcmp._engine import revisions
-from pytest_pdfcmp._engine.judges import CloseJudge, Document, StoredDocument, TileJudge
+from pytest_pdfcmp._engine.judges import CloseJudge, Document, StoredDocument, TileJudge, have_same_regions
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Property
 from pytest_pdfcmp._model.checks import CHECKS, DEFAULT_CHECKS, Kind, Subject
@@ -219,11 +219,11 @@ def check_signatures(snapshot: Snapshot, new: Reader) -> Comparison:
     by_fingerprint = (
         {} if unrecorded else {page.fingerprint: page for page in snapshot.pages if page.fingerprint}
     )
+    old = StoredDocument(snapshot, new.options, new.survey.page_count)
     for number, fingerprint in new.survey.fingerprints.items():
         entry = by_fingerprint.get(fingerprint)
-        if entry and (entry.number == number or not new.options.ignore_regions):
+        if entry and have_same_regions(old, new, (entry.number, number)):
             new.borrow(number, entry)
-    old = StoredDocument(snapshot, new.options)
     news = list(new.entries(new.numbers).values())
     growth = _growth(snapshot.kilobytes, new)
     old_items, new_items = _items_of_snapshot(snapshot, new)
@@ -232,7 +232,8 @@ def check_signatures(snapshot: Snapshot, new: Reader) -> Comparison:
         and [p.identity for p in snapshot.pages] == [p.identity for p in news]
         and old_items == new_items
     ):
-        pages = tuple(PageResult(number, number, "same", 1.0) for number in new.numbers)
+        in_place = zip(old.numbers, new.numbers, strict=True)
+        pages = tuple(PageResult(page, before, "same", 1.0) for before, page in in_place)
         return Comparison(growth, pages, new.survey.page_count)
 
     items = (new_items if unrecorded else old_items, new_items)
@@ -241,7 +242,9 @@ def check_signatures(snapshot: Snapshot, new: Reader) -> Comparison:
     )
     for page in comparison.pages if not unrecorded else ():
         # So that differences which are each tolerated cannot add up over many updates.
-        if page.status == "same" and page.page and page.old_page:
+        if page.status != "same" or not page.page or not page.old_page:
+            continue
+        if have_same_regions(old, new, (page.old_page, page.page)):
             new.known[page.page] = replace(old.known[page.old_page], number=page.page)
     if any(change.name == "ignore_text" for change in unrecorded):
         comparison = replace(comparison, lost_masks=())  # Its placeholders are those of other patterns.

@@ -1,31 +1,23 @@
-"""Gathers a page's contents for `read_pdf`. It runs in a worker."""
+"""Reads of a page what `read_pdf` needs. It runs in a worker."""
 
-from collections import defaultdict
+from typing import TYPE_CHECKING, NamedTuple
 
-from pytest_pdfcmp._engine.reading import PageReading
-from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.contents import PdfPage
-from pytest_pdfcmp._model.page import rows_of
-from pytest_pdfcmp._signature.tables import tables_of
+from pytest_pdfcmp._model.changes import Problem
+from pytest_pdfcmp._model.elements import PageElements
+from pytest_pdfcmp._model.page import Clues
+
+if TYPE_CHECKING:  # The test process loads this module, and no PDF library.
+    from pytest_pdfcmp._engine.reading import PageReading
 
 
-def page_contents(reading: PageReading) -> PdfPage:
-    page, number = reading.page, reading.number
-    facts = defaultdict(list)
-    for item in page.items:
-        if item.check == Kind.DOCUMENT:
-            facts[item.name].append(item.value)
-    return PdfPage(
-        number=number,
-        text="\n".join(" ".join(row) for row in rows_of(page.spans)),
-        tables=tables_of(page.spans),
-        links=[
-            dict(item.details).get("action", item.shown_value)
-            for item in page.items
-            if item.check == Kind.LINKS
-        ],
-        codes=[item.value for item in page.items if item.check == Kind.GRAPHICS],
-        fonts=sorted({font.name for font in page.fonts if font.name}),
-        facts={name: "; ".join(values) for name, values in facts.items()},
-        problems=[problem.on_page(number) for problem in reading.problems()],
-    )
+class PageContents(NamedTuple):
+    elements: PageElements
+    """Without its marks."""
+    problems: list[Problem]
+    clues: Clues
+
+
+def page_contents(reading: "PageReading") -> PageContents:
+    elements = PageElements(reading.number, reading.page)
+    problems = [problem.on_page(reading.number) for problem in reading.problems()]
+    return PageContents(elements, problems, reading.clues())

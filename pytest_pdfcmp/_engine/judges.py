@@ -53,11 +53,7 @@ class CloseJudge:
     def _record_as_same(self, pair: Pair) -> None:
         self._passed[pair] = 1.0
         old, new = self._readers
-        # An entry is shaped by the regions on its page, and those go by its number.
-        has_same_regions = not new.options.ignore_regions or (
-            pair[0] == pair[1] and old.numbers == new.numbers
-        )
-        if pair[0] in old.known and pair[1] not in new.known and has_same_regions:
+        if pair[0] in old.known and pair[1] not in new.known and have_same_regions(old, new, pair):
             new.borrow(pair[1], old.known[pair[0]])
 
     def _job(self, pair: Pair) -> Job[tasks.Trial]:
@@ -82,21 +78,26 @@ class CloseJudge:
 
 
 class StoredDocument:
-    """A snapshot, as one side of a comparison."""
+    """A snapshot, as one side of a comparison. `likely_page_count` serves for one that recorded none."""
 
-    def __init__(self, snapshot: Snapshot, options: Options) -> None:
+    def __init__(self, snapshot: Snapshot, options: Options, likely_page_count: int = 0) -> None:
         self.options = options
         self.known = {page.number: page for page in snapshot.pages}
         self.numbers: Sequence[int] = list(self.known)
-        self.survey = tasks.Survey(
-            max(self.known, default=0), self.numbers, {}, without_revision(snapshot.items)
-        )
+        page_count = snapshot.page_count or max([likely_page_count, *self.numbers])
+        self.survey = tasks.Survey(page_count, self.numbers, {}, without_revision(snapshot.items))
 
     def entries(self, numbers: Sequence[int]) -> Mapping[int, StoredPage]:
         return {number: self.known[number] for number in numbers}
 
 
 Document = Reader | StoredDocument
+
+
+def have_same_regions(old: Document, new: Document, pair: Pair) -> bool:
+    """An entry is shaped by the regions on its page, and those go by its number and by the page count."""
+    before = new.options.masked_boxes(pair[0], old.survey.page_count)
+    return before == new.options.masked_boxes(pair[1], new.survey.page_count)
 
 
 class TileJudge:
@@ -114,9 +115,9 @@ class TileJudge:
         unlike = [(old, page) for old, page in pairs if olds[old].identity != news[page].identity]
         if not isinstance(new, Reader):
             return dict.fromkeys(sorted(passed.keys() - unlike), 1.0)
-        jobs = []
+        jobs, page_counts = [], (self._old.survey.page_count, new.survey.page_count)
         for old, page in unlike:
-            run = partial(tasks.try_entries, olds[old], news[page], new.page(page), new.survey.page_count)
+            run = partial(tasks.try_entries, olds[old], news[page], new.page(page), page_counts)
             jobs.append(Job(f"page {page}", run, [new.source]))
         for pair, trial in zip(unlike, new.run(jobs), strict=True):
             if isinstance(trial, float):
@@ -134,7 +135,7 @@ class TileJudge:
     def elements(self, numbers: Sequence[int], *, is_new: bool) -> dict[int, PageElements]:
         from pytest_pdfcmp._compare.tiles.looking import stored_elements
 
-        options, count = self._new.options, self._new.survey.page_count if is_new else self._old.numbers[-1]
+        options, count = self._new.options, (self._new if is_new else self._old).survey.page_count
         return {
             number: stored_elements(self._entry(number, is_new=is_new), options, count) for number in numbers
         }

@@ -251,9 +251,9 @@ def _check_closely(snapshot: Snapshot, approved: Reader, actual: Reader) -> Comp
     if not any(option_changes(snapshot, actual.options)):
         if differ_only_in_dates(approved.source, actual.source):
             pages = tuple(PageResult(page.number, page.number, "same", 1.0) for page in snapshot.pages)
-            if actual.options.forbid and snapshot.format == FORMAT and not actual.options.pages:
+            if actual.options.forbid and snapshot.format == FORMAT:
                 actual.recall(snapshot)  # It has the snapshot's problems, too.
-            return Comparison((), pages, snapshot.pages[-1].number)
+            return Comparison((), pages, snapshot.page_count or actual.survey.page_count)
         approved.recall(snapshot)
     return check_documents(approved, actual)
 

@@ -19,7 +19,10 @@ from pytest_pdfcmp._signature.signing import MaskedText, masked_text
 
 
 class PageText:
-    """With `lost`, the page is a redacted one, and its masked text is put back."""
+    """With `lost`, the page is a redacted one, and its masked text is put back.
+
+    Nothing is compared in `regions`. `ignored` are those of `ignore_regions` alone.
+    """
 
     def __init__(
         self,
@@ -28,9 +31,11 @@ class PageText:
         options: Options,
         regions: Sequence[Box],
         lost: Lost | None,
+        *,
+        ignored: Sequence[Box],
     ) -> None:
         self._opened, self._objects, self._options, self._regions = opened, objects, options, regions
-        self._lost = lost or Lost()
+        self._lost, self._ignored = lost or Lost(), ignored
         self._box = Box(0, 0, *opened.frame[:2])
 
     @cached_property
@@ -47,7 +52,7 @@ class PageText:
 
     @cached_property
     def on_page(self) -> MaskedText:
-        return masked_text(self._contents[0], self._options, self._regions, self._known)
+        return self._masked(self._contents[0], self._known)
 
     @cached_property
     def beyond(self) -> MaskedText:
@@ -55,13 +60,19 @@ class PageText:
 
     def of_appearances(self, drawn: Mapping[Box, Glyphs], boxes: Sequence[Box]) -> dict[Box, MaskedText]:
         """`drawn` is what the page's annotations draw."""
-        options, blanks = self._options, self._lost.appearance_blanks
+        blanks = self._lost.appearance_blanks
         restored, known, texts = glyphs_by_box(_glyphs_of(blanks), boxes), _places_of(blanks), {}
         for box, glyphs in drawn.items():
             if blanks and (real := _without_stand_ins(glyphs)) != glyphs:
                 glyphs = _joined(real, restored.get(box, {}))
-            texts[box] = masked_text(PageContent(*self._box[2:], glyphs), options, self._regions, known)
+            texts[box] = self._masked(PageContent(*self._box[2:], glyphs), known)
         return texts
+
+    def _masked(self, content: PageContent, known: Mapping[Place, int]) -> MaskedText:
+        if self._options.only_regions and self._options.ignore_text:
+            # No pattern would know the part of its match that a region's edge leaves.
+            known = masked_text(content, self._options, self._ignored, known).masked_places()
+        return masked_text(content, self._options, self._regions, known)
 
     @cached_property
     def _contents(self) -> tuple[PageContent, PageContent]:
@@ -88,7 +99,7 @@ class PageText:
         if not (beyond.glyphs and self._options.ignore_text):
             return known
         whole = replace(on_page, glyphs=_joined(on_page.glyphs, beyond.glyphs))
-        places = masked_text(whole, self._options, self._regions, known).masked_places()
+        places = masked_text(whole, self._options, self._ignored, known).masked_places()
         leaving = {places.get(glyph[:3]) for glyphs in beyond.glyphs.values() for glyph in glyphs}
         return known | {place: match for place, match in places.items() if match in leaving}
 

@@ -24,13 +24,14 @@ _ITEM_CHECKS = frozenset({Kind.BOOKMARKS, Kind.DOCUMENT})
 def all_problems(document: Document) -> list[Problem]:
     on_pages, clues = _of_pages(document, document.numbers)
     found = [*on_pages, *_across_pages(document, clues), *item_problems(document.survey.items)]
+    found = _in_view(found, document)
     return sorted(found, key=lambda problem: problem.page or document.survey.page_count + 1)
 
 
 def with_new_problems(comparison: Comparison, old: Document, new: Document) -> Comparison:
     """A page that passed as it is has the problems that it had, so most are never read for this."""
     unlike = [page for page in comparison.pages if page.status != "same" or page.score < 1]
-    problems = _new_problems(unlike, comparison.pages, old, new)
+    problems = _in_view(_new_problems(unlike, comparison.pages, old, new), new)
     if problems and isinstance(old, Reader):
         # Its entries may be from a release that found fewer.
         problems = _not_among(problems, _afresh(old, unlike), comparison.pages)
@@ -58,6 +59,12 @@ def with_forbidden(comparison: Comparison, document: Reader) -> Comparison:
     ]
     others = [c for c in comparison.changes if c.subject != Subject.PROBLEM or c.name not in options.forbid]
     return _with_changes(replace(comparison, changes=tuple(others)), changes)
+
+
+def _in_view(problems: Iterable[Problem], document: Document) -> list[Problem]:
+    return [
+        problem for problem in problems if document.options.is_in_view(problem, document.survey.page_count)
+    ]
 
 
 def _new_problems(

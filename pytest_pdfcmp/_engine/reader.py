@@ -43,7 +43,7 @@ class Reader:
             # What those patterns matched is gone, and they could only match something else in its place.
             unapplied = options.without_patterns(redaction.patterns)
             self.request = self.request._replace(options=unapplied, lost=redaction.document)
-        self._plans_pages = may_be_kept and options.has_masks
+        self._plans_pages = may_be_kept and options.has_masks and not options.only_regions
         self._plans: dict[int, PagePlan] = {}
         self.known: dict[int, StoredPage] = {}
         """The entries at hand, whether read or taken from a snapshot."""
@@ -73,7 +73,8 @@ class Reader:
         self.known = {page.number: page for page in snapshot.pages}
         fingerprints = {page.number: page.fingerprint for page in snapshot.pages if page.fingerprint}
         items = without_revision(snapshot.items)
-        self.survey = tasks.Survey(snapshot.pages[-1].number, list(self.known), fingerprints, items)
+        page_count = snapshot.page_count or self.survey.page_count
+        self.survey = tasks.Survey(page_count, list(self.known), fingerprints, items)
         self.recalls_revision_1 = is_revision_1(snapshot.items)
 
     def revision_1_items(self) -> list[Item]:
@@ -124,7 +125,8 @@ class Reader:
         """It names no approved PDF."""
         pages = list(self.current_entries(self.numbers).values())
         kilobytes = SIZE_STEP * max(1, round(self.source.size / 1000 / SIZE_STEP))
-        return Snapshot(self.options.recorded(), pages, [*self.survey.items, REVISION_2], kilobytes)
+        items = [*self.survey.items, REVISION_2]
+        return Snapshot(self.options.recorded(), pages, items, kilobytes, page_count=self.survey.page_count)
 
     def each(self, task: Callable[[tasks.PageRequest], Result], numbers: Sequence[int]) -> Iterator[Result]:
         """Run a task on some pages."""

@@ -107,12 +107,11 @@ class PageReading:
             mend_quirks(self.objects)
         self.canvas = PageCanvas(opened, self.objects)
         displayed = self._box.turned(turn)
-        self.regions = [
-            turned_on_page(region, (displayed.width, displayed.height), turn)
-            for region in options.masked_boxes(number, len(file.document))
-        ]
-        self._lost = turned(lost or Lost(), (displayed.width, displayed.height), turn)
-        self._texts = PageText(opened, self.objects, options, self.regions, self._lost)
+        size, page_count = (displayed.width, displayed.height), len(file.document)
+        self.regions = [turned_on_page(box, size, turn) for box in options.masked_boxes(number, page_count)]
+        ignored = [turned_on_page(box, size, turn) for box in options.ignored_boxes(number, page_count)]
+        self._lost = turned(lost or Lost(), size, turn)
+        self._texts = PageText(opened, self.objects, options, self.regions, self._lost, ignored=ignored)
 
     @property
     def texts(self) -> PageText:

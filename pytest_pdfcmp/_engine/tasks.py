@@ -16,10 +16,9 @@ from pytest_pdfcmp._signature.entries import StoredPage
 
 if TYPE_CHECKING:
     from pytest_pdfcmp._compare.looks import Look, Sight
+    from pytest_pdfcmp._engine.contents import PageContents
     from pytest_pdfcmp._engine.reading import PageReading
     from pytest_pdfcmp._engine.redaction.plans import PagePlan
-    from pytest_pdfcmp._model.contents import PdfPage
-    from pytest_pdfcmp._model.page import Clues
     from pytest_pdfcmp._model.redaction import MaskMatch
     from pytest_pdfcmp._pdf.document import PdfFile
 
@@ -185,7 +184,7 @@ def try_pages(old: PageRequest, new: PageRequest, old_words: str) -> Trial:
 
 
 def try_entries(
-    old: StoredPage, new: StoredPage, request: PageRequest, page_count: int
+    old: StoredPage, new: StoredPage, request: PageRequest, page_counts: tuple[int, int]
 ) -> float | StoredPage:
     """The similarity of two pages that match, or else the new entry as it was compared."""
     from pytest_pdfcmp._compare.pipeline import similarity_if_same
@@ -195,7 +194,7 @@ def try_entries(
     from pytest_pdfcmp._signature.encoding import encode_page
 
     options = request.file.options
-    before = stored_elements(old, options, page_count)
+    before = stored_elements(old, options, page_counts[0])
     # Each entry has its own revision, since an update keeps those that still match.
     if not request.file.as_format_1 and is_revision_1(before.page.items):
         with (
@@ -205,7 +204,7 @@ def try_entries(
             new = encode_page(reading.signature(), new.number, "")
     similarity = similarity_if_same(
         before,
-        stored_elements(new, options, page_count),
+        stored_elements(new, options, page_counts[1]),
         options,
         lambda looks: [look_at_tiles(look, old, new, options.checks) for look in looks],
     )
@@ -247,11 +246,11 @@ def find_mask_matches(request: PageRequest) -> "list[MaskMatch]":
         ]
 
 
-def read_contents(request: PageRequest) -> "tuple[PdfPage, Clues]":
+def read_contents(request: PageRequest) -> "PageContents":
     from pytest_pdfcmp._engine.contents import page_contents
 
     with request.read() as reading:
-        return page_contents(reading), reading.clues()
+        return page_contents(reading)
 
 
 def read_attached_files(request: FileRequest) -> dict[str, bytes]:

@@ -57,6 +57,8 @@ class Check(NamedTuple):
     is_default: bool = True
     is_always_stored: bool = False
     """Whether a snapshot holds what it needs even when it was off."""
+    has_place: bool = True
+    """Whether what it compares lies somewhere on a page."""
 
 
 CHECKS: dict[str, Check] = {
@@ -67,10 +69,10 @@ CHECKS: dict[str, Check] = {
     Kind.LINKS: Check(Subject.LINK),
     Kind.FIELDS: Check(Subject.FIELD),
     Kind.ANNOTATIONS: Check(Subject.ANNOTATION),
-    Kind.BOOKMARKS: Check(Subject.BOOKMARK),
-    Kind.ATTACHMENTS: Check(Subject.ATTACHMENT),
-    Kind.METADATA: Check(Subject.METADATA, is_default=False),
-    Kind.DOCUMENT: Check(Subject.FACT),
+    Kind.BOOKMARKS: Check(Subject.BOOKMARK, has_place=False),
+    Kind.ATTACHMENTS: Check(Subject.ATTACHMENT, has_place=False),
+    Kind.METADATA: Check(Subject.METADATA, is_default=False, has_place=False),
+    Kind.DOCUMENT: Check(Subject.FACT, has_place=False),
 }
 DEFAULT_CHECKS = frozenset(str(name) for name, check in CHECKS.items() if check.is_default)
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 Point = tuple[float, float]
 
+POINTS_PER_INCH, MILLIMETRES_PER_INCH = 72, 25.4
+
 
 class Box(NamedTuple):
     """A rectangle in points, from the top left of the page as displayed."""
@@ -88,6 +90,46 @@ class Box(NamedTuple):
         return Box.around(turn(x, y, degrees) for x, y in self.corners) if degrees else self
 
 
+def uncovered_parts(whole: Box, covers: Iterable[Box]) -> list[Box]:
+    """What the covers leave of a box, in pieces that do not overlap."""
+    parts = [whole]
+    for cover in covers:
+        remaining = []
+        for part in parts:
+            if part.overlaps(cover):
+                above, below, *beside = _sides_around(cover, part)
+                band = part._replace(top=cover.top, bottom=cover.bottom)
+                remaining += [above, below, *(side.within(band) for side in beside)]
+            else:
+                remaining.append(part)
+        parts = [part for part in remaining if part.area > 0]
+    return parts
+
+
+def maximal_empty_boxes(whole: Box, obstacles: Iterable[Box]) -> list[Box]:
+    """They overlap, so that any box within `whole` that avoids the obstacles lies in a single one."""
+    boxes = [whole]
+    for obstacle in obstacles:
+        hit = [box for box in boxes if box.overlaps(obstacle)]
+        boxes = [box for box in boxes if not box.overlaps(obstacle)]
+        sides = [side for box in hit for side in _sides_around(obstacle, box)]
+        for side in sorted(sides, key=lambda side: side.area, reverse=True):
+            if side.area > 0 and not any(box.encloses(side) for box in boxes):
+                boxes.append(side)
+    return boxes
+
+
+def _sides_around(hole: Box, box: Box) -> list[Box]:
+    """All of the box that lies above, below, left and right of the hole."""
+    hole = hole.within(box)
+    return [
+        box._replace(bottom=hole.top),
+        box._replace(top=hole.bottom),
+        box._replace(right=hole.left),
+        box._replace(left=hole.right),
+    ]
+
+
 class Zoom(NamedTuple):
     """Scales about the origin, then shifts."""
 
@@ -131,6 +173,14 @@ class Region:
     width: float
     height: float
     page: int | None = None
+
+    @classmethod
+    def mm(cls, x: float, y: float, width: float, height: float, page: int | None = None) -> "Region":
+        """A region that is measured in millimetres. Its attributes are in points, as any other's."""
+        x, y, width, height = (
+            length / MILLIMETRES_PER_INCH * POINTS_PER_INCH for length in (x, y, width, height)
+        )
+        return cls(x, y, width, height, page)
 
 
 def box_of(region: Region) -> Box:

@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from numbers import Integral, Real
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
-from pytest_pdfcmp._model.changes import PROBLEM_CHECKS
+from pytest_pdfcmp._model.changes import PROBLEM_CHECKS, Problem
 from pytest_pdfcmp._model.checks import CHECKS, DEFAULT_CHECKS
 from pytest_pdfcmp._model.errors import OptionError
-from pytest_pdfcmp._model.geometry import Box, Region, box_of
+from pytest_pdfcmp._model.geometry import Box, Region, box_of, maximal_empty_boxes, uncovered_parts
 from pytest_pdfcmp._model.limits import MAX_PAGES
 
 # In points. Rewriting a file moves words by up to 0.2; the smallest move worth a failure is about 1.
@@ -19,6 +20,23 @@ MAX_POSITION_TOLERANCE = 72
 MASK_OPTIONS = frozenset({"ignore_text", "ignore_regions"})
 # These shape no part of a snapshot. It records them only for `pdfcmp diff`.
 TOLERANCES = frozenset({"threshold", "position_tolerance"})
+# In points: far beyond the edges of any page, since a drawing may reach over them.
+_EVERYWHERE = Box(-1e9, -1e9, 1e9, 1e9)
+
+
+class PageRange(NamedTuple):
+    """One page, or all from that page on. A negative number counts from the end."""
+
+    first: int
+    is_open: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.first}-" if self.is_open else str(self.first)
+
+    def numbers(self, page_count: int) -> range:
+        """Those that a document of this length has."""
+        first = self.first if self.first > 0 else page_count + 1 + self.first
+        return range(max(first, 1), (page_count if self.is_open else min(first, page_count)) + 1)
 
 
 class Password(str):
@@ -33,7 +51,8 @@ class OptionArguments(TypedDict, total=False):
 
     ignore_text: str | re.Pattern[str] | Iterable[str | re.Pattern[str]] | None
     ignore_regions: Region | Iterable[Region] | None
-    pages: int | Iterable[int] | None
+    only_regions: Region | Iterable[Region] | None
+    pages: int | str | Iterable[int | str] | None
     checks: str | Iterable[str] | None
     text_tolerant: bool | None
     threshold: float | None
@@ -57,8 +76,12 @@ class Options:
 
     ignore_text: tuple[re.Pattern[str], ...] = ()
     ignore_regions: tuple[Region, ...] = ()
-    pages: tuple[int, ...] | None = None
+    only_regions: tuple[Region, ...] = ()
+    pages: tuple[PageRange, ...] | None = None
     checks: frozenset[str] = DEFAULT_CHECKS
+    """Those in force."""
+    suspended_checks: frozenset[str] = frozenset()
+    """Those that were asked for, and that `only_regions` switches off."""
     text_tolerant: bool = False
     threshold: float = 0.95
     position_tolerance: float = POSITION_TOLERANCE
@@ -72,21 +95,61 @@ class Options:
         given = {name: _READERS[name](value) for name, value in arguments.items() if value is not None}
         for mask in given.keys() & MASK_OPTIONS:
             given[mask] = tuple(dict.fromkeys(getattr(self, mask) + given[mask]))
-        return replace(self, **given)
+        given.setdefault("only_regions", self.only_regions)
+        options = replace(self.without_only_regions(), **given)
+        if not options.only_regions:
+            return options
+        placed = frozenset(check for check in options.checks if CHECKS[check].has_place)
+        if not placed:
+            raise OptionError("only_regions leaves none of the checks, so nothing would be compared.")
+        return replace(options, checks=placed, suspended_checks=options.checks - placed)
+
+    def without_only_regions(self) -> "Options":
+        checks = self.checks | self.suspended_checks
+        return replace(self, only_regions=(), checks=checks, suspended_checks=frozenset())
 
     def refuse_pages_past(self, page_count: int) -> None:
-        named = [("pages", page) for page in self.pages or ()]
+        named = [("pages", pages.first) for pages in self.pages or ()]
         named += [("ignore_regions", region.page or 1) for region in self.ignore_regions]
+        named += [("only_regions", region.page or 1) for region in self.only_regions]
         for option, page in named:
             if abs(page) > page_count:
                 raise OptionError(f"{option} names page {page}, but the PDF ends at page {page_count}.")
+        if self.only_regions and not self.kept_pages(page_count):
+            raise OptionError("only_regions names no page that pages keeps, so nothing would be compared.")
 
     def kept_pages(self, page_count: int) -> Sequence[int]:
-        return [page for page in self.pages or range(1, page_count + 1) if page <= page_count]
+        kept: set[int] = set()
+        for pages in self.pages or [PageRange(1, is_open=True)]:
+            kept.update(pages.numbers(page_count))
+        if self.only_regions:
+            return [page for page in sorted(kept) if _boxes_on(page, page_count, self.only_regions)]
+        return sorted(kept)
+
+    def ignored_boxes(self, page: int, page_count: int) -> list[Box]:
+        """Those of `ignore_regions`."""
+        return _boxes_on(page, page_count, self.ignore_regions)
+
+    def compared_boxes(self, page: int, page_count: int) -> list[Box]:
+        """What `ignore_regions` leaves of `only_regions`."""
+        ignored, compared = self.ignored_boxes(page, page_count), []
+        for box in _boxes_on(page, page_count, self.only_regions):
+            compared += uncovered_parts(box, ignored)
+        return compared
 
     def masked_boxes(self, page: int, page_count: int) -> list[Box]:
-        here = (None, page, page - page_count - 1)
-        return [box_of(region) for region in self.ignore_regions if region.page in here]
+        """Where nothing is compared. Whatever lies outside `only_regions` is enclosed by one of them."""
+        if not self.only_regions:
+            return self.ignored_boxes(page, page_count)
+        return maximal_empty_boxes(_EVERYWHERE, self.compared_boxes(page, page_count))
+
+    def is_in_view(self, problem: Problem, page_count: int) -> bool:
+        """With `only_regions`, a problem must reach into one."""
+        if not self.only_regions:
+            return True
+        if not problem.page or not problem.region:
+            return False
+        return any(map(box_of(problem.region).overlaps, self.compared_boxes(problem.page, page_count)))
 
     @property
     def has_masks(self) -> bool:
@@ -98,11 +161,13 @@ class Options:
 
     def recorded(self) -> dict[str, list[str]]:
         """In the words that a snapshot stores. Defaults and the password are left out."""
+        checks = self.checks | self.suspended_checks
         recorded = {
             "ignore_text": sorted(map(pattern_text, self.ignore_text)),
             "ignore_regions": sorted(map(_region_text, self.ignore_regions)),
+            "only_regions": sorted(map(_region_text, self.only_regions)),
             "pages": [str(page) for page in self.pages or ()],
-            "checks": [] if self.checks == DEFAULT_CHECKS else sorted(self.checks),
+            "checks": [] if checks == DEFAULT_CHECKS else sorted(checks),
             "threshold": [f"{self.threshold:g}"] if self.text_tolerant else [],
             "position_tolerance": [f"{self.position_tolerance:g}"]
             if self.position_tolerance != POSITION_TOLERANCE
@@ -119,8 +184,9 @@ def recorded_options(recorded: Mapping[str, Sequence[str]], password: str | None
         raise OptionError("A tolerance is not a number.") from None
     arguments: OptionArguments = {
         "ignore_text": recorded.get("ignore_text"),
-        "ignore_regions": list(map(parse_region, recorded.get("ignore_regions", ()))),
-        "pages": parse_pages(",".join(recorded.get("pages", ()))) or None,
+        "ignore_regions": parse_regions("ignore_regions", recorded.get("ignore_regions", ())),
+        "only_regions": parse_regions("only_regions", recorded.get("only_regions", ())),
+        "pages": recorded.get("pages") or None,
         "checks": recorded.get("checks"),
         "text_tolerant": "threshold" in tolerances,
         "threshold": tolerances.get("threshold"),
@@ -130,25 +196,22 @@ def recorded_options(recorded: Mapping[str, Sequence[str]], password: str | None
     return Options().updated(arguments)
 
 
-def parse_region(text: str) -> Region:
-    """Read `x,y,width,height[,page]`, the form used in ini files and on the command line."""
-    try:
-        x, y, width, height, *rest = re.split(r"\s*,\s*|\s+", text.strip())
-        (page,) = map(int, rest) if rest else (None,)
-        return Region(float(x), float(y), float(width), float(height), page)
-    except ValueError:
-        raise OptionError(f"ignore_regions takes x,y,width,height[,page], not {text!r}.") from None
+def parse_regions(option: str, texts: Iterable[str]) -> list[Region]:
+    """Read each `x,y,width,height[,page]`, the form used in ini files and on the command line."""
+    regions = []
+    for text in texts:
+        try:
+            x, y, width, height, *rest = re.split(r"\s*,\s*|\s+", text.strip())
+            (page,) = map(int, rest) if rest else (None,)
+            regions.append(Region(float(x), float(y), float(width), float(height), page))
+        except ValueError:
+            raise OptionError(f"{option} takes x,y,width,height[,page], not {text!r}.") from None
+    return regions
 
 
-def parse_pages(text: str) -> list[int]:
-    """Read a list such as `1,3-5`."""
-    pages: list[int] = []
-    for part in text.replace(",", " ").split():
-        match = re.fullmatch(r"(\d{1,5})(?:-(\d{1,5}))?", part)
-        if not match or not (span := range(int(match[1]), int(match[2] or match[1]) + 1)):
-            raise OptionError(f"pages takes numbers and ranges such as 1,3-5, not {part!r}.")
-        pages += span
-    return pages
+def _boxes_on(page: int, page_count: int, regions: Iterable[Region]) -> list[Box]:
+    here = (None, page, page - page_count - 1)
+    return [box_of(region) for region in regions if region.page in here]
 
 
 def pattern_text(pattern: re.Pattern[str]) -> str:
@@ -187,26 +250,50 @@ def _pattern(value: object) -> re.Pattern[str]:
         raise OptionError(f"ignore_text has a bad regex, {value!r}: {error}.") from None
 
 
-def _region(value: object) -> Region:
+def _regions(option: str, value: object) -> tuple[Region, ...]:
+    return tuple(_region(option, region) for region in _listed(value))
+
+
+def _region(option: str, value: object) -> Region:
     if not isinstance(value, Region):
-        raise OptionError(f"ignore_regions takes Region(x, y, width, height, page), not {value!r}.")
+        raise OptionError(f"{option} takes Region(x, y, width, height, page), not {value!r}.")
     if not all(map(_is_finite, (value.x, value.y, value.width, value.height))):
-        raise OptionError(f"ignore_regions needs finite numbers in {value!r}.")
+        raise OptionError(f"{option} needs finite numbers in {value!r}.")
     if value.width <= 0 or value.height <= 0:
-        raise OptionError(f"ignore_regions needs a width and a height above 0 in {value!r}.")
+        raise OptionError(f"{option} needs a width and a height above 0 in {value!r}.")
     if value.page is not None and (not _is_whole(value.page) or value.page == 0):
-        raise OptionError(f"ignore_regions counts pages from 1, or back from -1, unlike {value!r}.")
+        raise OptionError(f"{option} counts pages from 1, or back from -1, unlike {value!r}.")
     return value
 
 
-def _pages(value: object) -> tuple[int, ...]:
-    pages: list[Any] = _listed(value)
-    if not pages:
+def _pages(value: object) -> tuple[PageRange, ...]:
+    ranges: set[PageRange] = set()
+    for given in _listed(value):
+        if isinstance(given, str):
+            for part in given.replace(",", " ").split():
+                ranges.update(_parse_pages(part))
+        else:
+            ranges.add(PageRange(_page_number(given)))
+    if not ranges:
         raise OptionError("pages is empty, so nothing would be compared.")
-    for page in pages:
-        if not _is_whole(page) or not 1 <= page <= MAX_PAGES:
-            raise OptionError(f"pages takes page numbers from 1 to {MAX_PAGES:,}, not {page!r}.")
-    return tuple(sorted(set(map(int, pages))))
+    return tuple(sorted(ranges, key=lambda pages: (pages.first < 0, pages)))
+
+
+def _parse_pages(text: str) -> list[PageRange]:
+    if match := re.fullmatch(r"(-?\d{1,5})(-?)", text):
+        return [PageRange(_page_number(int(match[1])), is_open=bool(match[2]))]
+    match = re.fullmatch(r"(\d{1,5})-(\d{1,5})", text)
+    if not match or int(match[1]) > int(match[2]):
+        raise OptionError(f"pages takes numbers and ranges such as 1,3-5,8- or -1, not {text!r}.")
+    return [PageRange(_page_number(page)) for page in range(int(match[1]), int(match[2]) + 1)]
+
+
+def _page_number(value: Any) -> int:
+    if not _is_whole(value) or not 1 <= abs(value) <= MAX_PAGES:
+        raise OptionError(
+            f"pages takes page numbers from 1 to {MAX_PAGES:,}, or back from -1, not {value!r}."
+        )
+    return int(value)
 
 
 def _checks(value: object) -> frozenset[str]:
@@ -258,7 +345,8 @@ def _password(value: object) -> str:
 
 _READERS: dict[str, Any] = {
     "ignore_text": lambda value: tuple(map(_pattern, _listed(value))),
-    "ignore_regions": lambda value: tuple(map(_region, _listed(value))),
+    "ignore_regions": partial(_regions, "ignore_regions"),
+    "only_regions": partial(_regions, "only_regions"),
     "pages": _pages,
     "checks": _checks,
     "text_tolerant": _text_tolerant,

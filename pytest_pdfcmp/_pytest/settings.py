@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_pdfcmp._model.errors import OptionError
-from pytest_pdfcmp._model.options import OptionArguments, Options, parse_pages, parse_region
+from pytest_pdfcmp._model.geometry import Region
+from pytest_pdfcmp._model.options import OptionArguments, Options, parse_regions
 
 if TYPE_CHECKING:
     from pytest_pdfcmp._engine.kept import KeptPdfs
@@ -36,7 +37,8 @@ def add_options(parser: pytest.Parser) -> None:
     ini = parser.addini
     ini("pdfcmp_ignore_text", "Regexes for text to ignore in PDFs, one a line", "linelist")
     ini("pdfcmp_ignore_regions", "Regions to ignore, one x,y,width,height[,page] a line", "linelist")
-    ini("pdfcmp_pages", "Pages to compare, such as 1,3-5", "args")
+    ini("pdfcmp_only_regions", "The only regions to compare, one x,y,width,height[,page] a line", "linelist")
+    ini("pdfcmp_pages", "Pages to compare, such as 1,3-5,8- or -1 for the last", "args")
     ini("pdfcmp_checks", "What to compare (default: all but metadata)", "args")
     ini("pdfcmp_text_tolerant", "Let changed text pass while it is similar enough", "bool", False)
     ini(
@@ -65,11 +67,11 @@ def read_defaults(config: pytest.Config) -> Options:
         pages, checks, forbid = (
             " ".join(map(str, _ini(config, name))) for name in ("pages", "checks", "forbid")
         )
-        regions = [re.split("[#;]", str(line))[0] for line in _ini(config, "ignore_regions")]
         arguments: OptionArguments = {
             "ignore_text": _masks(config),
-            "ignore_regions": list(map(parse_region, regions)),
-            "pages": parse_pages(pages) or None,
+            "ignore_regions": _regions(config, "ignore_regions"),
+            "only_regions": _regions(config, "only_regions"),
+            "pages": pages or None,
             "checks": checks.replace(",", " ").split() or None,
             "text_tolerant": _ini(config, "text_tolerant"),
             "threshold": _ini(config, "threshold", float),
@@ -90,6 +92,10 @@ def _ini(config: pytest.Config, name: str, convert: Any = lambda value: value) -
         raise OptionError(
             f"{name} takes text." if name == "password" else f"{name} cannot be read: {error}."
         ) from None
+
+
+def _regions(config: pytest.Config, name: str) -> list[Region]:
+    return parse_regions(name, [re.split("[#;]", str(line))[0] for line in _ini(config, name)])
 
 
 def _refuse_folder_among_snapshots(config: pytest.Config, given: str) -> None:

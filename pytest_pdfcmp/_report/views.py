@@ -15,8 +15,8 @@ from pytest_pdfcmp._engine import tasks
 from pytest_pdfcmp._engine.judges import Document
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Property
-from pytest_pdfcmp._model.geometry import Box, box_of
-from pytest_pdfcmp._model.page import Frame, Signature, Span
+from pytest_pdfcmp._model.geometry import Box, box_of, uncovered_parts
+from pytest_pdfcmp._model.page import Frame, Page, Signature, Span
 from pytest_pdfcmp._report.crops import Crops, crops_of
 from pytest_pdfcmp._report.findings import changes_by_finding
 from pytest_pdfcmp._report.folder import FILES, Keep
@@ -175,7 +175,7 @@ class Gallery:
             picture=pictures[number],
             picture_size=(grid.columns * grid.tile, grid.rows * grid.tile),
             lettering=[span for span in page.spans if not span.masked and span.style.paint != "invisible"],
-            masks=self._masks(number, document.survey.page_count, page.spans),
+            masks=self._masks(number, document.survey.page_count, page),
             is_sketch=True,
         )
 
@@ -193,13 +193,16 @@ class Gallery:
             picture,
             page.frame[:2],
             blank,
-            self._masks(number, reader.survey.page_count, page.spans),
+            self._masks(number, reader.survey.page_count, page),
         )
 
-    def _masks(self, number: int, page_count: int, spans: Sequence[Span]) -> list[Box]:
-        return self._actual.options.masked_boxes(number, page_count) + [
-            span.box for span in spans if span.masked
-        ]
+    def _masks(self, number: int, page_count: int, page: Page) -> list[Box]:
+        options = self._actual.options
+        if options.only_regions:
+            boxes = uncovered_parts(page.box, options.compared_boxes(number, page_count))
+        else:
+            boxes = options.ignored_boxes(number, page_count)
+        return boxes + [span.box for span in page.spans if span.masked]
 
 
 def _is_cjk(text: str) -> bool:

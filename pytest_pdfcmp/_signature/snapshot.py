@@ -24,7 +24,7 @@ FIRST_REDACTED_FORMAT = 3
 _PAGE_FIELDS = ("fingerprint", "hashes", "words", "graphics", "ink")
 _HEADING = re.compile(r"== (?:(signature of )?(?:page ([1-9]\d{0,5})|the document)|end) ==")
 _HEADER = re.compile(
-    r"pdfsnap ([123])\npages ([1-9]\d*)(?:\nkilobytes (\d{1,9}))?"
+    r"pdfsnap ([123])\npages ([1-9]\d*)(?: of ([1-9]\d{0,5}))?(?:\nkilobytes (\d{1,9}))?"
     r"(?:\npdf ([0-9a-f]{64}) (\w+)|\nno pdf: (.+))?",
     re.ASCII,
 )
@@ -50,6 +50,8 @@ class Snapshot:
     """None if the approved PDF is as it was made."""
     why_no_pdf: str = ""
     """What stood in the way of its redaction."""
+    page_count: int | None = None
+    """The PDF's, with the pages that are left out. An earlier release did not record it for those."""
 
 
 def write_snapshot(snapshot: Snapshot) -> bytes:
@@ -61,7 +63,8 @@ def write_snapshot(snapshot: Snapshot) -> bytes:
 
 
 def _lines(snapshot: Snapshot) -> Iterator[str]:
-    header = [f"pdfsnap {snapshot.format}", f"pages {len(snapshot.pages)}"]
+    of_all = f" of {snapshot.page_count}" if snapshot.page_count and _selects_pages(snapshot.options) else ""
+    header = [f"pdfsnap {snapshot.format}", f"pages {len(snapshot.pages)}{of_all}"]
     if snapshot.kilobytes:
         header.append(f"kilobytes {snapshot.kilobytes}")
     if snapshot.pdf_digest:
@@ -95,6 +98,10 @@ def _lines(snapshot: Snapshot) -> Iterator[str]:
     yield from ("", _END)
 
 
+def _selects_pages(options: Mapping[str, Sequence[str]]) -> bool:
+    return "pages" in options or "only_regions" in options
+
+
 def _redaction_seal(record: str, pdf_digest: str, patterns: Sequence[str]) -> str:
     return digest_of(pdf_digest, json.dumps(list(patterns)), record)
 
@@ -116,13 +123,16 @@ def read_snapshot(data: bytes) -> Snapshot:
     redaction_start = lines.index(_REDACTION) if _REDACTION in lines else len(lines)
     header, sections = _sections(lines[:redaction_start])
     head = _read_header(header)
-    count, options = head.page_count, head.options
+    count, options = head.stored_pages, head.options
     numbers = [number for is_signature, number in sections if number and not is_signature]
     signed = [number for is_signature, number in sections if number and is_signature]
     if len(numbers) != count or signed != numbers or numbers != sorted(numbers) or (True, 0) not in sections:
         raise DamagedSnapshot("is damaged: some of its sections are missing or out of order")
-    if "pages" not in options and numbers != list(range(1, count + 1)):
+    if not _selects_pages(options) and numbers != list(range(1, count + 1)):
         raise DamagedSnapshot("is damaged: its pages are not numbered from 1 up")
+    page_count = head.page_count if _selects_pages(options) else count
+    if page_count and page_count < numbers[-1]:
+        raise DamagedSnapshot("is damaged: it has a page beyond the last")
     pages = [
         _read_page(number, sections[False, number], sections[True, number], is_current=head.format == FORMAT)
         for number in numbers
@@ -135,7 +145,15 @@ def read_snapshot(data: bytes) -> Snapshot:
     if head.pdf_digest and head.binding != _binding(head.pdf_digest, pages, redaction):
         raise DamagedSnapshot("was merged or edited: its pages are not those of the PDF that it names")
     return Snapshot(
-        options, pages, items, head.kilobytes, head.pdf_digest, head.format, redaction, head.why_no_pdf
+        options,
+        pages,
+        items,
+        head.kilobytes,
+        head.pdf_digest,
+        head.format,
+        redaction,
+        head.why_no_pdf,
+        page_count,
     )
 
 
@@ -181,7 +199,8 @@ def _sections(content: list[str]) -> tuple[list[str], dict[tuple[bool, int], lis
 
 class _Header(NamedTuple):
     format: int
-    page_count: int
+    stored_pages: int
+    page_count: int | None
     kilobytes: int
     pdf_digest: str
     binding: str
@@ -202,10 +221,11 @@ def _read_header(lines: list[str]) -> _Header:
         return _Header(
             int(found[1]),
             int(found[2]),
-            int(found[3] or 0),
-            found[4] or "",
+            int(found[3]) if found[3] else None,
+            int(found[4] or 0),
             found[5] or "",
             found[6] or "",
+            found[7] or "",
             options,
         )
     except (ValueError, RecursionError):

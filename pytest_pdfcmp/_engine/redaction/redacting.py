@@ -44,6 +44,10 @@ def redact(original: Reader) -> RedactedPdf | None:
     """None if no mask matches anything in the file."""
     if not original.options.has_masks:
         return None
+    if original.options.only_regions:
+        # The masks hold on the whole of each page, and the rest of it is kept for other regions.
+        original = Reader(original.source, original.options.without_only_regions(), may_be_kept=True)
+        original.entries(original.numbers)
     plans = original.plans()
     values, shown_too = _telling_values(original, plans)
     copy = _copy(original, plans, values, has_match=False)
