@@ -74,8 +74,11 @@ def _new_problems(
     known, old_clues = _of_pages(old, [page.old_page for page in unlike if page.old_page])
     is_in_place = all(page.page == page.old_page for page in pages)
     if not is_in_place or clues != old_clues:
-        found += _across_pages(new, _of_pages(new, new.numbers)[1])
-        known += _across_pages(old, _of_pages(old, old.numbers)[1])
+        _, old_clues = _of_pages(old, old.numbers)
+        # The old entries are usually at hand, and speak for the pages that passed in place.
+        found += _across_pages(new, old_clues | clues if is_in_place else _of_pages(new, new.numbers)[1])
+        # A snapshot of some pages does not tell how many its file had.
+        known += _across_pages(new if new.options.pages else old, old_clues)
     found += item_problems(new.survey.items)
     known += item_problems(old.survey.items)
     if not isinstance(old, Reader) and not all(entry.is_current for entry in old.known.values()):
@@ -102,7 +105,9 @@ def _of_pages(document: Document, numbers: Sequence[int]) -> tuple[list[Problem]
 
 def _across_pages(document: Document, clues: Mapping[int, Clues | None]) -> Iterable[Problem]:
     known = {number: found for number, found in clues.items() if found is not None}
-    return document_problems(known, document.survey.page_count)
+    problems = document_problems(known, document.survey.page_count)
+    knows_its_length = isinstance(document, Reader) or not document.options.pages
+    return [problem for problem in problems if knows_its_length or problem.kind != "page-count"]
 
 
 def _not_among(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from pytest_pdfcmp._engine.page_problems import invisible_text, read_problems
 from pytest_pdfcmp._engine.page_text import PageText
@@ -30,6 +30,7 @@ from pytest_pdfcmp._pdf.mirroring import mirrored_spans
 from pytest_pdfcmp._pdf.objects import read_objects
 from pytest_pdfcmp._pdf.outlines import font_outlines
 from pytest_pdfcmp._pdf.page_copies import annotations_alone
+from pytest_pdfcmp._pdf.page_labels import page_label
 from pytest_pdfcmp._pdf.pixels import mend_quirks, render_layers
 from pytest_pdfcmp._pdf.press import page_facts
 from pytest_pdfcmp._pdf.printouts import digest_of_annotation, print_only_annotations
@@ -224,7 +225,8 @@ class PageReading:
         return invisible_text(self, layers, is_redacted=bool(self._lost.blanks))
 
     def clues(self) -> Clues:
-        return page_clues(self.page)
+        marks = [mark for mark in self.marks_but_codes() if not is_ignored(mark.box, self.regions)]
+        return page_clues(self.page, marks, self.regions, partial(page_label, self.opened.document))
 
     def signature(self) -> Signature:
         """Ask for it last, since drawing the grids alters the page's objects."""

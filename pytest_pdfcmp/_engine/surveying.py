@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from pytest_pdfcmp._engine.volatile import digest_without_dates
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.content import Item
-from pytest_pdfcmp._model.damage import DAMAGE_FACT, STRUCTURE_CHECKS, TOO_DAMAGED
+from pytest_pdfcmp._model.damage import DAMAGE_FACT, LEFTOVER_PAGES, STRUCTURE_CHECKS, TOO_DAMAGED
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.redaction import Lost
 from pytest_pdfcmp._pdf import attachments, data, file_contents
 from pytest_pdfcmp._pdf.document import PdfFile
 from pytest_pdfcmp._pdf.facts import read_facts
+from pytest_pdfcmp._pdf.leftover_pages import count_leftover_pages
 from pytest_pdfcmp._signature.item_masks import masked_item
 from pytest_pdfcmp._signature.redaction import restored_items
 
@@ -32,6 +33,8 @@ def document_items(file: PdfFile, options: Options, *, as_format_1: bool, as_rev
     items = [masked_item(item, options) for item in items]
     if not as_format_1 and (damage := _damage(file, options, as_revision_1)):
         items.append(Item(Kind.DOCUMENT.value, DAMAGE_FACT, damage))
+    if Kind.DOCUMENT in options.checks and not (as_format_1 or as_revision_1):
+        items += _leftover_pages(file, options.password)
     return items
 
 
@@ -56,6 +59,11 @@ def _attachments(
     if structure and not (as_format_1 or as_revision_1):
         for found in attachments.read_associated_files(structure, set(numbers)):
             yield attachments.attachment_item(found, file_contents.file_text)
+
+
+def _leftover_pages(file: PdfFile, password: str | None) -> Iterator[Item]:
+    if file.structure and (count := count_leftover_pages(file.structure, file.data, password)):
+        yield Item(Kind.DOCUMENT.value, LEFTOVER_PAGES, f"{count} pages" if count > 1 else "1 page")
 
 
 def _damage(file: PdfFile, options: Options, as_revision_1: bool) -> str:

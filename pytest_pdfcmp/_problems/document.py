@@ -7,11 +7,16 @@ from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.damage import LEFTOVER_PAGES
 from pytest_pdfcmp._model.page import Clues
+from pytest_pdfcmp._problems.blank_page import blank_pages
+from pytest_pdfcmp._problems.contents_page import wrong_contents_entries
+from pytest_pdfcmp._problems.page_count import wrong_page_counts
 
 
 def document_problems(clues: Mapping[int, Clues], page_count: int) -> Iterator[Problem]:
     """`clues` are by page number. With the option `pages`, some pages have none."""
-    yield from ()
+    yield from blank_pages(clues)
+    yield from wrong_page_counts(clues, page_count)
+    yield from wrong_contents_entries(clues)
 
 
 def item_problems(items: Sequence[Item]) -> Iterator[Problem]:

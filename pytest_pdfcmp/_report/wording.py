@@ -58,8 +58,8 @@ _PROBLEMS = {
     "placeholder": "{} looks like a value that was never filled in",
     "dead-link": "{} leads nowhere",
     "blank-page": "the page is blank",
-    "page-count": "{} does not count the pages rightly",
-    "contents-page": "the contents entry {} names another page than it leads to",
+    "page-count": "{} does not agree with the number of pages",
+    "contents-page": "the contents entry {} gives the wrong page",
     "leftover-page": "the file still holds {} that it no longer shows",
 }
 
