@@ -4,7 +4,7 @@ import io
 
 import pikepdf
 import pytest
-from documents import drawn, prose, rewritten, scan, showing, text_page, together, writing
+from documents import drawn, prose, rewritten, scan, showing, together, writing
 from helpers import approved, check, check_redacted, snapshot_of
 from producers import laid_out, signed, skip_without, typeset
 
@@ -93,6 +93,11 @@ def test_a_line_or_picture_that_is_no_header_of_a_body_is_content(pages):
     assert found(drawn(*pages)) == []
 
 
+def test_a_page_number_may_stand_as_high_as_latex_sets_it():
+    pages = together(FILLED, writing("1", x=295, y=140)), writing("2", x=295, y=140)
+    assert found(drawn(*pages)) == [("blank-page", 2, "")]
+
+
 def test_a_page_whose_content_is_ignored_is_not_blank():
     assert forbidden(drawn(FILLED, MIDDLE), ignore_regions=[Region(50, 400, 500, 480)]) == set()
     assert forbidden(drawn(writing("Paid")), ignore_regions=[Region(50, 50, 500, 100)]) == set()
@@ -111,6 +116,10 @@ def counting(counts, form="Page {} of {}"):
 @pytest.mark.parametrize("counts", ["1/1 2/2 3/3", "1/1 2/1 3/1", "1/4 2/4 3/4", "1/0 2/0"])
 def test_a_total_that_disagrees_is_one_problem(counts, form):
     assert [problem[:2] for problem in found(counting(counts, form))] == [("page-count", 1)]
+
+
+def test_the_page_with_the_wrong_total_is_named():
+    assert found(counting("1/3 2/3 3/2")) == [("page-count", 3, '"Page 3 of 2"')]
 
 
 @pytest.mark.parametrize("counts", ["1/3 1/3 1/3", "1/4 2/4 1/4 2/4", "1/2 2/2 1/2 1/1", "1/3"])
@@ -147,6 +156,7 @@ def test_batches_covers_appendices_copies_and_excerpts_count_rightly(counts):
         ("1/3/2026", "2/3/2026"),
         ("1/26", "2/26"),
         ("1/2",),
+        ("8/4", "9/4"),
         ("For terms, see page 4 of 6",),
         ("Page 1 of 4" + " " * 40 + "Page 2 of 4", "Page 3 of 4" + " " * 40 + "Page 4 of 4"),
     ],
@@ -214,6 +224,10 @@ def test_linked_rows_without_leaders_are_contents_only_if_they_follow_the_pages(
     assert len(found(report("123", leader=""))) == 3
     for quantities in ("111", "271", "589", "12"):
         assert found(report(quantities, leader="")) == []
+
+
+def test_a_number_in_a_footer_that_counts_nothing_is_not_the_page_s():
+    assert found(report("234", footers=("Dock 7",) * 4)) == []
 
 
 def test_an_entry_is_not_judged_by_a_page_whose_number_is_left_out():
@@ -354,9 +368,15 @@ def test_no_kind_is_a_cause_when_the_approved_pdf_had_it(kind, options):
         assert (comparison.matches, new_problems(comparison)) == (False, set())
 
 
-def test_an_edit_to_the_body_leaves_the_clues_alone():
-    def clues(total):
-        snapshot = read_snapshot(snapshot_of(drawn(text_page(1, total, footer="Page 1 of 1"))))
+@pytest.mark.parametrize("angle", [0, 90])
+def test_an_edit_to_the_body_leaves_the_clues_alone(angle):
+    def clues(seed):
+        def body(canvas):
+            canvas.translate(angle * 9, 0)
+            canvas.rotate(angle)
+            writing(*(prose(seed + line, 6) for line in range(30)), step=14)(canvas)
+
+        snapshot = read_snapshot(snapshot_of(drawn(together(body, writing("Page 1 of 1", y=40)))))
         return decode_problems(snapshot.pages[0])[1]
 
-    assert clues("1,204.50") == clues("9.00, due in full")
+    assert clues(1) == clues(100)

@@ -16,14 +16,15 @@ MIN_EXCERPT_RATIO = 10
 
 
 def wrong_page_counts(clues: Mapping[int, Clues], page_count: int) -> Iterator[Problem]:
-    """One for each run of pages that is counted wrongly, on its first page."""
+    """One for each run of pages that is counted wrongly, on the first with a wrong total."""
     counts = _counts_by_page(clues, page_count)
     wrong = []
     by_total: dict[int, list[int]] = defaultdict(list)
     for run in _runs(counts):
         totals = {counts[page].total for page in run}
-        if len(totals) > 1 or counts[run[-1]].number > min(totals):
-            wrong.append(run[0])
+        last = counts[run[-1]].number
+        if len(totals) > 1 or last > min(totals):
+            wrong.append(next(page for page in run if counts[page].total != last))
         else:
             by_total[min(totals)] += run
     unnumbered = page_count - len(counts)
