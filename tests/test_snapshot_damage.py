@@ -54,7 +54,9 @@ def test_a_damaged_snapshot_is_named_and_an_update_repairs_it(project, damage, c
     project.approve()
     before = project.stored()
     project.snapshot.write_bytes(damage(project.snapshot.read_bytes()))
-    project.run().stdout.fnmatch_lines([f"E *PdfMismatch: Snapshot test_invoice.pdfsnap {cause}"])
+    project.run().stdout.fnmatch_lines(
+        [f"E *PdfMismatch: Snapshot test_invoice.pdfsnap {cause}; the PDF matches *"]
+    )
     project.approve()
     assert project.stored() == before
 
