@@ -154,7 +154,7 @@ def test_batches_covers_appendices_copies_and_excerpts_count_rightly(counts):
         ("Parcel" + " " * 20 + "1 of 3", "Parcel" + " " * 20 + "2 of 3"),
         ("Instalment 2 of 12",),
         ("1/3/2026", "2/3/2026"),
-        ("1/26", "2/26"),
+        ("1/12", "2/12"),
         ("1/2",),
         ("8/4", "9/4"),
         ("For terms, see page 4 of 6",),
@@ -207,7 +207,7 @@ AFTER_COVER = [0, {"/S": pikepdf.Name.r}, 1, {"/S": pikepdf.Name.D}]
     ("right", "wrong", "design"),
     [
         ("234", "235", {}),
-        ("234", "235", {"leader": ""}),
+        ("234", "239", {"leader": ""}),
         ("234", "233", {"footers": UNNUMBERED}),
         ("123", "124", {"footers": UNNUMBERED, "labels": AFTER_COVER}),
         ("123", "124", {"footers": ("", "Page 1 of 3", "Page 2 of 3", "Page 3 of 3")}),
