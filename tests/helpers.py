@@ -12,8 +12,8 @@ from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import rows_of
 from pytest_pdfcmp._report.message import format_message
 from pytest_pdfcmp._report.wording import worded
-from pytest_pdfcmp._signature.encoding import decode_page
-from pytest_pdfcmp._signature.snapshot import read_snapshot, write_snapshot
+from pytest_pdfcmp._snapshot.encoding import decode_page
+from pytest_pdfcmp._snapshot.snapshot import read_snapshot, write_snapshot
 
 DATA = Path(__file__).parent / "data"
 ROOT = Path(__file__).parent.parent

@@ -7,7 +7,7 @@ from documents import drawn, text_page
 from helpers import snapshot_of
 
 from pytest_pdfcmp._compare.match.pages import align_pages
-from pytest_pdfcmp._signature.snapshot import read_snapshot
+from pytest_pdfcmp._snapshot.snapshot import read_snapshot
 
 
 @cache

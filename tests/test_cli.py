@@ -12,7 +12,7 @@ from documents import drawn, rewritten, together, writing
 from helpers import snapshot_of
 
 from pytest_pdfcmp._report.page_text import text_json
-from pytest_pdfcmp._signature.snapshot import read_snapshot
+from pytest_pdfcmp._snapshot.snapshot import read_snapshot
 
 
 def test_compare_exits_0_for_same_1_for_different_and_2_for_trouble(project):

@@ -9,8 +9,8 @@ from helpers import approved, check, check_redacted, snapshot_of
 from producers import laid_out, signed, skip_without, typeset
 
 from pytest_pdfcmp import Region, compare, read_pdf
-from pytest_pdfcmp._signature.encoding import decode_problems
-from pytest_pdfcmp._signature.snapshot import read_snapshot
+from pytest_pdfcmp._snapshot.encoding import decode_problems
+from pytest_pdfcmp._snapshot.snapshot import read_snapshot
 
 KINDS = ("blank-page", "page-count", "contents-page", "leftover-page")
 

@@ -10,8 +10,8 @@ from pytest_pdfcmp._document.sheet import Sheet
 from pytest_pdfcmp._document.structure import DocumentPage
 from pytest_pdfcmp._document.values import Values
 from pytest_pdfcmp._model.elements import PageElements
-from pytest_pdfcmp._signature.encoding import decode_page
-from pytest_pdfcmp._signature.snapshot import read_snapshot
+from pytest_pdfcmp._snapshot.encoding import decode_page
+from pytest_pdfcmp._snapshot.snapshot import read_snapshot
 
 ITEMS = [["Rope", "700.11"], ["Twine", "512.37"]]
 NET = [*ITEMS, ["Net", "1,212.48"]]

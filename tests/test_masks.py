@@ -9,7 +9,7 @@ from helpers import DATA, message, rows
 from producers import signed, typeset
 
 from pytest_pdfcmp import compare
-from pytest_pdfcmp._signature.patterns import find_matches
+from pytest_pdfcmp._snapshot.patterns import find_matches
 
 DATE = r"\d+ [A-Z][a-z]+ 2026"
 

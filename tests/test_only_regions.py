@@ -18,7 +18,7 @@ from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.geometry import Box, maximal_empty_boxes, uncovered_parts
 from pytest_pdfcmp._model.options import Options, recorded_options
-from pytest_pdfcmp._signature.snapshot import read_snapshot, write_snapshot
+from pytest_pdfcmp._snapshot.snapshot import read_snapshot, write_snapshot
 
 WINDOW = Region.mm(20, 45, 85, 45, page=1)
 TOP = Region(60, 60, 240, 60)

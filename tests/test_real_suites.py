@@ -12,7 +12,7 @@ from documents import drawn, rewritten, showing, writing
 from helpers import DATA, snapshot_of
 from PIL import Image
 
-from pytest_pdfcmp._signature.snapshot import read_snapshot
+from pytest_pdfcmp._snapshot.snapshot import read_snapshot
 
 SITUATIONS = {
     "coverage": ("", "--cov=."),

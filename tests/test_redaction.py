@@ -19,8 +19,8 @@ from reportlab.graphics import renderPDF
 from reportlab.graphics.barcode import code128, createBarcodeDrawing
 
 from pytest_pdfcmp import Region, compare
-from pytest_pdfcmp._signature.redaction import unpack_lost
-from pytest_pdfcmp._signature.snapshot import read_snapshot
+from pytest_pdfcmp._snapshot.redaction import unpack_lost
+from pytest_pdfcmp._snapshot.snapshot import read_snapshot
 
 TOKEN, OTHER = "tok_7ZQ4XK91VB", "tok_M2HW85JD3C"
 MASK = {"ignore_text": r"tok_\w+"}

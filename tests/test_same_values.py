@@ -19,7 +19,7 @@ from pytest_pdfcmp._engine.checking import check_documents
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._signature.snapshot import read_snapshot
+from pytest_pdfcmp._snapshot.snapshot import read_snapshot
 
 MASK = {"ignore_text": r"\d+ [A-Z][a-z]+ 2026(?!, void)"}
 OLD, NEW = "1 May 2026", "28 September 2026"
@@ -30,7 +30,7 @@ from pytest_pdfcmp._engine import looking, tasks
 from pytest_pdfcmp._engine.shelf import SHELF
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._signature.snapshot import read_snapshot
+from pytest_pdfcmp._snapshot.snapshot import read_snapshot
 
 approval, pdf, masks = pickle.load(sys.stdin.buffer)
 snapshot, readings, try_readings = read_snapshot(approval.snapshot), [], looking.try_readings

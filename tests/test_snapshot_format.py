@@ -20,8 +20,8 @@ from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import Frame, Grid, Joint, Page, Signature, Span
 from pytest_pdfcmp._pdf.document import PdfFile
-from pytest_pdfcmp._signature.encoding import decode_page, decode_signature, encode_page
-from pytest_pdfcmp._signature.snapshot import Snapshot, read_snapshot, write_snapshot
+from pytest_pdfcmp._snapshot.encoding import decode_page, decode_signature, encode_page
+from pytest_pdfcmp._snapshot.snapshot import Snapshot, read_snapshot, write_snapshot
 
 AWKWARD = [
     "== end ==",

@@ -15,8 +15,8 @@ from reportlab.lib import colors
 from reportlab.platypus import Paragraph, Table
 
 from pytest_pdfcmp import compare, read_pdf
-from pytest_pdfcmp._signature.encoding import decode_page
-from pytest_pdfcmp._signature.snapshot import read_snapshot
+from pytest_pdfcmp._snapshot.encoding import decode_page
+from pytest_pdfcmp._snapshot.snapshot import read_snapshot
 
 CASES = [
     json.loads(line) for line in (DATA / "reading/manifest.jsonl").read_text(encoding="utf-8").splitlines()

@@ -20,9 +20,9 @@ from pytest_pdfcmp._model.changes import (
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Region, box_of, region_of, turned_on_page
-from pytest_pdfcmp._signature.encoding import decode_hashes
-from pytest_pdfcmp._signature.entries import StoredPage
-from pytest_pdfcmp._signature.hashes import look_similarity
+from pytest_pdfcmp._snapshot.encoding import decode_hashes
+from pytest_pdfcmp._snapshot.entries import StoredPage
+from pytest_pdfcmp._snapshot.hashes import look_similarity
 
 Entries = Mapping[int, StoredPage]
 

@@ -23,7 +23,7 @@ from pytest_pdfcmp._model.files import SNAPSHOT_SUFFIX, snapshot_digest
 from pytest_pdfcmp._model.options import TOLERANCES, Options, recorded_options
 from pytest_pdfcmp._report.folder import FILES
 from pytest_pdfcmp._report.progress import ProgressLine
-from pytest_pdfcmp._signature.snapshot import FIRST_REDACTED_FORMAT, Snapshot, read_snapshot
+from pytest_pdfcmp._snapshot.snapshot import FIRST_REDACTED_FORMAT, Snapshot, read_snapshot
 
 _Pair = tuple[PurePosixPath | None, PurePosixPath | None]
 

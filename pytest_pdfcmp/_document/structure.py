@@ -12,7 +12,7 @@ from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import Mark
 from pytest_pdfcmp._model.page import Joint, Span
-from pytest_pdfcmp._signature.tokens import tokens_of
+from pytest_pdfcmp._snapshot.tokens import tokens_of
 
 # The key of a run of leader dots, whatever its length.
 LEADER = "\0."

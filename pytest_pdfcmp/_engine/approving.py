@@ -9,8 +9,8 @@ from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.redaction.redacting import CannotRedact, redact
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.limits import MAX_KEPT_BYTES
-from pytest_pdfcmp._signature.entries import StoredPage
-from pytest_pdfcmp._signature.snapshot import write_snapshot
+from pytest_pdfcmp._snapshot.entries import StoredPage
+from pytest_pdfcmp._snapshot.snapshot import write_snapshot
 
 
 class Approval(NamedTuple):

@@ -19,8 +19,8 @@ from pytest_pdfcmp._model.content import Item, Target
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.options import TOLERANCES, Options
 from pytest_pdfcmp._model.page import rows_of
-from pytest_pdfcmp._signature.entries import StoredPage
-from pytest_pdfcmp._signature.snapshot import Snapshot
+from pytest_pdfcmp._snapshot.entries import StoredPage
+from pytest_pdfcmp._snapshot.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from pytest_pdfcmp._compare.match.document import PagePair
@@ -179,7 +179,7 @@ def _text_of(
     document: Document, judge: CloseJudge | TileJudge, numbers: Sequence[int], *, is_new: bool
 ) -> dict[int, PageElements]:
     """An entry that is at hand is far quicker to decode than its page is to read."""
-    from pytest_pdfcmp._signature.encoding import decode_page
+    from pytest_pdfcmp._snapshot.encoding import decode_page
 
     known = {n: PageElements(n, decode_page(document.known[n])) for n in numbers if n in document.known}
     return known | judge.elements([number for number in numbers if number not in known], is_new=is_new)

@@ -14,8 +14,8 @@ from pytest_pdfcmp._engine.revisions import without_revision
 from pytest_pdfcmp._engine.workers import Job
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._signature.entries import StoredPage
-from pytest_pdfcmp._signature.snapshot import Snapshot
+from pytest_pdfcmp._snapshot.entries import StoredPage
+from pytest_pdfcmp._snapshot.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from pytest_pdfcmp._compare.looks import Look, Sight

@@ -20,8 +20,8 @@ from pytest_pdfcmp._model.files import read_if_present
 from pytest_pdfcmp._model.limits import MAX_KEPT_BYTES
 from pytest_pdfcmp._model.options import MASK_OPTIONS, Options, pattern_text
 from pytest_pdfcmp._model.page import PLACEHOLDER
-from pytest_pdfcmp._signature.readable import item_lines
-from pytest_pdfcmp._signature.snapshot import (
+from pytest_pdfcmp._snapshot.readable import item_lines
+from pytest_pdfcmp._snapshot.snapshot import (
     FIRST_REDACTED_FORMAT,
     FORMAT,
     Snapshot,
@@ -207,7 +207,7 @@ class SnapshotJudge:
         if snapshot.format > 1 or not patterns or not pages:
             return []
         from pytest_pdfcmp._compare.tiles.format_1 import was_wider_in_format_1
-        from pytest_pdfcmp._signature.encoding import decode_page
+        from pytest_pdfcmp._snapshot.encoding import decode_page
 
         if not any(
             was_wider_in_format_1(decode_page(entry).spans, patterns)

@@ -14,8 +14,8 @@ from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._pdf.pixels import render_picture
 from pytest_pdfcmp._pdf.text_runs import Runs, boxes_of_runs
-from pytest_pdfcmp._signature.encoding import decode_page
-from pytest_pdfcmp._signature.entries import StoredPage
+from pytest_pdfcmp._snapshot.encoding import decode_page
+from pytest_pdfcmp._snapshot.entries import StoredPage
 
 # A report's pictures have 144 dpi, at which 6 pt text reads. A label gets more, and a poster less.
 PICTURE_SCALE, SMALL_PAGE_PIXELS, MAX_PICTURE_PIXELS = 2.0, 1_000_000, 17_000_000

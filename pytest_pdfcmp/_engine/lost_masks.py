@@ -12,8 +12,8 @@ from pytest_pdfcmp._model.geometry import box_of
 from pytest_pdfcmp._model.options import pattern_text
 from pytest_pdfcmp._model.page import PLACEHOLDER
 from pytest_pdfcmp._model.redaction import MaskMatch
-from pytest_pdfcmp._signature.mask_matches import matches_in_items
-from pytest_pdfcmp._signature.redaction import unpack_lost
+from pytest_pdfcmp._snapshot.mask_matches import matches_in_items
+from pytest_pdfcmp._snapshot.redaction import unpack_lost
 
 # As in a year or an id. Where its pattern still matches elsewhere, text with fewer is taken to be fixed.
 MIN_VARYING_DIGITS = 4

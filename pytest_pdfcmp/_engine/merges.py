@@ -13,7 +13,7 @@ from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.versions import Version, version_of
 from pytest_pdfcmp._model.changes import Change, Comparison
 from pytest_pdfcmp._model.errors import PdfcmpError
-from pytest_pdfcmp._signature.snapshot import read_snapshot
+from pytest_pdfcmp._snapshot.snapshot import read_snapshot
 
 
 class Parent(NamedTuple):

@@ -19,7 +19,7 @@ from pytest_pdfcmp._problems.lines import problems_by_line
 from pytest_pdfcmp._problems.links import dead_links
 from pytest_pdfcmp._problems.nearby import Nearby
 from pytest_pdfcmp._problems.page import is_visible, page_problems
-from pytest_pdfcmp._signature.signing import is_ignored
+from pytest_pdfcmp._snapshot.signing import is_ignored
 
 if TYPE_CHECKING:
     from pytest_pdfcmp._engine.reading import PageReading

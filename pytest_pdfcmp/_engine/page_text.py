@@ -12,10 +12,10 @@ from pytest_pdfcmp._pdf.appearances import Glyphs, glyphs_by_box
 from pytest_pdfcmp._pdf.document import OpenPage
 from pytest_pdfcmp._pdf.glyphs import read_glyphs
 from pytest_pdfcmp._pdf.objects import PageObjects, bounds_by_form
-from pytest_pdfcmp._signature.masks import Place
-from pytest_pdfcmp._signature.overprint import collisions
-from pytest_pdfcmp._signature.redaction import blank_glyphs
-from pytest_pdfcmp._signature.signing import MaskedText, masked_text
+from pytest_pdfcmp._snapshot.masks import Place
+from pytest_pdfcmp._snapshot.overprint import collisions
+from pytest_pdfcmp._snapshot.redaction import blank_glyphs
+from pytest_pdfcmp._snapshot.signing import MaskedText, masked_text
 
 
 class PageText:

@@ -11,7 +11,7 @@ from pytest_pdfcmp._pdf.document import OpenPage
 from pytest_pdfcmp._pdf.layer_copies import printing_layers
 from pytest_pdfcmp._pdf.objects import PageObject, PageObjects, read_objects
 from pytest_pdfcmp._pdf.printouts import digest_of_objects, print_differences
-from pytest_pdfcmp._signature.signing import is_ignored
+from pytest_pdfcmp._snapshot.signing import is_ignored
 
 
 def printout_facts(

@@ -13,7 +13,7 @@ from pytest_pdfcmp._model.claims import Claim, Rule
 from pytest_pdfcmp._model.geometry import box_of
 from pytest_pdfcmp._model.page import Clues
 from pytest_pdfcmp._problems.document import document_problems, item_problems
-from pytest_pdfcmp._signature.encoding import decode_problems
+from pytest_pdfcmp._snapshot.encoding import decode_problems
 
 # All that an entry of format 2 knows.
 _FORMAT_2_KINDS = ("overlap", "clipped", "off-page", "missing-glyph", "unembedded-font", "low-resolution")

@@ -12,8 +12,8 @@ from pytest_pdfcmp._engine.workers import WORKERS, Job, Result
 from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._signature.entries import StoredPage
-from pytest_pdfcmp._signature.snapshot import Snapshot
+from pytest_pdfcmp._snapshot.entries import StoredPage
+from pytest_pdfcmp._snapshot.snapshot import Snapshot
 
 Progress = Callable[[str, int, int], None]
 """Told a document's label, the pages read so far and the pages to read."""

@@ -36,10 +36,10 @@ from pytest_pdfcmp._pdf.press import page_facts
 from pytest_pdfcmp._pdf.printouts import digest_of_annotation, print_only_annotations
 from pytest_pdfcmp._pdf.structure import entry, listed
 from pytest_pdfcmp._problems.clues import page_clues
-from pytest_pdfcmp._signature.item_masks import masked_item
-from pytest_pdfcmp._signature.redaction import restored_items, turned
-from pytest_pdfcmp._signature.signing import MaskedText, is_ignored, masked_items, sign_page
-from pytest_pdfcmp._signature.spans import glyph_digest
+from pytest_pdfcmp._snapshot.item_masks import masked_item
+from pytest_pdfcmp._snapshot.redaction import restored_items, turned
+from pytest_pdfcmp._snapshot.signing import MaskedText, is_ignored, masked_items, sign_page
+from pytest_pdfcmp._snapshot.spans import glyph_digest
 
 # A page is read turned when so many of its glyphs, and this share of them, run in one other direction.
 MIN_TURNING_GLYPHS, MIN_TURNING_SHARE = 40, 2 / 3

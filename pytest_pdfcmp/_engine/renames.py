@@ -10,10 +10,10 @@ import numpy as np
 
 from pytest_pdfcmp._model.errors import DamagedSnapshot
 from pytest_pdfcmp._model.files import digest_of
-from pytest_pdfcmp._signature.encoding import decode_hashes
-from pytest_pdfcmp._signature.entries import StoredPage
-from pytest_pdfcmp._signature.hashes import look_similarity
-from pytest_pdfcmp._signature.snapshot import read_snapshot
+from pytest_pdfcmp._snapshot.encoding import decode_hashes
+from pytest_pdfcmp._snapshot.entries import StoredPage
+from pytest_pdfcmp._snapshot.hashes import look_similarity
+from pytest_pdfcmp._snapshot.snapshot import read_snapshot
 
 # Two invoices from one template share about half of their three-word sequences; an edited one keeps far more.
 MIN_SIMILARITY = 0.6

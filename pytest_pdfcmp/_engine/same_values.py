@@ -13,7 +13,7 @@ from pytest_pdfcmp._model.redaction import MaskedLines
 from pytest_pdfcmp._pdf.document import PdfFile
 from pytest_pdfcmp._pdf.text_runs import Runs
 from pytest_pdfcmp._pdf.value_edits import value_edit
-from pytest_pdfcmp._signature.patterns import find_matches
+from pytest_pdfcmp._snapshot.patterns import find_matches
 
 MAX_REMEMBERED = 1000
 

@@ -12,8 +12,8 @@ from pytest_pdfcmp._pdf import attachments, data, file_contents
 from pytest_pdfcmp._pdf.document import PdfFile
 from pytest_pdfcmp._pdf.facts import read_facts
 from pytest_pdfcmp._pdf.leftover_pages import count_leftover_pages
-from pytest_pdfcmp._signature.item_masks import masked_item
-from pytest_pdfcmp._signature.redaction import restored_items
+from pytest_pdfcmp._snapshot.item_masks import masked_item
+from pytest_pdfcmp._snapshot.redaction import restored_items
 
 
 def document_items(file: PdfFile, options: Options, *, as_format_1: bool, as_revision_1: bool) -> list[Item]:

@@ -12,7 +12,7 @@ from pytest_pdfcmp._engine.shelf import SHELF
 from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._signature.entries import StoredPage
+from pytest_pdfcmp._snapshot.entries import StoredPage
 
 if TYPE_CHECKING:
     from pytest_pdfcmp._compare.looks import Look, Sight
@@ -61,7 +61,7 @@ class PageRequest(NamedTuple):
     @contextmanager
     def read(self, turn: int = 0) -> "Iterator[PageReading]":
         from pytest_pdfcmp._engine.reading import page_reading
-        from pytest_pdfcmp._signature.redaction import unpack_lost
+        from pytest_pdfcmp._snapshot.redaction import unpack_lost
 
         options, as_format_1, lost = (
             self.file.options,
@@ -99,7 +99,7 @@ class Survey:
 def survey(request: FileRequest) -> Survey:
     from pytest_pdfcmp._engine.surveying import document_items, with_lost_items
     from pytest_pdfcmp._pdf.fingerprints import page_fingerprints
-    from pytest_pdfcmp._signature.redaction import unpack_lost
+    from pytest_pdfcmp._snapshot.redaction import unpack_lost
 
     with request.opened() as file:
         count, structure = len(file.document), file.structure
@@ -121,7 +121,7 @@ def read_revision_1_items(request: FileRequest) -> list[Item]:
 
 
 def read_entry(request: PageRequest) -> StoredPage:
-    from pytest_pdfcmp._signature.encoding import encode_page
+    from pytest_pdfcmp._snapshot.encoding import encode_page
 
     with request.read() as reading:
         return encode_page(reading.signature(), request.number, request.fingerprint)
@@ -130,7 +130,7 @@ def read_entry(request: PageRequest) -> StoredPage:
 def read_entry_and_plan(request: PageRequest) -> "tuple[StoredPage, PagePlan]":
     """Both from one reading of the page."""
     from pytest_pdfcmp._engine.redaction.finding import plan_page
-    from pytest_pdfcmp._signature.encoding import encode_page
+    from pytest_pdfcmp._snapshot.encoding import encode_page
 
     with request.read() as reading:
         plan = plan_page(reading, request.file.open(), request.file.options)
@@ -161,7 +161,7 @@ def try_pages(old: PageRequest, new: PageRequest, old_words: str) -> Trial:
         return None
 
     from pytest_pdfcmp._engine.same_values import SameValues
-    from pytest_pdfcmp._signature.redaction import unpack_lost
+    from pytest_pdfcmp._snapshot.redaction import unpack_lost
 
     # An entry is at hand only where the options are those that the page was approved with.
     lines = unpack_lost(old.lost, old.number).lines if runs and runs.unlike and old_words else None
@@ -191,7 +191,7 @@ def try_entries(
     from pytest_pdfcmp._compare.tiles.looking import look_at_tiles, stored_elements
     from pytest_pdfcmp._engine.reading import page_reading
     from pytest_pdfcmp._engine.revisions import is_revision_1
-    from pytest_pdfcmp._signature.encoding import encode_page
+    from pytest_pdfcmp._snapshot.encoding import encode_page
 
     options = request.file.options
     before = stored_elements(old, options, page_counts[0])
@@ -232,9 +232,9 @@ def draw_page(request: PageRequest) -> bytes:
 
 
 def find_mask_matches(request: PageRequest) -> "list[MaskMatch]":
-    from pytest_pdfcmp._signature.mask_matches import matches_in_items, matches_in_text
-    from pytest_pdfcmp._signature.redaction import unpack_lost
-    from pytest_pdfcmp._signature.signing import is_ignored
+    from pytest_pdfcmp._snapshot.mask_matches import matches_in_items, matches_in_text
+    from pytest_pdfcmp._snapshot.redaction import unpack_lost
+    from pytest_pdfcmp._snapshot.signing import is_ignored
 
     options = request.file.options
     with request.read() as reading:

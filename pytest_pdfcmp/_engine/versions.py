@@ -12,7 +12,7 @@ from pytest_pdfcmp._engine.reader import Progress, Reader
 from pytest_pdfcmp._engine.source import Source, spooled
 from pytest_pdfcmp._model.changes import Comparison
 from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._signature.snapshot import Snapshot
+from pytest_pdfcmp._snapshot.snapshot import Snapshot
 
 
 class Version(NamedTuple):

@@ -18,7 +18,7 @@ from pytest_pdfcmp._model.files import (
 from pytest_pdfcmp._report.choosing import Report
 from pytest_pdfcmp._report.folder import STORED_FILE
 from pytest_pdfcmp._report.records import Json
-from pytest_pdfcmp._signature.snapshot import read_snapshot
+from pytest_pdfcmp._snapshot.snapshot import read_snapshot
 
 
 class Acceptor:

@@ -9,9 +9,9 @@ from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.page import rows_of
 from pytest_pdfcmp._report.records import Json
-from pytest_pdfcmp._signature.encoding import decode_signature
-from pytest_pdfcmp._signature.readable import INDENT, item_lines, page_lines
-from pytest_pdfcmp._signature.snapshot import Snapshot
+from pytest_pdfcmp._snapshot.encoding import decode_signature
+from pytest_pdfcmp._snapshot.readable import INDENT, item_lines, page_lines
+from pytest_pdfcmp._snapshot.snapshot import Snapshot
 
 
 def text_lines(snapshot: Snapshot) -> Iterator[str]:

@@ -20,9 +20,9 @@ from pytest_pdfcmp._model.page import Frame, Page, Signature, Span
 from pytest_pdfcmp._report.crops import Crops, crops_of
 from pytest_pdfcmp._report.findings import changes_by_finding
 from pytest_pdfcmp._report.folder import FILES, Keep
-from pytest_pdfcmp._signature.encoding import decode_page, decode_signature
-from pytest_pdfcmp._signature.grids import darkness_of
-from pytest_pdfcmp._signature.readable import INDENT
+from pytest_pdfcmp._snapshot.encoding import decode_page, decode_signature
+from pytest_pdfcmp._snapshot.grids import darkness_of
+from pytest_pdfcmp._snapshot.readable import INDENT
 from pytest_pdfcmp._text.characters import UNSPACED
 
 MAX_ZOOMS = 3

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytest_pdfcmp._compare.match.sequences import in_order, unique_pairs
-from pytest_pdfcmp._signature.encoding import decode_hashes
-from pytest_pdfcmp._signature.entries import StoredPage
-from pytest_pdfcmp._signature.hashes import LOOK_BYTES, SLOTS
-from pytest_pdfcmp._signature.readable import INDENT
+from pytest_pdfcmp._snapshot.encoding import decode_hashes
+from pytest_pdfcmp._snapshot.entries import StoredPage
+from pytest_pdfcmp._snapshot.hashes import LOOK_BYTES, SLOTS
+from pytest_pdfcmp._snapshot.readable import INDENT
 
 # Two unlike pages in the same place are one changed page, not one removed and one inserted.
 PAIR_BONUS = 0.2

@@ -31,7 +31,7 @@ from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.claims import KeptValue
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.page import Joint
-from pytest_pdfcmp._signature.hashes import jaccard
+from pytest_pdfcmp._snapshot.hashes import jaccard
 
 # In em: how much the space at either end of a leader may change, as its dots keep to their grid.
 LEADER_SLACK = 1.5

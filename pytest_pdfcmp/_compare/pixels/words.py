@@ -29,7 +29,7 @@ from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box, Point
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE
 from pytest_pdfcmp._model.page import Span
-from pytest_pdfcmp._signature.grids import Outline, fill_outlines
+from pytest_pdfcmp._snapshot.grids import Outline, fill_outlines
 
 # A font that one side does not embed is drawn there in PDFium's stand-in, whose letters are only alike.
 STAND_IN = Rule(floor=24, share=0.4, reach=2, softening=3)

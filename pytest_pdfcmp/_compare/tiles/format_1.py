@@ -9,8 +9,8 @@ from pytest_pdfcmp._model.content import PIXEL_OFFSET, Picture
 from pytest_pdfcmp._model.geometry import Zoom
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE
 from pytest_pdfcmp._model.page import Joint, Signature, Span
-from pytest_pdfcmp._signature.grids import GRAPHICS_TILE
-from pytest_pdfcmp._signature.patterns import has_dot
+from pytest_pdfcmp._snapshot.grids import GRAPHICS_TILE
+from pytest_pdfcmp._snapshot.patterns import has_dot
 
 # In pixels. A picture's stored edges are rounded, and PDFium works in single precision.
 EDGE_ERROR = 0.002

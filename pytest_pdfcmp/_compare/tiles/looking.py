@@ -16,9 +16,9 @@ from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box, box_of
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE, Options
 from pytest_pdfcmp._model.page import PLACEHOLDER, Joint, Signature, Span
-from pytest_pdfcmp._signature.encoding import decode_page, decode_signature
-from pytest_pdfcmp._signature.entries import StoredPage
-from pytest_pdfcmp._signature.grids import MASK_MARGIN, darkness_of
+from pytest_pdfcmp._snapshot.encoding import decode_page, decode_signature
+from pytest_pdfcmp._snapshot.entries import StoredPage
+from pytest_pdfcmp._snapshot.grids import MASK_MARGIN, darkness_of
 
 # In points. An underline or a highlight reaches this far from its words.
 DECORATION_MARGIN = 3

@@ -27,8 +27,8 @@ from pytest_pdfcmp._pdf.redaction.pages import PageRedactor, PageTargets
 from pytest_pdfcmp._pdf.redaction.targets import CodeStandIn, Targets
 from pytest_pdfcmp._pdf.redaction.text_state import FontCache
 from pytest_pdfcmp._pdf.structure import entry
-from pytest_pdfcmp._signature.mask_matches import matches_in_items, matches_in_text
-from pytest_pdfcmp._signature.signing import is_ignored, masked_text
+from pytest_pdfcmp._snapshot.mask_matches import matches_in_items, matches_in_text
+from pytest_pdfcmp._snapshot.signing import is_ignored, masked_text
 
 _EVERYTHING = Options(ignore_text=(re.compile(".+", re.DOTALL),))
 

@@ -12,9 +12,9 @@ from pytest_pdfcmp._model.content import Glyph
 from pytest_pdfcmp._model.geometry import Box, turn
 from pytest_pdfcmp._model.redaction import Blank
 from pytest_pdfcmp._pdf.redaction.targets import Fate, PlacedGlyph
-from pytest_pdfcmp._signature.masks import glyphs_in
-from pytest_pdfcmp._signature.redaction import shape_of
-from pytest_pdfcmp._signature.signing import MaskedText
+from pytest_pdfcmp._snapshot.masks import glyphs_in
+from pytest_pdfcmp._snapshot.redaction import shape_of
+from pytest_pdfcmp._snapshot.signing import MaskedText
 from pytest_pdfcmp._text.accents import MAX_ACCENT_SHIFT
 from pytest_pdfcmp._text.records import MIN_GUTTER
 from pytest_pdfcmp._text.words import WORD_GAP_WITHOUT_SPACES

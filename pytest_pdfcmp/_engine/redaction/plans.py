@@ -9,7 +9,7 @@ from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.options import pattern_text
 from pytest_pdfcmp._model.redaction import Lost
-from pytest_pdfcmp._signature.item_masks import masked_string
+from pytest_pdfcmp._snapshot.item_masks import masked_string
 
 TOO_DAMAGED = "the file is too damaged to be written again"
 

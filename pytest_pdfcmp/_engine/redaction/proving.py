@@ -11,7 +11,7 @@ from pytest_pdfcmp._engine.redaction.plans import GlyphKey, Masker, PagePlan
 from pytest_pdfcmp._engine.tasks import PageRequest, try_pages
 from pytest_pdfcmp._model.content import Glyph
 from pytest_pdfcmp._pdf.redaction.errors import RedactionError
-from pytest_pdfcmp._signature.redaction import lost_items, pack_lost
+from pytest_pdfcmp._snapshot.redaction import lost_items, pack_lost
 
 # In points. A glyph behind a cut is placed by other arithmetic, in single precision.
 MAX_DRIFT = 0.02

@@ -19,7 +19,7 @@ from pytest_pdfcmp._model.errors import UnreadablePdf
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE
 from pytest_pdfcmp._model.page import PLACEHOLDER
 from pytest_pdfcmp._model.redaction import Lost, MaskMatch, Redaction
-from pytest_pdfcmp._signature.redaction import lost_items, pack_lost
+from pytest_pdfcmp._snapshot.redaction import lost_items, pack_lost
 
 # In characters. A shorter value, such as a year, stands in any file by chance.
 MIN_TELLING_LENGTH = 8

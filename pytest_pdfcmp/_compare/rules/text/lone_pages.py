@@ -14,9 +14,9 @@ from pytest_pdfcmp._model.claims import Claim, Rule
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.page import Signature
-from pytest_pdfcmp._signature.encoding import decode_signature
-from pytest_pdfcmp._signature.entries import StoredPage
-from pytest_pdfcmp._signature.grids import darkness_of
+from pytest_pdfcmp._snapshot.encoding import decode_signature
+from pytest_pdfcmp._snapshot.entries import StoredPage
+from pytest_pdfcmp._snapshot.grids import darkness_of
 
 
 def page_claims(page: DocumentPage, match: Match, copies: Copies) -> Iterator[Claim]:

@@ -14,8 +14,8 @@ from pytest_pdfcmp._model.errors import DamagedSnapshot, NewerSnapshot
 from pytest_pdfcmp._model.escaping import printable, shortened
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.redaction import Redaction
-from pytest_pdfcmp._signature.entries import StoredPage, decode_items, pack_record
-from pytest_pdfcmp._signature.readable import item_lines, page_lines
+from pytest_pdfcmp._snapshot.entries import StoredPage, decode_items, pack_record
+from pytest_pdfcmp._snapshot.readable import item_lines, page_lines
 
 FORMAT = 3
 # Before it, approved PDFs were kept whole.
@@ -266,7 +266,7 @@ def _read_page(number: int, lines: list[str], signature: list[str], *, is_curren
         raise DamagedSnapshot(f"is damaged: the signature of page {number} is incomplete", number)
     page = StoredPage(number, lines=tuple(lines), is_current=is_current, **values)
     if seal != _seal([*lines, *fields]):
-        from pytest_pdfcmp._signature.encoding import decode_signature
+        from pytest_pdfcmp._snapshot.encoding import decode_signature
 
         signed = decode_signature(page)
         approved = {*page_lines(signed.page), *signed.summary}

@@ -10,7 +10,7 @@ from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.content import Font, Glyph, Item, Style
 from pytest_pdfcmp._model.geometry import Box, turn, turned_on_page
 from pytest_pdfcmp._model.redaction import Blank, ItemGroup, Lost, MaskedLines, MaskMatch
-from pytest_pdfcmp._signature.entries import (
+from pytest_pdfcmp._snapshot.entries import (
     as_box,
     as_item,
     as_number,

@@ -10,7 +10,7 @@ import numpy as np
 
 from pytest_pdfcmp._model.content import Font, Picture
 from pytest_pdfcmp._model.page import Clues, Frame, Grid, Joint, Page, PageProblem, Signature, Span
-from pytest_pdfcmp._signature.entries import (
+from pytest_pdfcmp._snapshot.entries import (
     StoredPage,
     as_box,
     as_item,
@@ -22,8 +22,8 @@ from pytest_pdfcmp._signature.entries import (
     unpack,
     unpack_record,
 )
-from pytest_pdfcmp._signature.hashes import LOOK_BYTES, SLOTS
-from pytest_pdfcmp._signature.readable import page_lines
+from pytest_pdfcmp._snapshot.hashes import LOOK_BYTES, SLOTS
+from pytest_pdfcmp._snapshot.readable import page_lines
 
 # A limit on what a snapshot may claim, above anything that is ever written.
 MAX_TILES = 250_000

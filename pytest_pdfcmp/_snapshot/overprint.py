@@ -12,7 +12,7 @@ from operator import itemgetter
 import numpy as np
 
 from pytest_pdfcmp._model.content import Glyph, PageContent
-from pytest_pdfcmp._signature.masks import Patterns, Place, glyphs_in, masked_glyphs
+from pytest_pdfcmp._snapshot.masks import Patterns, Place, glyphs_in, masked_glyphs
 from pytest_pdfcmp._text.rebuild import rebuild_text
 from pytest_pdfcmp._text.records import MIN_GUTTER
 from pytest_pdfcmp._text.runs import MAX_WOBBLE, MIN_COLLISIONS

@@ -15,7 +15,7 @@ from pytest_pdfcmp._model.content import Item, Style
 from pytest_pdfcmp._model.errors import DamagedSnapshot
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box
-from pytest_pdfcmp._signature.item_masks import with_stable_name
+from pytest_pdfcmp._snapshot.item_masks import with_stable_name
 
 # A limit on what a snapshot may claim, above anything that is ever written.
 MAX_RECORD_BYTES = 64_000_000

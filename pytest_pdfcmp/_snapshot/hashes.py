@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from pytest_pdfcmp._model.page import Grid
-from pytest_pdfcmp._signature.grids import darkness_of
+from pytest_pdfcmp._snapshot.grids import darkness_of
 
 SLOTS = 128
 SHINGLE_WORDS = 3

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.options import Options, pattern_text
 from pytest_pdfcmp._model.redaction import MaskMatch
-from pytest_pdfcmp._signature.item_masks import masked_item
-from pytest_pdfcmp._signature.masks import masked_glyphs
-from pytest_pdfcmp._signature.signing import MaskedText
-from pytest_pdfcmp._signature.spans import spans_of
+from pytest_pdfcmp._snapshot.item_masks import masked_item
+from pytest_pdfcmp._snapshot.masks import masked_glyphs
+from pytest_pdfcmp._snapshot.signing import MaskedText
+from pytest_pdfcmp._snapshot.spans import spans_of
 
 
 def matches_in_text(text: MaskedText, options: Options) -> Iterator[MaskMatch]:

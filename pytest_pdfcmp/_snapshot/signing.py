@@ -9,12 +9,12 @@ from pytest_pdfcmp._model.geometry import Box, Point
 from pytest_pdfcmp._model.marks import Mark
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import PLACEHOLDER, Clues, Page, PageProblem, Signature, Span
-from pytest_pdfcmp._signature import grids, hashes, masks
-from pytest_pdfcmp._signature.item_masks import masked_item
-from pytest_pdfcmp._signature.overprint import parted_from_overprint
-from pytest_pdfcmp._signature.readable import look_lines, summary_lines
-from pytest_pdfcmp._signature.spans import spans_of
-from pytest_pdfcmp._signature.tokens import tokens_of
+from pytest_pdfcmp._snapshot import grids, hashes, masks
+from pytest_pdfcmp._snapshot.item_masks import masked_item
+from pytest_pdfcmp._snapshot.overprint import parted_from_overprint
+from pytest_pdfcmp._snapshot.readable import look_lines, summary_lines
+from pytest_pdfcmp._snapshot.spans import spans_of
+from pytest_pdfcmp._snapshot.tokens import tokens_of
 from pytest_pdfcmp._text.rebuild import rebuild_text
 from pytest_pdfcmp._text.records import TextRow
 
