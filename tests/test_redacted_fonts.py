@@ -22,11 +22,11 @@ from producers import CHROMIUM, LIBREOFFICE, PANGO, converted, laid_out, printed
 from reportlab.pdfbase import pdfmetrics, ttfonts
 
 from pytest_pdfcmp import compare
+from pytest_pdfcmp._pdf.font_samples import _kind, _sample
 from pytest_pdfcmp._pdf.redaction.errors import RedactionError
 from pytest_pdfcmp._pdf.redaction.font_metrics import FontMetrics
 from pytest_pdfcmp._pdf.redaction.font_pruning import FontUsage, prune_fonts
 from pytest_pdfcmp._pdf.redaction.to_unicode import ToUnicode
-from pytest_pdfcmp._pdf.specimens import _kind, _specimen
 from pytest_pdfcmp._pdf.structure import reachable, stream_bytes
 
 HELVETICA = "/Subtype /Type1 /BaseFont /Helvetica"
@@ -213,7 +213,7 @@ def saved(pdf):
 
 
 def has_ink(font, code):
-    return min(_specimen(font, [code])[0]) < 255
+    return min(_sample(font, [code])[0]) < 255
 
 
 def everything_in(font):
@@ -240,7 +240,7 @@ def test_remaining_codes_draw_and_read_as_before(producer):
     whole, (before,) = without_first_page(made(producer), prune=False)
     pruned, (after,) = without_first_page(made(producer))
     assert _kind(after.font) == _kind(before.font)
-    assert _specimen(after.font, sorted(after.used)) == _specimen(before.font, sorted(before.used))
+    assert _sample(after.font, sorted(after.used)) == _sample(before.font, sorted(before.used))
     assert not compare(saved(pruned), saved(whole)).changes
 
 
@@ -253,7 +253,7 @@ def test_cut_codes_have_no_text_width_or_glyph_of_their_own(producer):
     assert not set(TOKEN) & set(texts.values())
     widths = {code.width for code in FontMetrics(after.font).codes(b"".join(after.unused))}
     assert len(widths - {0}) <= 1  # The font's default.
-    shapes = [{_specimen(usage.font, [code])[0] for code in usage.unused} for usage in (before, after)]
+    shapes = [{_sample(usage.font, [code])[0] for code in usage.unused} for usage in (before, after)]
     # The e may stay, as a part of é.
     assert len(shapes[0] & shapes[1]) <= 1
 
@@ -326,10 +326,10 @@ def test_cff_keeps_the_parts_of_an_accented_glyph_and_only_their_subroutines(is_
     data = TTFont(io.BytesIO(data)).reader["CFF "] if is_bare else data
     pdf = pikepdf.new()
     font = embedding(pdf, pdf.make_stream(data))
-    before = _specimen(font, [b"\xc1"])
+    before = _sample(font, [b"\xc1"])
     assert has_ink(font, b"\xc1")
     assert prune_fonts(pdf, [FontUsage(font, {b"B"}, {b"\xc1"})]) == []
-    assert _specimen(font, [b"\xc1"]) == before
+    assert _sample(font, [b"\xc1"]) == before
     assert not has_ink(font, b"B")
     assert (12345).to_bytes(2) in data
     assert (12345).to_bytes(2) not in font.FontDescriptor.FontFile3.read_bytes()
@@ -347,9 +347,9 @@ def test_fonts_that_share_a_program_get_one_copy_with_the_glyphs_of_both():
     pdf = pikepdf.new()
     program = vera(pdf)
     cut, uncut, left_out = (embedding(pdf, program, TRUETYPE, "/FontFile2") for _ in range(3))
-    before = [_specimen(font, [b"B", b"\x80"]) for font in (uncut, left_out)]
+    before = [_sample(font, [b"B", b"\x80"]) for font in (uncut, left_out)]
     prune_fonts(pdf, [FontUsage(cut, {b"B", b"Z"}, {b"A"}), FontUsage(uncut, (), {b"B", b"\x80"})])
-    assert [_specimen(font, [b"B", b"\x80"]) for font in (uncut, left_out)] == before
+    assert [_sample(font, [b"B", b"\x80"]) for font in (uncut, left_out)] == before
     copy = cut.FontDescriptor.FontFile2
     assert copy.objgen == uncut.FontDescriptor.FontFile2.objgen != program.objgen
     assert set(map(chr, TTFont(io.BytesIO(copy.read_bytes())).getBestCmap())) == set(" AB€")
@@ -365,9 +365,9 @@ def test_glyph_stays_for_another_code_that_finds_it_by_name():
     program.save(output)
     font.FontDescriptor.FontFile2.write(output.getvalue())
     font.Encoding = pikepdf.Object.parse(b"<< /Differences [65 /Z /Z /Q] >>")
-    before = _specimen(font, [b"B"])
+    before = _sample(font, [b"B"])
     prune_fonts(pdf, [FontUsage(font, {b"A", b"C"}, {b"B"})])
-    assert _specimen(font, [b"B"]) == before
+    assert _sample(font, [b"B"]) == before
     assert list(font.Encoding.Differences) == [66, "/Z"]
 
 
@@ -383,9 +383,9 @@ def test_type_3_font_loses_procedures_and_their_pictures():
         font.CharProcs[name] = pdf.make_stream(f"600 0 d0 {name} Do".encode())
         picture = pdf.make_stream(b"0 0 500 500 re f", Subtype=pikepdf.Name.Form, BBox=[0, 0, 500, 500])
         font.Resources.XObject[name] = picture
-    before = _specimen(font, [b"\2"])
+    before = _sample(font, [b"\2"])
     prune_fonts(pdf, [FontUsage(font, {b"\1"}, {b"\2"})])
-    assert _specimen(font, [b"\2"]) == before
+    assert _sample(font, [b"\2"]) == before
     assert has_ink(font, b"\2")
     assert b"/Z" not in b"".join(everything_in(font))
     assert list(font.Widths) == [600]
@@ -398,9 +398,9 @@ def test_embedded_cmap_and_glyph_map_lose_the_cut_codes():
     font.Encoding = pdf.make_stream(MIXED_CMAP)
     font.DescendantFonts[0].FontDescriptor = pikepdf.Dictionary(Flags=4, FontFile2=vera(pdf))
     font.DescendantFonts[0].CIDToGIDMap = pdf.make_stream(b"\0\0\0$\0%\0&\0'\0(")
-    before = _specimen(font, [b"B"])
+    before = _sample(font, [b"B"])
     prune_fonts(pdf, [FontUsage(font, {b"A", b"\x80\x01"}, {b"B"})])
-    assert _specimen(font, [b"B"]) == before
+    assert _sample(font, [b"B"]) == before
     assert font.Encoding.read_bytes().endswith(b"endcodespacerange\n1 begincidchar\n<42> 2\nendcidchar\n")
     assert font.DescendantFonts[0].CIDToGIDMap.read_bytes() == b"\0\0\0\0\0%"
     assert font.DescendantFonts[0].W.unparse() == b"[ 2 [ 400 ] ]"

@@ -27,7 +27,7 @@ PAGES = 6
 COUNTING = """
 import pickle, sys
 from pytest_pdfcmp._engine import looking, tasks
-from pytest_pdfcmp._engine.shelf import SHELF
+from pytest_pdfcmp._engine.open_files import OPEN_FILES
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._snapshot.snapshot import read_snapshot
@@ -36,7 +36,7 @@ approval, pdf, masks = pickle.load(sys.stdin.buffer)
 snapshot, readings, try_readings = read_snapshot(approval.snapshot), [], looking.try_readings
 looking.try_readings = lambda *pages, **rest: readings.append(1) or try_readings(*pages, **rest)
 with spooled(approval.redacted_pdf) as old, spooled(pdf) as new:
-    SHELF.restock([], {"old": old.file, "new": new.file})
+    OPEN_FILES.update([], {"old": old.file, "new": new.file})
     for page in snapshot.pages:
         lost = snapshot.redaction.pages[page.number]
         before = tasks.PageRequest(tasks.FileRequest("old", Options()), page.number, "a", lost)

@@ -32,7 +32,7 @@ from pytest_pdfcmp._pdf.outlines import font_outlines
 from pytest_pdfcmp._pdf.page_copies import annotations_alone
 from pytest_pdfcmp._pdf.page_labels import page_label
 from pytest_pdfcmp._pdf.pixels import mend_quirks, render_layers
-from pytest_pdfcmp._pdf.press import page_facts
+from pytest_pdfcmp._pdf.print_facts import page_facts
 from pytest_pdfcmp._pdf.printouts import digest_of_annotation, print_only_annotations
 from pytest_pdfcmp._pdf.structure import entry, listed
 from pytest_pdfcmp._problems.clues import page_clues

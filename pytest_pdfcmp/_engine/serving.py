@@ -14,8 +14,8 @@ from typing import IO
 
 import psutil
 
+from pytest_pdfcmp._engine.open_files import OPEN_FILES
 from pytest_pdfcmp._engine.protocol import OVER_MEMORY_LIMIT_STATUS, READY, Answer, Request
-from pytest_pdfcmp._engine.shelf import SHELF
 from pytest_pdfcmp._model import limits
 from pytest_pdfcmp._model.errors import PdfcmpError, WorkerFailure
 
@@ -61,7 +61,7 @@ def _outcome(delivery: _Delivery) -> bytes:
         return pickle.dumps(delivery)
     request, files = delivery
     try:
-        SHELF.restock(request.wanted, files)
+        OPEN_FILES.update(request.wanted, files)
         return pickle.dumps(pickle.loads(request.job)())
     except (PdfcmpError, MemoryError) as error:
         return pickle.dumps(error)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from pytest_pdfcmp._engine.shelf import SHELF
+from pytest_pdfcmp._engine.open_files import OPEN_FILES
 from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.options import Options
@@ -37,7 +37,7 @@ class FileRequest(NamedTuple):
     """Packed: what a redacted PDF has lost as a whole."""
 
     def open(self) -> "PdfFile":
-        return SHELF.open(self.sha256, self.options.password)
+        return OPEN_FILES.open(self.sha256, self.options.password)
 
     @contextmanager
     def opened(self) -> "Iterator[PdfFile]":

@@ -17,9 +17,9 @@ import pikepdf
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._pdf.document import PdfFile
 from pytest_pdfcmp._pdf.fingerprints import GraphHasher
+from pytest_pdfcmp._pdf.font_samples import codes_in, draw_alike
 from pytest_pdfcmp._pdf.objects import PageObjects
 from pytest_pdfcmp._pdf.redaction.text_cuts import STAND_IN_SHOW
-from pytest_pdfcmp._pdf.specimens import codes_in, draw_alike
 from pytest_pdfcmp._pdf.structure import entries, entry, inherited, listed, text_of
 
 _LITERAL = rb"\((?:[^\\()]++|\\.|\((?:[^\\()]++|\\.)*+\))*+\)"

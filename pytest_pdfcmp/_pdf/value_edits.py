@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import pikepdf
 
 from pytest_pdfcmp._pdf.document import Matrix, PdfFile
+from pytest_pdfcmp._pdf.font_samples import draw_alike
 from pytest_pdfcmp._pdf.redaction.edits import Resources
 from pytest_pdfcmp._pdf.redaction.errors import RedactionError
 from pytest_pdfcmp._pdf.redaction.instructions import PAINTS, PATH_SEGMENTS, Instruction, numbers
 from pytest_pdfcmp._pdf.redaction.text_cuts import STAND_IN_FONT, TextStyle
 from pytest_pdfcmp._pdf.redaction.text_state import FontCache, Handlers, TextInterpreter, name_in
 from pytest_pdfcmp._pdf.redaction.to_unicode import ToUnicode
-from pytest_pdfcmp._pdf.specimens import draw_alike
 from pytest_pdfcmp._pdf.structure import entry, stream_bytes
 from pytest_pdfcmp._pdf.text_runs import Runs, is_same_font
 

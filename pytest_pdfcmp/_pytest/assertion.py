@@ -29,12 +29,12 @@ from pytest_pdfcmp._model.files import (
 from pytest_pdfcmp._model.options import OptionArguments, Options, hide_password
 from pytest_pdfcmp._pytest import internals
 from pytest_pdfcmp._pytest.commands import failure_id, report_command, update_command
+from pytest_pdfcmp._pytest.held_pdfs import HeldPdfs
 from pytest_pdfcmp._pytest.names import Slots, format_1_owner_name, owner_name, owner_of
-from pytest_pdfcmp._pytest.parking import ParkedPdfs
+from pytest_pdfcmp._pytest.report_data import ReportData
 from pytest_pdfcmp._pytest.settings import DEFAULTS, kept_pdfs, relative
 from pytest_pdfcmp._pytest.store import Store
 from pytest_pdfcmp._pytest.summary import Notice
-from pytest_pdfcmp._pytest.tidings import Tidings
 from pytest_pdfcmp._pytest.unused import UnusedSnapshots
 
 MAX_NAMED_SNAPSHOTS = 3
@@ -86,9 +86,9 @@ class PdfAssertion:
             names.append(older)
         self.slots = Slots(names, exists=lambda stem: store.path(stem).exists())
         self.used: list[Path] = []
-        self.tidings = Tidings()
+        self.report_data = ReportData()
         self.mismatches: list[Mismatch] = []
-        self.parked = ParkedPdfs()
+        self.held_pdfs = HeldPdfs()
         self.has_stopped = False
         """Whether a phase of the test failed or was skipped."""
         self._deferred: list[_Deferred] = []
@@ -133,11 +133,11 @@ class PdfAssertion:
 
     def forget_mismatches(self) -> None:
         self.mismatches.clear()
-        self.parked.close()
+        self.held_pdfs.close()
 
     def undo_updates(self) -> None:
         """For a test that turned out to be an expected failure only after its assertions."""
-        self.tidings.approved.clear()
+        self.report_data.approved.clear()
         while self._restorers:
             self._restorers.pop()()
 
@@ -177,7 +177,7 @@ class PdfAssertion:
         actual = Reader(files.enter_context(spooled(pdf)), options, may_be_kept=keeps_pdfs)
         judge = SnapshotJudge(actual, self._kept, files, keeps_pdfs=keeps_pdfs)
         judgement = judge.judge(path, stored, lambda: self._unused.left_behind(self.item.path, path))
-        self.tidings.judged.append(str(path))
+        self.report_data.judged.append(str(path))
 
         matches = judgement.comparison.matches
         may_update = (
@@ -198,7 +198,7 @@ class PdfAssertion:
             return None
         # A full disk must not hide the mismatch. The summary will say that the report lacks it.
         with suppress(OSError):
-            self.parked.park(judge.readers(judgement))
+            self.held_pdfs.hold(judge.readers(judgement))
         self._lacks_a_snapshot |= stored is None
         describe = partial(self._mismatch, path, stored, judge, judgement, actual)
         if not self._runs_on(is_new=stored is None):
@@ -220,7 +220,7 @@ class PdfAssertion:
     def _move_pdf(self, path: Path, pdf: Path) -> None:
         self._back_up(path)
         with self._kept.replacing(path, pdf.read_bytes()):
-            self.tidings.notices.append((Notice.KEPT, str(self._kept.path(path))))
+            self.report_data.notices.append((Notice.KEPT, str(self._kept.path(path))))
 
     def _notice_misplaced_pdf(self, pdf: Path) -> None:
         if _HAS_NOTICED_MOVE not in self._config.stash:
@@ -229,7 +229,7 @@ class PdfAssertion:
                 f"Approved PDFs such as {relative(pdf, self._config.rootpath)} are not where"
                 " pdfcmp_approved_dir now puts them. --snapshot-update moves them."
             )
-            self.tidings.notices.append((Notice.TROUBLE, text))
+            self.report_data.notices.append((Notice.TROUBLE, text))
 
     def _update(
         self, path: Path, stored: bytes | None, judge: SnapshotJudge, judgement: Judgement, actual: Reader
@@ -245,7 +245,7 @@ class PdfAssertion:
         ):
             self._store.write(path.stem, approval.snapshot)
         if not judgement.comparison.matches:
-            self.tidings.approved.append(
+            self.report_data.approved.append(
                 approval_record(
                     self.item.nodeid,
                     judgement.comparison,
@@ -253,7 +253,7 @@ class PdfAssertion:
                     is_new=stored is None and not judgement.former,
                 )
             )
-        notices = self.tidings.notices
+        notices = self.report_data.notices
         for mask in varying_masks(judgement.comparison):
             notices.append(
                 (Notice.TROUBLE, f"{self.item.nodeid} was approved, though {describe_loss(mask)}.")
@@ -270,20 +270,20 @@ class PdfAssertion:
     ) -> None:
         snapshot = judgement.snapshot
         if snapshot and snapshot.format == 1:
-            self.tidings.notices.append((Notice.FORMAT_1, path.name))
+            self.report_data.notices.append((Notice.FORMAT_1, path.name))
         elif snapshot and snapshot.why_no_pdf and judge.will_keep_pdf:
-            self.tidings.notices.append((Notice.NOT_REDACTED, f"{path.name}: {snapshot.why_no_pdf}"))
+            self.report_data.notices.append((Notice.NOT_REDACTED, f"{path.name}: {snapshot.why_no_pdf}"))
         elif snapshot and not snapshot.pdf_digest and self._config.getini("pdfcmp_keep_pdf"):
-            self.tidings.notices.append(
+            self.report_data.notices.append(
                 (Notice.NO_PDF if judge.will_keep_pdf else Notice.TOO_LARGE, path.name)
             )
         elif snapshot and not judgement.approved and is_revision_1(snapshot.items):
-            self.tidings.notices.append((Notice.FEWER_FACTS, path.name))
+            self.report_data.notices.append((Notice.FEWER_FACTS, path.name))
         elif snapshot and judgement.approved and judgement.is_outdated:
             if holds_masked_values(snapshot):
-                self.tidings.notices.append((Notice.HOLDS_MASKED_VALUES, path.name))
+                self.report_data.notices.append((Notice.HOLDS_MASKED_VALUES, path.name))
             elif has_other_masks(snapshot, options):
-                self.tidings.notices.append((Notice.OTHER_MASKS, path.name))
+                self.report_data.notices.append((Notice.OTHER_MASKS, path.name))
 
     def _mismatch(
         self,

@@ -9,9 +9,9 @@ from typing import Any
 import pytest
 
 from pytest_pdfcmp._model.escaping import printable
+from pytest_pdfcmp._pytest.report_data import ReportData
 from pytest_pdfcmp._pytest.settings import relative, report_folder
 from pytest_pdfcmp._pytest.summary import Notice, approval_lines, cause_lines, notice_lines
-from pytest_pdfcmp._pytest.tidings import Tidings
 from pytest_pdfcmp._pytest.unused import UnusedSnapshots
 from pytest_pdfcmp._report.folder import INDEX, reported_failures, update_report
 from pytest_pdfcmp._report.records import Json, with_causes, worst_first
@@ -21,7 +21,7 @@ _OUTPUT_KEY = "pdfcmp_gone_tests"
 
 
 class Reporting:
-    """Gathers every test's tidings, and writes the report and the summary."""
+    """Gathers every test's data, and writes the report and the summary."""
 
     def __init__(self, config: pytest.Config, spool: Spool, unused: UnusedSnapshots) -> None:
         self.config, self._spool, self._unused = config, spool, unused
@@ -41,22 +41,22 @@ class Reporting:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "call" and report.passed and not hasattr(report, "context"):
             self._settled_tests.add(report.nodeid)
-        tidings = None if self._is_worker else Tidings.of(report)
-        if not tidings:
+        report_data = None if self._is_worker else ReportData.of(report)
+        if not report_data:
             return
-        self._judged.update(relative(Path(path), self.config.rootpath) for path in tidings.judged)
-        self._approved += tidings.approved
-        self._notices += tidings.notices
+        self._judged.update(relative(Path(path), self.config.rootpath) for path in report_data.judged)
+        self._approved += report_data.approved
+        self._notices += report_data.notices
         colors: dict[str, str] = {}
         # An attempt that will be run again has the outcome "rerun".
-        for failure in tidings.failures if report.failed else ():
+        for failure in report_data.failures if report.failed else ():
             lines = zip(failure["message"].split("\n"), failure.pop("colored"), strict=True)
             colors |= {plain.strip(): colored.strip() for plain, colored in lines}
             self._failures[failure["snapshot"]] = failure
-        if tidings.failures:
+        if report_data.failures:
             self._failed_reports.append((report, colors))
-            tidings.failures = []
-            tidings.attach(report)
+            report_data.failures = []
+            report_data.attach(report)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:

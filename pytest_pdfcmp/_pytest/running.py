@@ -7,8 +7,8 @@ from typing import IO, TYPE_CHECKING
 
 import pytest
 
+from pytest_pdfcmp._pytest.report_data import ReportData, attach_files, take_files
 from pytest_pdfcmp._pytest.summary import Notice
-from pytest_pdfcmp._pytest.tidings import Tidings, attach_files, take_files
 from pytest_pdfcmp._report.spool import Spool
 
 if TYPE_CHECKING:
@@ -73,21 +73,21 @@ class Running:
         assertion = self.assertions.get(item.nodeid)
         if not assertion:
             if call.when == "teardown" and "assert_pdf_matches" not in getattr(item, "fixturenames", ()):
-                Tidings(lists_all_used=True).attach(report)
+                ReportData(lists_all_used=True).attach(report)
             return report
         assertion.has_stopped |= not report.passed
         if hasattr(report, "wasxfail"):
             assertion.undo_updates()
-        tidings, assertion.tidings = assertion.tidings, Tidings()
+        report_data, assertion.report_data = assertion.report_data, ReportData()
         if report.failed and assertion.mismatches:
-            self._add_failures(assertion, report, tidings, call.excinfo.value if call.excinfo else None)
+            self._add_failures(assertion, report, report_data, call.excinfo.value if call.excinfo else None)
         if call.when == "teardown":
-            tidings.used = list(map(str, assertion.used))
+            report_data.used = list(map(str, assertion.used))
             # If no assertion was seen, they may have been made in a process that a runner forked.
-            tidings.lists_all_used = bool(assertion.used)
+            report_data.lists_all_used = bool(assertion.used)
             assertion.forget_mismatches()
             del self.assertions[item.nodeid]
-        tidings.attach(report)
+        report_data.attach(report)
         return report
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -95,9 +95,9 @@ class Running:
         assertion = self.assertions.get(report.nodeid)
         if assertion and report.failed and assertion.mismatches:
             # Another plugin failed the test after the report was made.
-            tidings = Tidings.of(report) or Tidings()
-            self._add_failures(assertion, report, tidings, None)
-            tidings.attach(report)
+            report_data = ReportData.of(report) or ReportData()
+            self._add_failures(assertion, report, report_data, None)
+            report_data.attach(report)
         if assertion and hasattr(report, "context") and not assertion.counts_own_subtests:
             assertion.slots.end_subtest(is_whole=report.passed)
         if self._reporting_process == os.getpid():
@@ -112,10 +112,10 @@ class Running:
         self,
         assertion: "PdfAssertion",
         report: pytest.TestReport,
-        tidings: Tidings,
+        report_data: ReportData,
         error: BaseException | None,
     ) -> None:
-        from pytest_pdfcmp._pytest.evidence import failure_record
+        from pytest_pdfcmp._pytest.failure_records import failure_record
 
         files = take_files(report)
 
@@ -128,10 +128,10 @@ class Running:
         for mismatch in _failing(assertion.mismatches, report, error):
             assertion.mismatches.remove(mismatch)
             try:
-                with assertion.parked.reopened(mismatch.judge.readers(mismatch.judgement)):
-                    tidings.failures.append(failure_record(assertion, mismatch, keep))
+                with assertion.held_pdfs.reopened(mismatch.judge.readers(mismatch.judgement)):
+                    report_data.failures.append(failure_record(assertion, mismatch, keep))
             except Exception as trouble:
-                tidings.notices.append(
+                report_data.notices.append(
                     (Notice.TROUBLE, f"{report.nodeid} is missing from the PDF report: {trouble!r}")
                 )
         attach_files(report, files)

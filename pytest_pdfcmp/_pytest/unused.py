@@ -17,8 +17,8 @@ import pytest
 from pytest_pdfcmp._model.files import SNAPSHOT_SUFFIX, STAGING_FOLDERS
 from pytest_pdfcmp._pytest import store
 from pytest_pdfcmp._pytest.names import format_1_owner_name, owner_name, owner_of, safe_owner, snapshot_folder
+from pytest_pdfcmp._pytest.report_data import ReportData
 from pytest_pdfcmp._pytest.settings import kept_pdfs
-from pytest_pdfcmp._pytest.tidings import Tidings
 
 # In seconds. A half-written file this old was left by a run that was killed.
 STALE_AGE = 600
@@ -132,9 +132,9 @@ class UnusedSnapshots:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         # Only the process that ran a test knows which snapshots it used, and that may be another.
-        if tidings := Tidings.of(report):
-            self.used.update(map(Path, tidings.used))
-            if tidings.lists_all_used:
+        if report_data := ReportData.of(report):
+            self.used.update(map(Path, report_data.used))
+            if report_data.lists_all_used:
                 self._accounted_for.add(report.nodeid)
         is_clean = report.passed and not hasattr(report, "wasxfail")
         if report.when == "setup":

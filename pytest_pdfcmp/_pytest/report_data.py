@@ -9,11 +9,11 @@ from typing import Any
 
 import pytest
 
-_ATTRIBUTE, _FILES = "pdfcmp_tidings", "pdfcmp_files"
+_ATTRIBUTE, _FILES = "pdfcmp_data", "pdfcmp_files"
 
 
 @dataclass
-class Tidings:
+class ReportData:
     used: list[str] = field(default_factory=list)
     """The snapshots that the test asked for."""
     lists_all_used: bool = False
@@ -26,7 +26,7 @@ class Tidings:
     """Each a sort of notice, and the file or text that it is about."""
 
     @classmethod
-    def of(cls, report: pytest.TestReport) -> "Tidings | None":
+    def of(cls, report: pytest.TestReport) -> "ReportData | None":
         text = getattr(report, _ATTRIBUTE, None)
         return cls(**json.loads(text)) if text else None
 

@@ -41,7 +41,7 @@ def draw_alike(
     known: set[tuple[bytes, bytes]] = old.memo.setdefault((old_font.objgen, new.key, new_font.objgen), set())
     if fresh := sorted(pairs - known):
         olds, news = zip(*fresh, strict=True)
-        if len(fresh) > MAX_CODES or _specimen(old_font, olds) != _specimen(new_font, news):
+        if len(fresh) > MAX_CODES or _sample(old_font, olds) != _sample(new_font, news):
             return False
     known.update(fresh)
     return True
@@ -58,7 +58,7 @@ def _kind(font: Any) -> tuple[str, str] | None:
     return subtype, text_of(entry(owner, "/BaseFont")).split("+", 1)[-1]
 
 
-def _specimen(font: Any, codes: Sequence[bytes]) -> tuple[bytes, list[tuple[int, float, float]]]:
+def _sample(font: Any, codes: Sequence[bytes]) -> tuple[bytes, list[tuple[int, float, float]]]:
     """The pixels of a page that shows the codes, and each character's text and origin."""
     width, height = CELL_WIDTH * (COLUMNS + 1), CELL_HEIGHT * (math.ceil(len(codes) / COLUMNS) + 2)
     cells = []

@@ -10,14 +10,14 @@ if TYPE_CHECKING:
 PAGES_PER_OPENING = 128
 
 
-class Shelf:
+class OpenFileCache:
     def __init__(self) -> None:
         self._files: dict[str, IO[bytes]] = {}
         self._open: dict[tuple[str, str | None], PdfFile] = {}
         self._uses = 0
-        self._is_spoilt = True
+        self._needs_restart = True
 
-    def restock(self, wanted: Collection[str], files: Mapping[str, IO[bytes]]) -> None:
+    def update(self, wanted: Collection[str], files: Mapping[str, IO[bytes]]) -> None:
         """Called between jobs, when no page is open."""
         is_full = self._uses >= PAGES_PER_OPENING
         needs_restart = any(file.needs_restart for file in self._open.values())
@@ -28,7 +28,7 @@ class Shelf:
         if is_full or needs_restart:
             for file in self._open.values():
                 file.close_in_pdfium()
-            self._is_spoilt = True
+            self._needs_restart = True
         if is_full:
             self._uses = 0
         for key in self._files.keys() - wanted:
@@ -38,13 +38,13 @@ class Shelf:
     def open(self, key: str, password: str | None) -> "PdfFile":
         from pytest_pdfcmp._pdf.document import PdfFile, restart_pdfium
 
-        if self._is_spoilt:
+        if self._needs_restart:
             restart_pdfium()
-            self._is_spoilt = False
+            self._needs_restart = False
         if (key, password) not in self._open:
             self._open[key, password] = PdfFile(key, self._files[key], password)
         self._uses += 1
         return self._open[key, password]
 
 
-SHELF = Shelf()
+OPEN_FILES = OpenFileCache()

@@ -12,11 +12,11 @@ from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._report.spool import Spool
 
 
-class ParkedPdfs:
+class HeldPdfs:
     def __init__(self) -> None:
         self._spool = Spool()
 
-    def park(self, readers: Sequence[Reader]) -> None:
+    def hold(self, readers: Sequence[Reader]) -> None:
         """After this, their own files may be closed."""
         for reader in readers:
             if reader.source.sha256 not in self._spool:
@@ -24,7 +24,7 @@ class ParkedPdfs:
 
     @contextmanager
     def reopened(self, readers: Sequence[Reader]) -> Iterator[None]:
-        """Within this block, parked readers can read again."""
+        """Within this block, held readers can read again."""
         with ExitStack() as files:
             for reader in readers:
                 file = files.enter_context(tempfile.TemporaryFile(prefix="pdfcmp-"))
