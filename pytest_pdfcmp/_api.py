@@ -28,7 +28,7 @@ def compare(old: PdfInput, new: PdfInput, **options: Unpack[OptionArguments]) ->
     """
     hide_password(options)
     refuse_fake_files()
-    from pytest_pdfcmp._engine.checking import check_documents
+    from pytest_pdfcmp._engine.comparing import check_documents
     from pytest_pdfcmp._engine.problems import with_forbidden
     from pytest_pdfcmp._engine.reader import Reader
     from pytest_pdfcmp._engine.source import spooled
@@ -49,7 +49,7 @@ def read_pdf(pdf: PdfInput, password: str | None = None) -> PdfContents:
     del password
     hide_password(arguments)
     refuse_fake_files()
-    from pytest_pdfcmp._engine.gathering import read_contents
+    from pytest_pdfcmp._engine.pdf_contents import read_contents
     from pytest_pdfcmp._engine.reader import Reader
     from pytest_pdfcmp._engine.source import spooled
 

@@ -16,7 +16,7 @@ from pytest_pdfcmp._diff import output
 from pytest_pdfcmp._diff.changeset import Changeset
 from pytest_pdfcmp._diff.folders import compare_folders
 from pytest_pdfcmp._diff.revisions import compare_revisions
-from pytest_pdfcmp._engine.checking import check_documents, check_until_first_change
+from pytest_pdfcmp._engine.comparing import check_documents, check_until_first_change
 from pytest_pdfcmp._engine.git import repository_at
 from pytest_pdfcmp._engine.problems import with_forbidden
 from pytest_pdfcmp._engine.reader import Reader

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pytest_pdfcmp import compare
 from pytest_pdfcmp._engine.approving import approval_of
-from pytest_pdfcmp._engine.checking import check_documents, check_signatures
+from pytest_pdfcmp._engine.comparing import check_documents, check_signatures
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.options import Options

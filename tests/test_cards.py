@@ -6,7 +6,7 @@ from documents import drawn, prose, rewritten, text_page, together, writing
 from playwright.sync_api import expect
 from producers import CHROMIUM
 
-from pytest_pdfcmp._engine.checking import check_documents
+from pytest_pdfcmp._engine.comparing import check_documents
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.options import Options

@@ -13,7 +13,7 @@ from leaks import places_in
 from producers import laid_out, printed, signed, skip_without, typeset
 
 from pytest_pdfcmp import OptionError, Region, compare, read_pdf
-from pytest_pdfcmp._engine.checking import check_signatures
+from pytest_pdfcmp._engine.comparing import check_signatures
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.geometry import Box, maximal_empty_boxes, uncovered_parts

@@ -15,7 +15,7 @@ from documents import drawn, prose, rewritten, together, writing
 from helpers import approved, check_redacted
 from producers import converted, laid_out, printed, skip_without, typeset
 
-from pytest_pdfcmp._engine.checking import check_documents
+from pytest_pdfcmp._engine.comparing import check_documents
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.options import Options
@@ -26,15 +26,15 @@ OLD, NEW = "1 May 2026", "28 September 2026"
 PAGES = 6
 COUNTING = """
 import pickle, sys
-from pytest_pdfcmp._engine import looking, tasks
+from pytest_pdfcmp._engine import close_look, tasks
 from pytest_pdfcmp._engine.open_files import OPEN_FILES
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._snapshot.snapshot import read_snapshot
 
 approval, pdf, masks = pickle.load(sys.stdin.buffer)
-snapshot, readings, try_readings = read_snapshot(approval.snapshot), [], looking.try_readings
-looking.try_readings = lambda *pages, **rest: readings.append(1) or try_readings(*pages, **rest)
+snapshot, readings, try_readings = read_snapshot(approval.snapshot), [], close_look.try_readings
+close_look.try_readings = lambda *pages, **rest: readings.append(1) or try_readings(*pages, **rest)
 with spooled(approval.redacted_pdf) as old, spooled(pdf) as new:
     OPEN_FILES.update([], {"old": old.file, "new": new.file})
     for page in snapshot.pages:

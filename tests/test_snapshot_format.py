@@ -12,7 +12,7 @@ from helpers import DATA, check, snapshot_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_pdfcmp._engine.reading import page_reading
+from pytest_pdfcmp._engine.page_reading import page_reading
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.content import Item, Style
 from pytest_pdfcmp._model.errors import DamagedSnapshot

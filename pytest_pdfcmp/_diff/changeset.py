@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from pytest_pdfcmp._engine.checking import as_new
-from pytest_pdfcmp._engine.judges import Document
+from pytest_pdfcmp._engine.comparing import as_new
+from pytest_pdfcmp._engine.page_judges import Document
 from pytest_pdfcmp._model.changes import Comparison, PageResult
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._report.folder import FILES

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from pytest_pdfcmp._diff.changeset import Changeset
-from pytest_pdfcmp._engine.checking import check_documents, check_until_first_change
+from pytest_pdfcmp._engine.comparing import check_documents, check_until_first_change
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._engine.volatile import differ_only_in_dates

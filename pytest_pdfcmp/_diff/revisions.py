@@ -9,10 +9,10 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from pytest_pdfcmp._diff.changeset import Changeset
-from pytest_pdfcmp._engine.checking import recorded_changes
+from pytest_pdfcmp._engine.approved_pdfs import KEPT_SUFFIX, snapshot_stem
+from pytest_pdfcmp._engine.comparing import recorded_changes
 from pytest_pdfcmp._engine.git import Repository, Revision
-from pytest_pdfcmp._engine.judges import Document
-from pytest_pdfcmp._engine.kept import KEPT_SUFFIX, snapshot_stem
+from pytest_pdfcmp._engine.page_judges import Document
 from pytest_pdfcmp._engine.reader import Progress, Reader
 from pytest_pdfcmp._engine.renames import Sketch, renamings
 from pytest_pdfcmp._engine.versions import Version, version_of

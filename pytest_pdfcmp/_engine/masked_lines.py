@@ -2,7 +2,7 @@
 
 import zlib
 
-from pytest_pdfcmp._engine.reading import PageReading
+from pytest_pdfcmp._engine.page_reading import PageReading
 from pytest_pdfcmp._model.drawing import GRAPHICS, pixel_size
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box

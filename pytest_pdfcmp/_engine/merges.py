@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pytest_pdfcmp._engine.git import INDEX, WORKING_TREE, Repository, Revision, repository_at
-from pytest_pdfcmp._engine.judges import Document
+from pytest_pdfcmp._engine.page_judges import Document
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.versions import Version, version_of
 from pytest_pdfcmp._model.changes import Change, Comparison

@@ -22,7 +22,7 @@ from pytest_pdfcmp._problems.page import is_visible, page_problems
 from pytest_pdfcmp._snapshot.signing import is_ignored
 
 if TYPE_CHECKING:
-    from pytest_pdfcmp._engine.reading import PageReading
+    from pytest_pdfcmp._engine.page_reading import PageReading
 
 # Viewers show these as an icon, in a way of their own.
 _ICONS = ("Text", "FileAttachment", "Sound")

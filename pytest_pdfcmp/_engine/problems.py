@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from pytest_pdfcmp._engine.judges import Document
+from pytest_pdfcmp._engine.page_judges import Document
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._model.changes import MAX_CHANGED_SCORE, Change, Comparison, PageResult, Problem, Property
 from pytest_pdfcmp._model.checks import Kind, Subject

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from pytest_pdfcmp._engine import tasks
+from pytest_pdfcmp._engine.item_revisions import REVISION_2, is_revision_1, without_revision
 from pytest_pdfcmp._engine.redaction.plans import PagePlan
-from pytest_pdfcmp._engine.revisions import REVISION_2, is_revision_1, without_revision
 from pytest_pdfcmp._engine.source import Source
 from pytest_pdfcmp._engine.workers import WORKERS, Job, Result
 from pytest_pdfcmp._model.content import Item

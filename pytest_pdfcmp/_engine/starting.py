@@ -34,6 +34,6 @@ if __name__ == "__main__":
     _adopt_import_path(sys.argv[1:])
     _import_this_copy()
 
-    from pytest_pdfcmp._engine.serving import serve
+    from pytest_pdfcmp._engine.worker_main import serve
 
     serve()

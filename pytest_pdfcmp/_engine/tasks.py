@@ -16,8 +16,8 @@ from pytest_pdfcmp._snapshot.entries import StoredPage
 
 if TYPE_CHECKING:
     from pytest_pdfcmp._compare.looks import Look, Sight
-    from pytest_pdfcmp._engine.contents import PageContents
-    from pytest_pdfcmp._engine.reading import PageReading
+    from pytest_pdfcmp._engine.page_contents import PageContents
+    from pytest_pdfcmp._engine.page_reading import PageReading
     from pytest_pdfcmp._engine.redaction.plans import PagePlan
     from pytest_pdfcmp._model.redaction import MaskMatch
     from pytest_pdfcmp._pdf.document import PdfFile
@@ -60,7 +60,7 @@ class PageRequest(NamedTuple):
 
     @contextmanager
     def read(self, turn: int = 0) -> "Iterator[PageReading]":
-        from pytest_pdfcmp._engine.reading import page_reading
+        from pytest_pdfcmp._engine.page_reading import page_reading
         from pytest_pdfcmp._snapshot.redaction import unpack_lost
 
         options, as_format_1, lost = (
@@ -97,7 +97,7 @@ class Survey:
 
 
 def survey(request: FileRequest) -> Survey:
-    from pytest_pdfcmp._engine.surveying import document_items, with_lost_items
+    from pytest_pdfcmp._engine.document_items import document_items, with_lost_items
     from pytest_pdfcmp._pdf.fingerprints import page_fingerprints
     from pytest_pdfcmp._snapshot.redaction import unpack_lost
 
@@ -114,7 +114,7 @@ def survey(request: FileRequest) -> Survey:
 
 
 def read_revision_1_items(request: FileRequest) -> list[Item]:
-    from pytest_pdfcmp._engine.surveying import document_items
+    from pytest_pdfcmp._engine.document_items import document_items
 
     with request.opened() as file:
         return document_items(file, request.options, as_format_1=request.as_format_1, as_revision_1=True)
@@ -173,7 +173,7 @@ def try_pages(old: PageRequest, new: PageRequest, old_words: str) -> Trial:
     if same and same.have_passed():
         return 1.0
 
-    from pytest_pdfcmp._engine.looking import try_readings
+    from pytest_pdfcmp._engine.close_look import try_readings
     from pytest_pdfcmp._engine.redaction.masked_glyphs import masked_values
 
     with new.read_upright() as after, old.read_upright(like=after if runs else None) as before:
@@ -189,8 +189,8 @@ def try_entries(
     """The similarity of two pages that match, or else the new entry as it was compared."""
     from pytest_pdfcmp._compare.pipeline import similarity_if_same
     from pytest_pdfcmp._compare.tiles.looking import look_at_tiles, stored_elements
-    from pytest_pdfcmp._engine.reading import page_reading
-    from pytest_pdfcmp._engine.revisions import is_revision_1
+    from pytest_pdfcmp._engine.item_revisions import is_revision_1
+    from pytest_pdfcmp._engine.page_reading import page_reading
     from pytest_pdfcmp._snapshot.encoding import encode_page
 
     options = request.file.options
@@ -225,7 +225,7 @@ def take_look(old: PageRequest, new: PageRequest, look: "Look") -> "Sight":
 
 def draw_page(request: PageRequest) -> bytes:
     """A picture of the page, as WebP."""
-    from pytest_pdfcmp._engine.looking import page_picture
+    from pytest_pdfcmp._engine.close_look import page_picture
 
     with request.read() as reading:
         return page_picture(reading)
@@ -247,7 +247,7 @@ def find_mask_matches(request: PageRequest) -> "list[MaskMatch]":
 
 
 def read_contents(request: PageRequest) -> "PageContents":
-    from pytest_pdfcmp._engine.contents import page_contents
+    from pytest_pdfcmp._engine.page_contents import page_contents
 
     with request.read() as reading:
         return page_contents(reading)

@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import NamedTuple
 
-from pytest_pdfcmp._engine.checking import check_documents, check_signatures, check_snapshots
-from pytest_pdfcmp._engine.judges import Document, StoredDocument
+from pytest_pdfcmp._engine.comparing import check_documents, check_signatures, check_snapshots
+from pytest_pdfcmp._engine.page_judges import Document, StoredDocument
 from pytest_pdfcmp._engine.reader import Progress, Reader
 from pytest_pdfcmp._engine.source import Source, spooled
 from pytest_pdfcmp._model.changes import Comparison

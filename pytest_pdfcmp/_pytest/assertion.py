@@ -14,9 +14,14 @@ from typing import Any, Unpack
 
 import pytest
 
-from pytest_pdfcmp._engine.judging import Judgement, SnapshotJudge, has_other_masks, holds_masked_values
+from pytest_pdfcmp._engine.item_revisions import is_revision_1
 from pytest_pdfcmp._engine.reader import Reader
-from pytest_pdfcmp._engine.revisions import is_revision_1
+from pytest_pdfcmp._engine.snapshot_judge import (
+    Judgement,
+    SnapshotJudge,
+    has_other_masks,
+    holds_masked_values,
+)
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.errors import PdfcmpError, PdfMismatch
 from pytest_pdfcmp._model.escaping import counted

@@ -2,8 +2,8 @@
 
 import json
 
-from pytest_pdfcmp._engine.judges import StoredDocument
-from pytest_pdfcmp._engine.judging import Judgement
+from pytest_pdfcmp._engine.page_judges import StoredDocument
+from pytest_pdfcmp._engine.snapshot_judge import Judgement
 from pytest_pdfcmp._model.files import read_if_present, snapshot_digest
 from pytest_pdfcmp._pytest.assertion import Mismatch, PdfAssertion, unchecked_note
 from pytest_pdfcmp._pytest.settings import kept_pdfs, relative

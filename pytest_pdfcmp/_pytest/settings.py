@@ -11,7 +11,7 @@ from pytest_pdfcmp._model.geometry import Region
 from pytest_pdfcmp._model.options import OptionArguments, Options, parse_regions
 
 if TYPE_CHECKING:
-    from pytest_pdfcmp._engine.kept import KeptPdfs
+    from pytest_pdfcmp._engine.approved_pdfs import ApprovedPdfs
 
 DEFAULTS = pytest.StashKey[Options]()
 DEFAULT_DIRNAME, DEFAULT_REPORT = "__snapshots__", "pdfcmp-report"
@@ -133,11 +133,11 @@ def report_folder(config: pytest.Config) -> Path:
     )
 
 
-def kept_pdfs(config: pytest.Config) -> "KeptPdfs":
-    from pytest_pdfcmp._engine.kept import KeptPdfs
+def kept_pdfs(config: pytest.Config) -> "ApprovedPdfs":
+    from pytest_pdfcmp._engine.approved_pdfs import ApprovedPdfs
 
     folder: str = config.getini("pdfcmp_approved_dir")
-    return KeptPdfs(config.rootpath, config.rootpath / folder if folder else None)
+    return ApprovedPdfs(config.rootpath, config.rootpath / folder if folder else None)
 
 
 def relative(path: Path, root: Path) -> str:

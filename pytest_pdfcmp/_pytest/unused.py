@@ -69,7 +69,7 @@ class UnusedSnapshots:
     @cached_property
     def _snapshot_folders(self) -> dict[Path, Path | None]:
         """All those of the project, each with its module if that is still there."""
-        from pytest_pdfcmp._engine.kept import project_folders
+        from pytest_pdfcmp._engine.approved_pdfs import project_folders
 
         folders: dict[Path, Path | None] = {}
         for folder, files in (

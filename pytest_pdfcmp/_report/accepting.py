@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from pytest_pdfcmp._engine.kept import KeptPdfs
+from pytest_pdfcmp._engine.approved_pdfs import ApprovedPdfs
 from pytest_pdfcmp._model.errors import DamagedSnapshot, PdfcmpError
 from pytest_pdfcmp._model.escaping import printable
 from pytest_pdfcmp._model.files import (
@@ -27,7 +27,7 @@ class Acceptor:
     def __init__(self, folder: Path, start: Path, dirname: str) -> None:
         self.folder, self.dirname = folder, dirname
         self._roots = _project_folders(start, folder)
-        self._written: dict[KeptPdfs, list[Path]] = {}
+        self._written: dict[ApprovedPdfs, list[Path]] = {}
 
     def accept_all(self, failures: Sequence[Json], report: Report) -> list[Json]:
         """Say what became of each, and give those that were not refused. Call it under the folder's lock."""
@@ -107,7 +107,7 @@ class Acceptor:
         except OSError as error:
             print(printable(f"left {name}: {error.strerror}"))
 
-    def _is_in_place(self, target: Path, kept: KeptPdfs, new: bytes) -> bool:
+    def _is_in_place(self, target: Path, kept: ApprovedPdfs, new: bytes) -> bool:
         if snapshot_digest(read_if_present(target)) != snapshot_digest(new):
             return False
         pdf_digest = read_snapshot(new).pdf_digest
@@ -123,10 +123,10 @@ class Acceptor:
             raise PdfcmpError(f"its {what} is not the one that the report shows; run the test again")
         return content
 
-    def _places(self, failure: Json) -> tuple[Path, KeptPdfs]:
+    def _places(self, failure: Json) -> tuple[Path, ApprovedPdfs]:
         root, target = _target(failure, self._roots, self.dirname)
         folder = failure.get("approved_dir")
-        kept = KeptPdfs(root, root / str(folder) if folder else None)
+        kept = ApprovedPdfs(root, root / str(folder) if folder else None)
         pdf = kept.path(target)
         if (
             pdf.is_symlink()

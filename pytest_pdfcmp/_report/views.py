@@ -12,7 +12,7 @@ from PIL import Image
 
 from pytest_pdfcmp._compare.tiles.grids import tiles_under
 from pytest_pdfcmp._engine import tasks
-from pytest_pdfcmp._engine.judges import Document
+from pytest_pdfcmp._engine.page_judges import Document
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Property
 from pytest_pdfcmp._model.geometry import Box, box_of, uncovered_parts

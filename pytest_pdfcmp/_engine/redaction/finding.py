@@ -8,7 +8,7 @@ from dataclasses import replace
 from pytest_pdfcmp._compare.pixels.look import code_tones
 from pytest_pdfcmp._compare.pixels.views import REGION_MARGIN, SCALE
 from pytest_pdfcmp._engine.masked_lines import masked_lines
-from pytest_pdfcmp._engine.reading import PageReading
+from pytest_pdfcmp._engine.page_reading import PageReading
 from pytest_pdfcmp._engine.redaction.imprints import imprint_of
 from pytest_pdfcmp._engine.redaction.masked_glyphs import MaskedGlyphs
 from pytest_pdfcmp._engine.redaction.plans import TOO_DAMAGED, Masker, PagePlan

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from pytest_pdfcmp._engine.reading import PageReading
+from pytest_pdfcmp._engine.page_reading import PageReading
 from pytest_pdfcmp._engine.redaction.plans import GlyphKey, Imprint
 from pytest_pdfcmp._model.content import Glyph
 from pytest_pdfcmp._model.drawing import WHOLE, pixel_size

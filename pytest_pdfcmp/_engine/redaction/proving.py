@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 
-from pytest_pdfcmp._engine.reading import PageReading
+from pytest_pdfcmp._engine.page_reading import PageReading
 from pytest_pdfcmp._engine.redaction.finding import covered_codes
 from pytest_pdfcmp._engine.redaction.imprints import has_imprint, remaining_glyphs
 from pytest_pdfcmp._engine.redaction.plans import GlyphKey, Masker, PagePlan

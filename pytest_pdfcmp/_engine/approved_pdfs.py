@@ -21,7 +21,7 @@ MAX_FORMER_FOLDER_DEPTH = 5
 _PROJECT_FILES = {".git", "pyvenv.cfg", "pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "tox.ini"}
 
 
-class KeptPdfs(NamedTuple):
+class ApprovedPdfs(NamedTuple):
     """Where a project's approved PDFs lie."""
 
     root: Path
@@ -49,9 +49,9 @@ class KeptPdfs(NamedTuple):
         paths = (place.path(snapshot) for place in self._places(snapshot))
         return next((path for path in paths if file_digest(path) == digest), None)
 
-    def _places(self, snapshot: Path) -> list["KeptPdfs"]:
+    def _places(self, snapshot: Path) -> list["ApprovedPdfs"]:
         """Wherever a snapshot's PDF belongs or lies, this place first."""
-        places = list(dict.fromkeys([self, KeptPdfs(self.root)]))
+        places = list(dict.fromkeys([self, ApprovedPdfs(self.root)]))
         if any(place.path(snapshot).exists() for place in places) or not snapshot.is_file():
             return places
         for place in _folders_in_use(self.root):
@@ -154,11 +154,11 @@ class KeptPdfs(NamedTuple):
 
 
 @cache
-def _folders_in_use(root: Path) -> list[KeptPdfs]:
+def _folders_in_use(root: Path) -> list[ApprovedPdfs]:
     """Those that pdfcmp_approved_dir has ever named in this project. Our .gitattributes marks them."""
     found = []
     for folder, files in project_folders(root, MAX_FORMER_FOLDER_DEPTH):
-        place = KeptPdfs(root, folder)
+        place = ApprovedPdfs(root, folder)
         with suppress(OSError):
             if _ATTRIBUTES in files and place.pattern.encode() in (folder / _ATTRIBUTES).read_bytes():
                 found.append(place)

@@ -7,10 +7,10 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pytest_pdfcmp._engine.checking import as_new, check_documents, check_signatures, option_changes
-from pytest_pdfcmp._engine.kept import KeptPdfs
+from pytest_pdfcmp._engine.approved_pdfs import ApprovedPdfs
+from pytest_pdfcmp._engine.comparing import as_new, check_documents, check_signatures, option_changes
+from pytest_pdfcmp._engine.item_revisions import is_revision_1
 from pytest_pdfcmp._engine.reader import Reader
-from pytest_pdfcmp._engine.revisions import is_revision_1
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._engine.volatile import differ_only_in_dates
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Property
@@ -56,7 +56,7 @@ class Judgement:
 class SnapshotJudge:
     """`files` closes the approved PDF when nothing needs it any longer."""
 
-    def __init__(self, actual: Reader, kept: KeptPdfs, files: ExitStack, *, keeps_pdfs: bool) -> None:
+    def __init__(self, actual: Reader, kept: ApprovedPdfs, files: ExitStack, *, keeps_pdfs: bool) -> None:
         self._actual, self._kept, self._files, self._keeps_pdfs = actual, kept, files, keeps_pdfs
 
     @property

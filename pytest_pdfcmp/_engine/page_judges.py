@@ -9,8 +9,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from pytest_pdfcmp._engine import tasks
+from pytest_pdfcmp._engine.item_revisions import without_revision
 from pytest_pdfcmp._engine.reader import Reader
-from pytest_pdfcmp._engine.revisions import without_revision
 from pytest_pdfcmp._engine.workers import Job
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.options import Options

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
 
+from pytest_pdfcmp._engine.item_revisions import REVISION_2
 from pytest_pdfcmp._engine.page_problems import invisible_text, read_problems
 from pytest_pdfcmp._engine.page_text import PageText
 from pytest_pdfcmp._engine.printing import printout_facts, undrawn_layer_facts
-from pytest_pdfcmp._engine.revisions import REVISION_2
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.content import Item, Layers
 from pytest_pdfcmp._model.drawing import CONTENT

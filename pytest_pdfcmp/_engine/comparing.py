@@ -10,8 +10,14 @@ from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from pytest_pdfcmp._engine import revisions
-from pytest_pdfcmp._engine.judges import CloseJudge, Document, StoredDocument, TileJudge, have_same_regions
+from pytest_pdfcmp._engine import item_revisions
+from pytest_pdfcmp._engine.page_judges import (
+    CloseJudge,
+    Document,
+    StoredDocument,
+    TileJudge,
+    have_same_regions,
+)
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Property
 from pytest_pdfcmp._model.checks import CHECKS, DEFAULT_CHECKS, Kind, Subject
@@ -66,9 +72,9 @@ def _items_of_files(old: Reader, new: Reader) -> tuple[list[Item], list[Item]]:
 
 def _items_of_snapshot(snapshot: Snapshot, new: Reader) -> tuple[list[Item], list[Item]]:
     """The stored items, and the PDF's as the snapshot would hold them."""
-    stored, items = revisions.without_revision(snapshot.items), list(new.survey.items)
-    if stored != items and snapshot.format > 1 and revisions.is_revision_1(snapshot.items):
-        items = revisions.with_unjudged_signatures(stored, new.revision_1_items())
+    stored, items = item_revisions.without_revision(snapshot.items), list(new.survey.items)
+    if stored != items and snapshot.format > 1 and item_revisions.is_revision_1(snapshot.items):
+        items = item_revisions.with_unjudged_signatures(stored, new.revision_1_items())
     return stored, items
 
 
@@ -212,7 +218,7 @@ def check_signatures(snapshot: Snapshot, new: Reader) -> Comparison:
     if snapshot.format == 1:
         options = replace(new.options, checks=new.options.checks - {Kind.DOCUMENT})
         new = Reader(new.source, options, as_format_1=True)
-    elif revisions.is_revision_1(snapshot.items) and revisions.had_no_structure(snapshot.items):
+    elif item_revisions.is_revision_1(snapshot.items) and item_revisions.had_no_structure(snapshot.items):
         new = new.without_structure()
     new.refuse_absent_pages()
     unrecorded = tuple(option_changes(snapshot, new.options))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pytest_pdfcmp._compare.looks import Look, Sight
 from pytest_pdfcmp._compare.pipeline import similarity_if_same
 from pytest_pdfcmp._compare.pixels.look import look_closely
-from pytest_pdfcmp._engine.reading import PageReading
+from pytest_pdfcmp._engine.page_reading import PageReading
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.options import Options

@@ -7,7 +7,7 @@ from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.page import Clues
 
 if TYPE_CHECKING:  # The test process loads this module, and no PDF library.
-    from pytest_pdfcmp._engine.reading import PageReading
+    from pytest_pdfcmp._engine.page_reading import PageReading
 
 
 class PageContents(NamedTuple):
