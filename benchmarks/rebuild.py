@@ -5,7 +5,7 @@ import timeit
 import pypdfium2
 from documents import drawn, prose
 
-from pytest_pdfcmp._model.content import PageContent
+from pytest_pdfcmp._model.page_parts import PageContent
 from pytest_pdfcmp._pdf.document import open_page, restart_pdfium
 from pytest_pdfcmp._pdf.glyphs import read_glyphs
 from pytest_pdfcmp._pdf.objects import read_objects

@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 
 from pytest_pdfcmp._engine.page_reading import page_reading
 from pytest_pdfcmp._engine.source import spooled
-from pytest_pdfcmp._model.content import Item, Style
 from pytest_pdfcmp._model.errors import DamagedSnapshot
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import Frame, Grid, Joint, Page, Signature, Span
+from pytest_pdfcmp._model.page_parts import Item, Style
 from pytest_pdfcmp._pdf.document import PdfFile
 from pytest_pdfcmp._snapshot.encoding import decode_page, decode_signature, encode_page
 from pytest_pdfcmp._snapshot.snapshot import Snapshot, read_snapshot, write_snapshot

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from pytest_pdfcmp._model.changes import Change, Property
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import Mark, Paint
 from pytest_pdfcmp._model.page import Span
+from pytest_pdfcmp._model.page_parts import Item
 
 SpanPair = tuple[Span, Span]
 

@@ -43,9 +43,9 @@ from pytest_pdfcmp._compare.rules.text.data_echoes import DataEchoes
 from pytest_pdfcmp._model.changes import Change, Comparison
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.claims import KeptValue
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._model.page_parts import Item
 
 _Kept = Callable[[], list[KeptValue]]
 """Lists what an edit left as it was. Only a comparison that failed needs that."""

@@ -21,10 +21,10 @@ from pytest_pdfcmp._engine.page_judges import (
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Property
 from pytest_pdfcmp._model.checks import CHECKS, DEFAULT_CHECKS, Kind, Subject
-from pytest_pdfcmp._model.content import Item, Target
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.options import TOLERANCES, Options
 from pytest_pdfcmp._model.page import rows_of
+from pytest_pdfcmp._model.page_parts import Item, Target
 from pytest_pdfcmp._snapshot.entries import StoredPage
 from pytest_pdfcmp._snapshot.snapshot import Snapshot
 

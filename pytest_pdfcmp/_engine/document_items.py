@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from pytest_pdfcmp._engine.volatile import digest_without_dates
 from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.damage import DAMAGE_FACT, LEFTOVER_PAGES, STRUCTURE_CHECKS, TOO_DAMAGED
 from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._model.redaction import Lost
 from pytest_pdfcmp._pdf import attachments, data, file_contents
 from pytest_pdfcmp._pdf.document import PdfFile

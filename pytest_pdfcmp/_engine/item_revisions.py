@@ -7,8 +7,8 @@ as that revision read one: a fact that is merely absent from the snapshot is not
 from collections.abc import Sequence
 
 from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.damage import DAMAGE_FACT
+from pytest_pdfcmp._model.page_parts import Item
 
 # With no name and no value, it has no readable line, and the release that wrote revision 1 passes over it.
 REVISION_2 = Item(Kind.DOCUMENT.value, "", "", details=(("revision", "2"),))

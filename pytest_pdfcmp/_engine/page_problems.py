@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.content import Layers
 from pytest_pdfcmp._model.drawing import CONTENT, GRAPHICS, pixel_size
 from pytest_pdfcmp._model.geometry import Zoom
 from pytest_pdfcmp._model.page import PageProblem, Span
+from pytest_pdfcmp._model.page_parts import Layers
 from pytest_pdfcmp._pdf.data import joined_links
 from pytest_pdfcmp._pdf.pixels import grid_scale, paint
 from pytest_pdfcmp._pdf.text_problems import missing_glyphs

@@ -10,13 +10,13 @@ from pytest_pdfcmp._engine.page_problems import invisible_text, read_problems
 from pytest_pdfcmp._engine.page_text import PageText
 from pytest_pdfcmp._engine.printing import printout_facts, undrawn_layer_facts
 from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.content import Item, Layers
 from pytest_pdfcmp._model.drawing import CONTENT
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.geometry import Box, turned_on_page
 from pytest_pdfcmp._model.marks import MAX_CARRIER_AREA, Mark
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import PLACEHOLDER, Clues, Page, PageProblem, Signature, Span, rows_of
+from pytest_pdfcmp._model.page_parts import Item, Layers
 from pytest_pdfcmp._model.redaction import Lost
 from pytest_pdfcmp._pdf import text_problems
 from pytest_pdfcmp._pdf.appearances import Glyphs, glyphs_by_box, read_appearances

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from pytest_pdfcmp._model.content import Glyph, PageContent
 from pytest_pdfcmp._model.geometry import Box, turn
 from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._model.page_parts import Glyph, PageContent
 from pytest_pdfcmp._model.redaction import Blank, Lost, is_stand_in
 from pytest_pdfcmp._pdf.appearances import Glyphs, glyphs_by_box
 from pytest_pdfcmp._pdf.document import OpenPage

@@ -13,11 +13,11 @@ from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.workers import Job
 from pytest_pdfcmp._model.changes import Problem
 from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.contents import PdfBookmark, PdfContents, PdfPage, PdfWord
 from pytest_pdfcmp._model.damage import LEFTOVER_PAGES
 from pytest_pdfcmp._model.geometry import Box, Region
 from pytest_pdfcmp._model.page import Joint, rows_of
+from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._problems.document import document_problems, item_problems
 
 _SEPARATORS = {Joint.NONE: "", Joint.WRAP: "", Joint.ROW: "\n"}

@@ -9,9 +9,9 @@ from pytest_pdfcmp._engine.item_revisions import REVISION_2, is_revision_1, with
 from pytest_pdfcmp._engine.redaction.plans import PagePlan
 from pytest_pdfcmp._engine.source import Source
 from pytest_pdfcmp._engine.workers import WORKERS, Job, Result
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._snapshot.entries import StoredPage
 from pytest_pdfcmp._snapshot.snapshot import Snapshot
 

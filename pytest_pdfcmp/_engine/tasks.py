@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_pdfcmp._engine.open_files import OPEN_FILES
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._snapshot.entries import StoredPage
 
 if TYPE_CHECKING:

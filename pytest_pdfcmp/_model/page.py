@@ -6,8 +6,8 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from pytest_pdfcmp._model.changes import Problem, ProblemKind
-from pytest_pdfcmp._model.content import Font, Item, Picture, Style
 from pytest_pdfcmp._model.geometry import Box, Point, region_of, turn
+from pytest_pdfcmp._model.page_parts import Font, Item, Picture, Style
 
 PLACEHOLDER = "<ignored>"
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pytest_pdfcmp._model.content import Font, Glyph, Item, Style
 from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._model.page_parts import Font, Glyph, Item, Style
 
 # What the glyphs that are drawn in place of a masked value read as.
 STAND_IN = "\N{FULL BLOCK}"

@@ -1,6 +1,6 @@
 """Glyphs that stand on the baseline at full size, but that their font draws as scripts."""
 
-from pytest_pdfcmp._model.content import Glyph
+from pytest_pdfcmp._model.page_parts import Glyph
 
 
 class SuperscriptDigit(Glyph):

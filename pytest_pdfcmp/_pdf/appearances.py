@@ -6,8 +6,8 @@ from contextlib import closing
 import pypdfium2
 import pypdfium2.raw as c
 
-from pytest_pdfcmp._model.content import Glyph
 from pytest_pdfcmp._model.geometry import Box, turn
+from pytest_pdfcmp._model.page_parts import Glyph
 from pytest_pdfcmp._pdf.document import OpenPage, open_page
 from pytest_pdfcmp._pdf.glyphs import read_glyphs
 from pytest_pdfcmp._pdf.objects import read_objects

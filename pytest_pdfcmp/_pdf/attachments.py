@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pikepdf
 import pypdfium2.raw as c
 
-from pytest_pdfcmp._model.content import Item
+from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._pdf.calls import Handle, read_utf16
 from pytest_pdfcmp._pdf.file_contents import file_text
 from pytest_pdfcmp._pdf.structure import (

@@ -9,11 +9,11 @@ import numpy as np
 import zxingcpp
 
 from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.content import Item, describe_bytes
 from pytest_pdfcmp._model.drawing import CONTENT, GRAPHICS, Canvas, Layer, Pixels, pixel_size
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import Mark
 from pytest_pdfcmp._model.page import PLACEHOLDER
+from pytest_pdfcmp._model.page_parts import Item, describe_bytes
 from pytest_pdfcmp._model.redaction import Lost
 from pytest_pdfcmp._pdf.objects import PageObjects
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import pypdfium2.raw as c
 
-from pytest_pdfcmp._model.content import Details, Item, Target, describe_bytes
 from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._model.page_parts import Details, Item, Target, describe_bytes
 from pytest_pdfcmp._pdf.annotation_details import Detail, annotation_details, field_details, link_details
 from pytest_pdfcmp._pdf.attachments import file_bytes, file_text
 from pytest_pdfcmp._pdf.calls import Handle, address, read_utf8, read_utf16

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_pdfcmp._model.content import Details
+from pytest_pdfcmp._model.page_parts import Details
 from pytest_pdfcmp._pdf.annotation_details import Detail, describe_colour
 from pytest_pdfcmp._pdf.structure import MAX_DEPTH, entries, entry, inherited, listed, number_of, text_of
 

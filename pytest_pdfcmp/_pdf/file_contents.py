@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 
 import pikepdf
 
-from pytest_pdfcmp._model.content import describe_bytes
+from pytest_pdfcmp._model.page_parts import describe_bytes
 from pytest_pdfcmp._pdf.attached_pdfs import describe_pdf
 
 # For an attachment and all that is nested in it. What unpacks to more goes by its checksums or its bytes.

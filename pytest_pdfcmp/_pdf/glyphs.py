@@ -14,10 +14,10 @@ import numpy as np
 import pypdfium2.raw as c
 from numpy.typing import NDArray
 
-from pytest_pdfcmp._model.content import UNMAPPED, Glyph
 from pytest_pdfcmp._model.errors import UnreadablePdf
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.limits import MAX_GLYPHS_PER_PAGE
+from pytest_pdfcmp._model.page_parts import UNMAPPED, Glyph
 from pytest_pdfcmp._model.script_digits import SubscriptDigit, SuperscriptDigit
 from pytest_pdfcmp._pdf import calls
 from pytest_pdfcmp._pdf.calls import Handle

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import pypdfium2.raw as c
 
-from pytest_pdfcmp._model.content import Font
 from pytest_pdfcmp._model.geometry import Box, Point
+from pytest_pdfcmp._model.page_parts import Font
 from pytest_pdfcmp._pdf import calls
 from pytest_pdfcmp._pdf.calls import Handle, read_utf8
 from pytest_pdfcmp._pdf.document import Matrix, OpenPage, inverse, placed

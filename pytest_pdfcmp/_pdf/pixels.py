@@ -11,8 +11,8 @@ import pypdfium2.raw as c
 from numpy.typing import NDArray
 from PIL import Image, ImageChops
 
-from pytest_pdfcmp._model.content import PIXEL_OFFSET, Layers
 from pytest_pdfcmp._model.geometry import Zoom
+from pytest_pdfcmp._model.page_parts import PIXEL_OFFSET, Layers
 from pytest_pdfcmp._pdf.calls import Handle
 from pytest_pdfcmp._pdf.document import Matrix, OpenPage
 from pytest_pdfcmp._pdf.objects import MAX_HAIRLINE_WIDTH, PageObjects, bounds

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pypdfium2.raw as c
 
-from pytest_pdfcmp._model.content import Style
+from pytest_pdfcmp._model.page_parts import Style
 from pytest_pdfcmp._pdf import calls
 from pytest_pdfcmp._pdf.calls import Handle
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from pytest_pdfcmp._model.changes import Problem
 from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import Mark
 from pytest_pdfcmp._model.page import Clues, Page
+from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._problems.margins import MARGIN_SHARE, Line, Margins
 from pytest_pdfcmp._problems.page_numbers import is_page_number, without_page_number
 

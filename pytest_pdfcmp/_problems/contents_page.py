@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from pytest_pdfcmp._model.changes import Problem
 from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.escaping import shortened
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.page import PLACEHOLDER, Clues, Page, PageProblem, Span
+from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._problems.margins import MIN_PHRASE_GAP, Line, text_of
 from pytest_pdfcmp._problems.page_numbers import ROMAN
 

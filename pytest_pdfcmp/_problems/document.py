@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from pytest_pdfcmp._model.changes import Problem
 from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.damage import LEFTOVER_PAGES
 from pytest_pdfcmp._model.page import Clues
+from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._problems.blank_page import blank_pages
 from pytest_pdfcmp._problems.contents_page import wrong_contents_entries
 from pytest_pdfcmp._problems.page_count import wrong_page_counts

@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pytest_pdfcmp._model.content import Glyph
 from pytest_pdfcmp._model.drawing import ODD_GROUND, WHOLE, Canvas, Layer, Pixels, pixel_size
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import Mark, on_white
 from pytest_pdfcmp._model.page import CAP_HEIGHT, Span
+from pytest_pdfcmp._model.page_parts import Glyph
 from pytest_pdfcmp._problems.lines import origin_in_line
 
 # In levels of 255. Text that differs no more from its ground is not seen. The palest watermarks differ more.

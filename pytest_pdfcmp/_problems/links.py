@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.page import PageProblem, Span
+from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._problems.lines import quoted, words_of
 from pytest_pdfcmp._problems.nearby import Nearby
 

@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from pytest_pdfcmp._model.content import Font
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.marks import Mark, on_white
 from pytest_pdfcmp._model.page import CAP_HEIGHT, Joint, PageProblem, Span
+from pytest_pdfcmp._model.page_parts import Font
 from pytest_pdfcmp._problems.lines import problem_of, problems_by_line, quoted
 from pytest_pdfcmp._problems.nearby import Nearby
 from pytest_pdfcmp._problems.placeholders import placeholders

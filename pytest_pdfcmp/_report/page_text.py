@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.page import rows_of
+from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._report.records import Json
 from pytest_pdfcmp._snapshot.encoding import decode_signature
 from pytest_pdfcmp._snapshot.readable import INDENT, item_lines, page_lines

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from pytest_pdfcmp._model.content import Font, Picture
 from pytest_pdfcmp._model.page import Clues, Frame, Grid, Joint, Page, PageProblem, Signature, Span
+from pytest_pdfcmp._model.page_parts import Font, Picture
 from pytest_pdfcmp._snapshot.entries import (
     StoredPage,
     as_box,

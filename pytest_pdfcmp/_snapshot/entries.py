@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from pytest_pdfcmp._model.checks import item_subject
-from pytest_pdfcmp._model.content import Item, Style
 from pytest_pdfcmp._model.errors import DamagedSnapshot
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._model.page_parts import Item, Style
 from pytest_pdfcmp._snapshot.item_masks import with_stable_name
 
 # A limit on what a snapshot may claim, above anything that is ever written.

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from pytest_pdfcmp._model.content import Layers
 from pytest_pdfcmp._model.geometry import Box, Point, Zoom
 from pytest_pdfcmp._model.page import Grid, Span
+from pytest_pdfcmp._model.page_parts import Layers
 
 # In pixels: 4.5 pt and 9 pt at full resolution.
 GRAPHICS_TILE, INK_TILE = 9, 18

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from pytest_pdfcmp._model.checks import CHECKS, Kind
-from pytest_pdfcmp._model.content import Item, describe_bytes
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import PLACEHOLDER
+from pytest_pdfcmp._model.page_parts import Item, describe_bytes
 
 # A longer value, in characters, is stored as its hash.
 MAX_VALUE_LENGTH = 200_000

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.options import Options, pattern_text
+from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._model.redaction import MaskMatch
 from pytest_pdfcmp._snapshot.item_masks import masked_item
 from pytest_pdfcmp._snapshot.masks import masked_glyphs

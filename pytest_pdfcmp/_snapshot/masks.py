@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise, repeat
 
-from pytest_pdfcmp._model.content import Glyph, PageContent
 from pytest_pdfcmp._model.geometry import Box, turn
+from pytest_pdfcmp._model.page_parts import Glyph, PageContent
 from pytest_pdfcmp._snapshot.patterns import find_matches
 from pytest_pdfcmp._text.characters import UNSPACED
 from pytest_pdfcmp._text.records import TextRow, Word, text_of

@@ -11,7 +11,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from pytest_pdfcmp._model.content import Glyph, PageContent
+from pytest_pdfcmp._model.page_parts import Glyph, PageContent
 from pytest_pdfcmp._snapshot.masks import Patterns, Place, glyphs_in, masked_glyphs
 from pytest_pdfcmp._text.rebuild import rebuild_text
 from pytest_pdfcmp._text.records import MIN_GUTTER

@@ -4,10 +4,10 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 
 from pytest_pdfcmp._model.checks import Subject, item_subject
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.escaping import dimensions, printable
 from pytest_pdfcmp._model.marks import Mark, hex_colour
 from pytest_pdfcmp._model.page import Grid, Page, rows_of, spans_by_cell
+from pytest_pdfcmp._model.page_parts import Item
 
 # Only users' text is indented, so none of it can pass for one of the format's own lines.
 INDENT = "  "

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.content import Font, Glyph, Item, Style
 from pytest_pdfcmp._model.geometry import Box, turn, turned_on_page
+from pytest_pdfcmp._model.page_parts import Font, Glyph, Item, Style
 from pytest_pdfcmp._model.redaction import Blank, ItemGroup, Lost, MaskedLines, MaskMatch
 from pytest_pdfcmp._snapshot.entries import (
     as_box,

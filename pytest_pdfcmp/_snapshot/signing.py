@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.content import Item, Layers, PageContent, Picture
 from pytest_pdfcmp._model.geometry import Box, Point
 from pytest_pdfcmp._model.marks import Mark
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import PLACEHOLDER, Clues, Page, PageProblem, Signature, Span
+from pytest_pdfcmp._model.page_parts import Item, Layers, PageContent, Picture
 from pytest_pdfcmp._snapshot import grids, hashes, masks
 from pytest_pdfcmp._snapshot.item_masks import masked_item
 from pytest_pdfcmp._snapshot.overprint import parted_from_overprint

@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.errors import DamagedSnapshot, NewerSnapshot
 from pytest_pdfcmp._model.escaping import printable, shortened
 from pytest_pdfcmp._model.files import digest_of
+from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._model.redaction import Redaction
 from pytest_pdfcmp._snapshot.entries import StoredPage, decode_items, pack_record
 from pytest_pdfcmp._snapshot.readable import item_lines, page_lines

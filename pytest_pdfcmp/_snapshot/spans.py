@@ -7,9 +7,9 @@ from itertools import groupby
 
 import numpy as np
 
-from pytest_pdfcmp._model.content import Glyph, PageContent
 from pytest_pdfcmp._model.geometry import Point, turn
 from pytest_pdfcmp._model.page import PLACEHOLDER, Joint, Span
+from pytest_pdfcmp._model.page_parts import Glyph, PageContent
 from pytest_pdfcmp._snapshot.masks import wraps_without_space
 from pytest_pdfcmp._text.characters import UNSPACED
 from pytest_pdfcmp._text.records import TextRow, Word, text_of

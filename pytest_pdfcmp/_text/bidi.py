@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import groupby
 
-from pytest_pdfcmp._model.content import Glyph
+from pytest_pdfcmp._model.page_parts import Glyph
 from pytest_pdfcmp._text.records import Word
 
 _OPENING, _CLOSING = "([{«‹", ")]}»›"

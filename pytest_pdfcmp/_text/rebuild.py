@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from pytest_pdfcmp._model.content import Glyph, PageContent
 from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._model.page_parts import Glyph, PageContent
 from pytest_pdfcmp._text.bidi import has_right_to_left, in_logical_order, reads_right_to_left
 from pytest_pdfcmp._text.layout import lay_out
 from pytest_pdfcmp._text.records import Block, Fragment, Surroundings, TextRow, Word

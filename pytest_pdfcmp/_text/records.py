@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
-from pytest_pdfcmp._model.content import Glyph
 from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._model.page_parts import Glyph
 from pytest_pdfcmp._text.characters import LIST_MARKER
 from pytest_pdfcmp._text.spaces import Spaces
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
-from pytest_pdfcmp._model.content import Glyph
+from pytest_pdfcmp._model.page_parts import Glyph
 from pytest_pdfcmp._text.characters import LIST_MARKER
 from pytest_pdfcmp._text.markers import LARGE_MARKER_RATIO
 from pytest_pdfcmp._text.records import MIN_GUTTER, text_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pytest_pdfcmp._model.content import Glyph
+from pytest_pdfcmp._model.page_parts import Glyph
 from pytest_pdfcmp._model.script_digits import SubscriptDigit, SuperscriptDigit
 from pytest_pdfcmp._text.characters import script_form
 

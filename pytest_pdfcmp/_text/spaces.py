@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 
-from pytest_pdfcmp._model.content import Glyph
+from pytest_pdfcmp._model.page_parts import Glyph
 
 # Prose has a space in every six glyphs or so. TeX writes none, though a figure on its page may.
 MAX_GLYPHS_PER_SPACE = 50

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-from pytest_pdfcmp._model.content import Glyph
+from pytest_pdfcmp._model.page_parts import Glyph
 
 # All in em. Evenly spaced glyphs are tracked text, up to these gaps. Digits further apart are table cells.
 MIN_TRACKING, MAX_TRACKING, MAX_DIGIT_TRACKING = 0.06, 0.7, 0.45

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from pytest_pdfcmp._model.content import Glyph
+from pytest_pdfcmp._model.page_parts import Glyph
 from pytest_pdfcmp._text.accents import attach_accents
 from pytest_pdfcmp._text.characters import UNSPACED, plain_form, script_form
 from pytest_pdfcmp._text.records import Fragment, Word

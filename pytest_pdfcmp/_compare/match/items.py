@@ -9,8 +9,8 @@ from pytest_pdfcmp._compare.match.sequences import pair_by
 from pytest_pdfcmp._document.anchors import words_at
 from pytest_pdfcmp._document.structure import DocumentPage, Word
 from pytest_pdfcmp._model.checks import Kind
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.geometry import Box
+from pytest_pdfcmp._model.page_parts import Item
 
 # In points: the side of the squares in which an item is sought at its expected place.
 PLACE_GRID = 4

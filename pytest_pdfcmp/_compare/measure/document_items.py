@@ -16,8 +16,8 @@ from pytest_pdfcmp._compare.rules.order.bookmarks import (
 )
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.damage import DAMAGE_FACT, LEFTOVER_PAGES, STRUCTURE_CHECKS
+from pytest_pdfcmp._model.page_parts import Item
 
 
 def compare_document_items(

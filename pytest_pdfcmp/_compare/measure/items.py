@@ -15,10 +15,10 @@ from pytest_pdfcmp._compare.measure.values import describe_lone, describe_pair
 from pytest_pdfcmp._document.structure import DocumentPage
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, item_subject
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.escaping import dimensions, shortened
 from pytest_pdfcmp._model.geometry import region_of
 from pytest_pdfcmp._model.page import PLACEHOLDER
+from pytest_pdfcmp._model.page_parts import Item
 
 # In points, for a rectangle's edges.
 RECTANGLE_TOLERANCE = 1.0

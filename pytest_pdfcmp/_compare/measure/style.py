@@ -12,8 +12,8 @@ from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._document.structure import DocumentPage, Word
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
-from pytest_pdfcmp._model.content import Font, Style
 from pytest_pdfcmp._model.marks import hex_colour, look_alike
+from pytest_pdfcmp._model.page_parts import Font, Style
 
 # In points. Producers round sizes to 0.01; the smallest step that people choose is 0.25.
 SIZE_TOLERANCE = 0.06

@@ -13,9 +13,9 @@ from pytest_pdfcmp._document.structure import DocumentPage, Role, Row, Word
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, item_subject
 from pytest_pdfcmp._model.claims import Claim, Rule
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.escaping import shortened
 from pytest_pdfcmp._model.geometry import region_of
+from pytest_pdfcmp._model.page_parts import Item
 
 # In points, for the height that a link leads to.
 TARGET_TOLERANCE = 2.0

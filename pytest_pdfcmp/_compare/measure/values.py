@@ -7,9 +7,9 @@ from dataclasses import replace
 from pytest_pdfcmp._compare.match.sequences import find_hunks
 from pytest_pdfcmp._model.changes import Change, Property, Segment
 from pytest_pdfcmp._model.checks import Kind, item_subject
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.escaping import shortened
 from pytest_pdfcmp._model.geometry import region_of
+from pytest_pdfcmp._model.page_parts import Item
 
 # Longer values, in characters, are shown as a diff.
 MAX_PLAIN_VALUE = 120

@@ -11,12 +11,12 @@ from pytest_pdfcmp._compare.pixels.views import Patch, Sheet, Views, shift_betwe
 from pytest_pdfcmp._document.boxes import BoxSet
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, item_subject
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.drawing import ODD_GROUND, WHOLE, Layer, pixel_size
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box, region_of
 from pytest_pdfcmp._model.marks import look_alike
 from pytest_pdfcmp._model.page import PLACEHOLDER, Span
+from pytest_pdfcmp._model.page_parts import Item
 
 ALONE = Layer(text=False, annotations=True, marks=frozenset(), ground=ODD_GROUND)
 # In points: the usual border of a field, which a masked value does not excuse.

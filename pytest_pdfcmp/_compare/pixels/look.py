@@ -16,11 +16,11 @@ from pytest_pdfcmp._compare.rules.layout.page import was_resized
 from pytest_pdfcmp._document.boxes import BoxSet, box_clusters
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.drawing import CONTENT, GRAPHICS, Canvas, pixel_size
 from pytest_pdfcmp._model.geometry import Box, region_of
 from pytest_pdfcmp._model.marks import COLOUR_TOLERANCE, Colour, hex_colour
 from pytest_pdfcmp._model.page import PLACEHOLDER
+from pytest_pdfcmp._model.page_parts import Item
 
 # More areas than this are merged where they lie within so many points, since each takes a drawing.
 MAX_AREAS, AREA_GAP = 12, 30

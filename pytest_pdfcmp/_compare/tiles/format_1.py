@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 
-from pytest_pdfcmp._model.content import PIXEL_OFFSET, Picture
 from pytest_pdfcmp._model.geometry import Zoom
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE
 from pytest_pdfcmp._model.page import Joint, Signature, Span
+from pytest_pdfcmp._model.page_parts import PIXEL_OFFSET, Picture
 from pytest_pdfcmp._snapshot.grids import GRAPHICS_TILE
 from pytest_pdfcmp._snapshot.patterns import has_dot
 

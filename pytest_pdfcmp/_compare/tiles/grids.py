@@ -9,10 +9,10 @@ from PIL import Image
 
 from pytest_pdfcmp._compare.tiles.format_1 import slipped_pictures
 from pytest_pdfcmp._document.boxes import Flags
-from pytest_pdfcmp._model.content import Picture
 from pytest_pdfcmp._model.geometry import Box, Zoom
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE
 from pytest_pdfcmp._model.page import Grid, Signature
+from pytest_pdfcmp._model.page_parts import Picture
 from pytest_pdfcmp._snapshot.grids import Levels, Outline, darkness_of, fill_outlines
 
 # A tile may move by a floor, in levels of 255, plus a share of the range in the 3 x 3 tiles around it,

@@ -9,13 +9,13 @@ from pytest_pdfcmp._compare.tiles import grids
 from pytest_pdfcmp._document.boxes import Flags, as_regions, flagged_boxes
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.escaping import shortened
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box, box_of
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE, Options
 from pytest_pdfcmp._model.page import PLACEHOLDER, Joint, Signature, Span
+from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._snapshot.encoding import decode_page, decode_signature
 from pytest_pdfcmp._snapshot.entries import StoredPage
 from pytest_pdfcmp._snapshot.grids import MASK_MARGIN, darkness_of

@@ -9,9 +9,9 @@ import numpy as np
 
 from pytest_pdfcmp._engine.page_reading import PageReading
 from pytest_pdfcmp._engine.redaction.plans import GlyphKey, Imprint
-from pytest_pdfcmp._model.content import Glyph
 from pytest_pdfcmp._model.drawing import WHOLE, pixel_size
 from pytest_pdfcmp._model.geometry import Box, Zoom
+from pytest_pdfcmp._model.page_parts import Glyph
 from pytest_pdfcmp._model.redaction import STAND_IN, is_stand_in
 from pytest_pdfcmp._pdf.glyphs import read_characters
 from pytest_pdfcmp._pdf.pixels import MAX_PIXELS, PIXELS_PER_POINT

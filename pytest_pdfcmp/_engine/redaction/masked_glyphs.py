@@ -8,8 +8,8 @@ from itertools import pairwise
 from operator import itemgetter
 
 from pytest_pdfcmp._engine.redaction.plans import GlyphKey
-from pytest_pdfcmp._model.content import Glyph
 from pytest_pdfcmp._model.geometry import Box, turn
+from pytest_pdfcmp._model.page_parts import Glyph
 from pytest_pdfcmp._model.redaction import Blank
 from pytest_pdfcmp._pdf.redaction.targets import Fate, PlacedGlyph
 from pytest_pdfcmp._snapshot.masks import glyphs_in

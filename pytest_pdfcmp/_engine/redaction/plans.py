@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.options import pattern_text
+from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._model.redaction import Lost
 from pytest_pdfcmp._snapshot.item_masks import masked_string
 

@@ -9,7 +9,7 @@ from pytest_pdfcmp._engine.redaction.finding import covered_codes
 from pytest_pdfcmp._engine.redaction.imprints import has_imprint, remaining_glyphs
 from pytest_pdfcmp._engine.redaction.plans import GlyphKey, Masker, PagePlan
 from pytest_pdfcmp._engine.tasks import PageRequest, try_pages
-from pytest_pdfcmp._model.content import Glyph
+from pytest_pdfcmp._model.page_parts import Glyph
 from pytest_pdfcmp._pdf.redaction.errors import RedactionError
 from pytest_pdfcmp._snapshot.redaction import lost_items, pack_lost
 

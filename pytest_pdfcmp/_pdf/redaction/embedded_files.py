@@ -14,8 +14,8 @@ from typing import Any
 import pikepdf
 import pypdfium2
 
-from pytest_pdfcmp._model.content import describe_bytes
 from pytest_pdfcmp._model.page import PLACEHOLDER
+from pytest_pdfcmp._model.page_parts import describe_bytes
 from pytest_pdfcmp._pdf.file_contents import MAX_NESTING, MAX_UNPACKED_BYTES, UNREADABLE, file_text
 from pytest_pdfcmp._pdf.redaction.encoded_text import FILE_ENCODINGS, edited_text, is_text
 from pytest_pdfcmp._pdf.redaction.graph import decoded_bytes, dictionaries_mentioning, remove_keys

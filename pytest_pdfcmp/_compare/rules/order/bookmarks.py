@@ -11,7 +11,7 @@ from pytest_pdfcmp._document.numbering import MARKER
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, item_subject
 from pytest_pdfcmp._model.claims import Claim, Rule
-from pytest_pdfcmp._model.content import Item
+from pytest_pdfcmp._model.page_parts import Item
 
 _BOOKMARK = Change(Kind.BOOKMARKS, item_subject(Kind.BOOKMARKS), Property.ORDER)
 

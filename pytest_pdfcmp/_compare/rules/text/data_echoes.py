@@ -10,8 +10,8 @@ from pytest_pdfcmp._compare.rules.text.values import ValueChanges
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject, item_subject
 from pytest_pdfcmp._model.claims import Claim, Expectation, Place, Rule
-from pytest_pdfcmp._model.content import Item
 from pytest_pdfcmp._model.geometry import region_of
+from pytest_pdfcmp._model.page_parts import Item
 
 _CARRIERS = (Subject.CODE, Subject.LINK, Subject.FIELD, Subject.ATTACHMENT)
 _PLAIN_AMOUNT = re.compile(r"(?<![\d.])\d+[.,]\d+(?![\d.]?\d)")
