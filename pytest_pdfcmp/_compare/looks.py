@@ -14,7 +14,7 @@ SpanPair = tuple[Span, Span]
 
 
 @dataclass
-class Look:
+class LookRequest:
     """All that went from one old page to one new page. Each pair has its old side first."""
 
     old: PageElements
@@ -30,7 +30,7 @@ class Look:
     stretched: list[tuple[Mark, Mark]] = field(default_factory=list)
     resized: list[tuple[Mark, Mark]] = field(default_factory=list)
     """Pictures."""
-    lone_marks: tuple[list[Mark], list[Mark]] = field(default_factory=lambda: ([], []))
+    unmatched_marks: tuple[list[Mark], list[Mark]] = field(default_factory=lambda: ([], []))
     items: list[tuple[Item, Item]] = field(default_factory=list)
     redrawn: list[Box] = field(default_factory=list)
     """The rectangles of the fields, annotations and barcodes that are known to differ."""
@@ -40,9 +40,9 @@ class Look:
 
 
 @dataclass
-class Sight:
+class LookResult:
     changes: list[Change] = field(default_factory=list)
-    lone_marks: tuple[dict[int, str], dict[int, str]] = field(default_factory=lambda: ({}, {}))
+    unmatched_marks: tuple[dict[int, str], dict[int, str]] = field(default_factory=lambda: ({}, {}))
     """Those that make a difference to the page, by their index in the look, with a digest of their pixels."""
     resized: dict[tuple[Mark, Mark], Property] = field(default_factory=dict)
     """The pictures whose content differs too, and how."""
@@ -51,5 +51,5 @@ class Sight:
     """Those of text that differ only as they are written."""
 
 
-Eye = Callable[[Sequence[Look]], Iterable[Sight]]
+CloseLook = Callable[[Sequence[LookRequest]], Iterable[LookResult]]
 """A way to draw: it takes each look."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.causes import with_causes
-from pytest_pdfcmp._compare.looks import Eye
+from pytest_pdfcmp._compare.looks import CloseLook
 from pytest_pdfcmp._compare.match.blocks import is_resized_mask, text_pieces
 from pytest_pdfcmp._compare.match.document import Match, PagePair
 from pytest_pdfcmp._compare.match.figures import match_figures
@@ -19,7 +19,7 @@ from pytest_pdfcmp._compare.match.whole import ReadPages, WholeText
 from pytest_pdfcmp._compare.measure.codes import Codes
 from pytest_pdfcmp._compare.measure.document_items import compare_document_items
 from pytest_pdfcmp._compare.measure.items import item_changes, item_pieces
-from pytest_pdfcmp._compare.measure.marks import figure_pieces, lone_mark_changes
+from pytest_pdfcmp._compare.measure.marks import figure_pieces, unmatched_mark_changes
 from pytest_pdfcmp._compare.measure.mirroring import mirrorings
 from pytest_pdfcmp._compare.measure.pages import hold_against_neighbours, page_changes
 from pytest_pdfcmp._compare.measure.style import Styles
@@ -27,8 +27,8 @@ from pytest_pdfcmp._compare.measure.targets import stale_links
 from pytest_pdfcmp._compare.measure.text import TextChanges, fails_by_its_words, similarity
 from pytest_pdfcmp._compare.planning import Plan
 from pytest_pdfcmp._compare.results import Entries, comparison_of, located
-from pytest_pdfcmp._compare.rules.furniture.furniture import predict_furniture
-from pytest_pdfcmp._compare.rules.furniture.row_marks import RowPatterns
+from pytest_pdfcmp._compare.rules.decorations.decorations import predict_decorations
+from pytest_pdfcmp._compare.rules.decorations.row_marks import RowPatterns
 from pytest_pdfcmp._compare.rules.layout.layout import Layout
 from pytest_pdfcmp._compare.rules.layout.page import frame_changes, page_zoom, zoomed
 from pytest_pdfcmp._compare.rules.layout.row_heights import RowHeights
@@ -73,14 +73,14 @@ def compare_documents(
     pairs: Sequence[PagePair],
     passed: Mapping[tuple[int, int], float],
     options: Options,
-    eye: Eye,
+    close_look: CloseLook,
 ) -> Comparison:
     """`passed` has the text similarity of the pairs that matched. The changes are not yet put into words."""
 
     def run(options: Options) -> tuple[Match, list[Change], _Kept]:
         match = _match(pairs, old.elements, new.elements, options)
         whole = WholeText(match, old.read_text, old.read_in_full)
-        changes, text, kept = _changes(match, whole, eye)
+        changes, text, kept = _changes(match, whole, close_look)
         changes = [located(change, match, old.entries, new.entries) for change in changes]
         changes += compare_document_items(old.items, new.items, match, list(changes))
         if text.values:
@@ -96,12 +96,14 @@ def compare_documents(
     return comparison
 
 
-def similarity_if_same(old: PageElements, new: PageElements, options: Options, eye: Eye) -> float | None:
+def similarity_if_same(
+    old: PageElements, new: PageElements, options: Options, close_look: CloseLook
+) -> float | None:
     """The same pass over one pair of pages, so that a long document need not be held whole."""
     match = _match([PagePair(old.number, new.number)], {old.number: old}, {new.number: new}, options)
     if fails_by_its_words(match):
         return None
-    if _resolved(_changes(match, WholeText(match, lambda _: {}, lambda _: {}), eye)[0], match):
+    if _resolved(_changes(match, WholeText(match, lambda _: {}, lambda _: {}), close_look)[0], match):
         return None
     return similarity(*match.paired_pages[0], match) if Kind.TEXT in options.checks else 1.0
 
@@ -129,21 +131,23 @@ def _match(
     return Match(pairs, {**old, **scaled}, new, options) if scaled else match
 
 
-def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], TextChanges, _Kept]:
+def _changes(
+    match: Match, whole: WholeText, close_look: CloseLook
+) -> tuple[list[Change], TextChanges, _Kept]:
     styles = Styles(match)
     items = match_items(match)
     codes = Codes(match, items)
     marks = match_marks(match, codes.left_out)
     heights = RowHeights(match, styles)
-    marks.leeway = heights.leeway()
-    predict_furniture(match, marks, styles, whole, repainted=False)
+    marks.allowance = heights.allowance()
+    predict_decorations(match, marks, styles, whole, repainted=False)
     match_repainted(match, marks)
-    predict_furniture(match, marks, styles, whole, repainted=True)
+    predict_decorations(match, marks, styles, whole, repainted=True)
     lacking = hold_against_neighbours(match, marks)
     match_figures(match, marks)
     match_resized_pictures(match, marks)
 
-    seen = Plan(match, styles, marks, items, codes).carry_out(eye)
+    seen = Plan(match, styles, marks, items, codes).carry_out(close_look)
 
     restylings = Restylings(match, whole, styles, seen.alike_colours)
     pieces = [*text_pieces(match, styles), *figure_pieces(marks), *item_pieces(match, items)]
@@ -159,7 +163,7 @@ def _changes(match: Match, whole: WholeText, eye: Eye) -> tuple[list[Change], Te
         *heights.mark_changes(marks),
         *repaintings(match, marks, restylings, seen.unseen_paints),
         *resized_pictures(match, marks),
-        *lone_mark_changes(match, marks, lacking, RowPatterns(match, marks).applied_to),
+        *unmatched_mark_changes(match, marks, lacking, RowPatterns(match, marks).applied_to),
         *with_recoloured_pictures(seen.changes, marks),
         *item_changes(match, items),
         *stale_links(match, whole),

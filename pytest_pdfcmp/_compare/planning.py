@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from pytest_pdfcmp._compare.looks import Eye, Look, Sight
+from pytest_pdfcmp._compare.looks import CloseLook, LookRequest, LookResult
 from pytest_pdfcmp._compare.match.blocks import was_stretched, was_turned
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.items import ItemMatch
 from pytest_pdfcmp._compare.match.marks import MarkMatch, PlacedMark, has_to_stretch
 from pytest_pdfcmp._compare.measure.codes import Codes
 from pytest_pdfcmp._compare.measure.style import Styles
-from pytest_pdfcmp._compare.rules.furniture.attachments import Attachments
-from pytest_pdfcmp._compare.rules.furniture.patterns import Stripes
+from pytest_pdfcmp._compare.rules.decorations.attachments import Attachments
+from pytest_pdfcmp._compare.rules.decorations.patterns import Stripes
 from pytest_pdfcmp._document.anchors import Relation
 from pytest_pdfcmp._document.structure import DocumentPage, Word
 from pytest_pdfcmp._model.changes import Property
@@ -24,15 +24,15 @@ class Plan:
     ) -> None:
         self._match, self._styles, self._marks = match, styles, marks
         self._stripes = Stripes(Attachments(marks))
-        self.looks: dict[tuple[DocumentPage, DocumentPage], Look] = {}
-        self._lone_marks: dict[int, tuple[list[PlacedMark], list[PlacedMark]]] = {}
+        self.looks: dict[tuple[DocumentPage, DocumentPage], LookRequest] = {}
+        self._unmatched_marks: dict[int, tuple[list[PlacedMark], list[PlacedMark]]] = {}
         for pages in match.paired_pages:
             self._look(*pages)
         for old, new in match.words.pairs:
             self._add_words(old, new)
         for page in match.pages:
             if not match.is_inserted_or_removed(page):
-                self._add_what_is_lone(page)
+                self._add_what_is_unmatched(page)
         for old_mark, new_mark in marks.twins:
             look = self._look(old_mark.page, new_mark.page)
             # Where an underline skips a descender depends on how the two were rounded to pixels.
@@ -51,32 +51,36 @@ class Plan:
                 look.redrawn += [old_item.box, new_item.box] * (
                     is_moved or old_item.content != new_item.content
                 )
-        for lone in items.lone:
-            if lone.item.check != Kind.LINKS and lone.page in match.page_partners:
-                self._home(lone.page).redrawn.append(lone.box)
+        for unmatched in items.unmatched:
+            if unmatched.item.check != Kind.LINKS and unmatched.page in match.page_partners:
+                self._home(unmatched.page).redrawn.append(unmatched.box)
         for (old_page, _), look in self.looks.items():
             look.blanks = codes.blanks[old_page]
 
-    def carry_out(self, eye: Eye) -> Sight:
+    def carry_out(self, close_look: CloseLook) -> LookResult:
         """All that was seen. A lone mark that changes no pixel is settled, if it still fits its words."""
-        whole, shown_paints, shown_colours = Sight(), set(), set()
+        whole, shown_paints, shown_colours = LookResult(), set(), set()
         looks = list(self.looks.values()) if Kind.GRAPHICS in self._match.options.checks else []
-        for look, sight in zip(looks, eye(looks), strict=True):
-            whole.changes += [change.on_pages(look.old.number, look.new.number) for change in sight.changes]
-            for pair in self._marks.resized if sight.resized else ():
+        for look, look_result in zip(looks, close_look(looks), strict=True):
+            whole.changes += [
+                change.on_pages(look.old.number, look.new.number) for change in look_result.changes
+            ]
+            for pair in self._marks.resized if look_result.resized else ():
                 if self.looks[pair.old.page, pair.new.page] is look:
-                    self._marks.resized[pair] = sight.resized.get((pair.old.mark, pair.new.mark))
-            whole.unseen_paints |= sight.unseen_paints
-            whole.alike_colours |= sight.alike_colours
+                    self._marks.resized[pair] = look_result.resized.get((pair.old.mark, pair.new.mark))
+            whole.unseen_paints |= look_result.unseen_paints
+            whole.alike_colours |= look_result.alike_colours
             shown_paints |= {
                 (old.paint, new.paint) for old, new in look.twins + look.stretched
-            } - sight.unseen_paints
+            } - look_result.unseen_paints
             colours = {
                 (hex_colour(old.style.color), hex_colour(new.style.color)) for old, new in look.recoloured
             }
-            shown_colours |= colours - sight.alike_colours
-            for lone, shown in zip(self._lone_marks.get(id(look), ()), sight.lone_marks, strict=False):
-                for index, placed in enumerate(lone):
+            shown_colours |= colours - look_result.alike_colours
+            for unmatched, shown in zip(
+                self._unmatched_marks.get(id(look), ()), look_result.unmatched_marks, strict=False
+            ):
+                for index, placed in enumerate(unmatched):
                     if index in shown:
                         placed.look = shown[index]
                     elif not (self._was_left_behind(placed) or has_to_stretch(placed, self._match)):
@@ -96,15 +100,15 @@ class Plan:
         kept = [partners[word] for word in anchor.words if word in partners]
         return bool(kept) and not any(word.page is page and word.box.overlaps(anchor.box) for word in kept)
 
-    def _look(self, old: DocumentPage, new: DocumentPage) -> Look:
+    def _look(self, old: DocumentPage, new: DocumentPage) -> LookRequest:
         if (old, new) not in self.looks:
             are_partners = self._match.page_partners.get(old) is new
             has_edits = Kind.TEXT in self._match.options.checks and not self._match.options.text_tolerant
             has_edits = has_edits and not self._match.words.edited.isdisjoint([*old.words, *new.words])
-            self.looks[old, new] = Look(old.elements, new.elements, are_partners, has_edits=has_edits)
+            self.looks[old, new] = LookRequest(old.elements, new.elements, are_partners, has_edits=has_edits)
         return self.looks[old, new]
 
-    def _home(self, page: DocumentPage) -> Look:
+    def _home(self, page: DocumentPage) -> LookRequest:
         """The look at a page and its partner, or else the page that stands in for one."""
         other = self._match.page_partners[self._match.overflows.get(page, page)]
         return self._look(other, page) if page.is_new else self._look(page, other)
@@ -126,14 +130,14 @@ class Plan:
             if any(difference.what == Property.COLOUR for difference in differences):
                 look.recoloured.append((before, after))
 
-    def _add_what_is_lone(self, page: DocumentPage) -> None:
-        words = list(self._lone_words(page)) if page.is_new else []
-        lone = self._marks.left_on(page)
-        if words or lone:
+    def _add_what_is_unmatched(self, page: DocumentPage) -> None:
+        words = list(self._unmatched_words(page)) if page.is_new else []
+        unmatched = self._marks.left_on(page)
+        if words or unmatched:
             look = self._home(page)
             look.other_words += [((), word.spans) for word in words]
-            look.lone_marks[page.is_new].extend(placed.mark for placed in lone)
-            self._lone_marks.setdefault(id(look), ([], []))[page.is_new].extend(lone)
+            look.unmatched_marks[page.is_new].extend(placed.mark for placed in unmatched)
+            self._unmatched_marks.setdefault(id(look), ([], []))[page.is_new].extend(unmatched)
 
-    def _lone_words(self, page: DocumentPage) -> Iterator[Word]:
+    def _unmatched_words(self, page: DocumentPage) -> Iterator[Word]:
         return (word for word in page.words if word not in self._match.words.partners)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pytest_pdfcmp._compare.match.document import Match, PagePair
 from pytest_pdfcmp._compare.measure.places import placed
 from pytest_pdfcmp._compare.measure.text import similarity
-from pytest_pdfcmp._compare.rules.text.lone_pages import as_drawn
+from pytest_pdfcmp._compare.rules.text.unmatched_pages import as_drawn
 from pytest_pdfcmp._document.structure import DocumentPage
 from pytest_pdfcmp._model.changes import (
     MAX_CHANGED_SCORE,
@@ -32,9 +32,9 @@ def located(change: Change, match: Match, old: Entries, new: Entries) -> Change:
     old_page, page = match.old.get(change.old_page or 0), match.new.get(change.page or 0)
     if change.kind == Kind.PAGE and change.property != Property.ORDER and not change.follows:
         entry = new[change.page] if change.page else old[change.old_page or 0]
-        lone = page or old_page
-        if lone and change.property in (Property.ADDED, Property.REMOVED):
-            return as_drawn(change, lone, entry)
+        unmatched = page or old_page
+        if unmatched and change.property in (Property.ADDED, Property.REMOVED):
+            return as_drawn(change, unmatched, entry)
         return replace(change, digest=digest_of(*entry.lines, entry.graphics, entry.ink))
     change = placed(change, *(side.elements.page if side else None for side in (old_page, page)))
     if any(side and side.elements.turn for side in (old_page, page)):

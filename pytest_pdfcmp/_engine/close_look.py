@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pytest_pdfcmp._compare.looks import Look, Sight
+from pytest_pdfcmp._compare.looks import LookRequest, LookResult
 from pytest_pdfcmp._compare.pipeline import similarity_if_same
 from pytest_pdfcmp._compare.pixels.look import look_closely
 from pytest_pdfcmp._engine.page_reading import PageReading
@@ -31,7 +31,7 @@ def try_readings(
     """The similarity of two pages that match, or else their elements."""
     doubtful = _doubtful_boxes(old, new, runs) if runs and old.turn == new.turn else None
 
-    def eye(looks: Sequence[Look]) -> list[Sight]:
+    def close_look(looks: Sequence[LookRequest]) -> list[LookResult]:
         return [look_closely(look, old.canvas, new.canvas, doubtful) for look in looks]
 
     if doubtful is not None and old_words and not new.appearances and not new.turn:
@@ -40,14 +40,14 @@ def try_readings(
             assert old.text  # Before anything is drawn, which may bend a stand-in font.
         stored = decode_page(StoredPage(old.number, "", words=old_words))
         before = replace(new.elements, number=old.number, page=stored, regions=old.regions)
-        if (similarity := similarity_if_same(before, new.elements, options, eye)) is not None:
+        if (similarity := similarity_if_same(before, new.elements, options, close_look)) is not None:
             return similarity
         old.canvas.zoom = new.canvas.zoom
     # Both texts are read before anything is drawn.
     assert old.text
     assert new.text
     elements = old.elements_with_outlines(), new.elements_with_outlines()
-    similarity = similarity_if_same(*elements, options, eye)
+    similarity = similarity_if_same(*elements, options, close_look)
     return elements if similarity is None else similarity
 
 

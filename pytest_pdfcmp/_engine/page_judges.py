@@ -18,7 +18,7 @@ from pytest_pdfcmp._snapshot.entries import StoredPage
 from pytest_pdfcmp._snapshot.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from pytest_pdfcmp._compare.looks import Look, Sight
+    from pytest_pdfcmp._compare.looks import LookRequest, LookResult
 
 Pair = tuple[int, int]
 
@@ -68,7 +68,7 @@ class CloseJudge:
         known.update(zip(unread, self._readers[is_new].each(tasks.read_elements, unread), strict=True))
         return {number: known[number] for number in numbers}
 
-    def see(self, looks: "Sequence[Look]") -> "Iterable[Sight]":
+    def see(self, looks: "Sequence[LookRequest]") -> "Iterable[LookResult]":
         old, new = self._readers
         jobs = []
         for look in looks:
@@ -140,7 +140,7 @@ class TileJudge:
             number: stored_elements(self._entry(number, is_new=is_new), options, count) for number in numbers
         }
 
-    def see(self, looks: "Sequence[Look]") -> "Iterable[Sight]":
+    def see(self, looks: "Sequence[LookRequest]") -> "Iterable[LookResult]":
         from pytest_pdfcmp._compare.tiles.looking import look_at_tiles
 
         for look in looks:

@@ -15,7 +15,7 @@ from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._snapshot.entries import StoredPage
 
 if TYPE_CHECKING:
-    from pytest_pdfcmp._compare.looks import Look, Sight
+    from pytest_pdfcmp._compare.looks import LookRequest, LookResult
     from pytest_pdfcmp._engine.page_contents import PageContents
     from pytest_pdfcmp._engine.page_reading import PageReading
     from pytest_pdfcmp._engine.redaction.plans import PagePlan
@@ -216,7 +216,7 @@ def read_elements(request: PageRequest) -> PageElements:
         return reading.elements_with_outlines()
 
 
-def take_look(old: PageRequest, new: PageRequest, look: "Look") -> "Sight":
+def take_look(old: PageRequest, new: PageRequest, look: "LookRequest") -> "LookResult":
     from pytest_pdfcmp._compare.pixels.look import look_closely
 
     with old.read(look.old.turn) as before, new.read(look.new.turn) as after:

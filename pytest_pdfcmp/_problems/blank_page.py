@@ -92,13 +92,13 @@ def _digest(*values: object) -> str:
 def blank_pages(clues: Mapping[int, Clues]) -> Iterator[Problem]:
     """A header or footer is what a page with a body has too, and a background is what every page has."""
     filled = [found for found in clues.values() if not found.get("bodiless")]
-    furniture = set()
+    decorations = set()
     for found in filled:
-        furniture.update(found.get("running", ()))
+        decorations.update(found.get("running", ()))
     if filled:
-        furniture |= set.intersection(*(set(found.get("backdrop", ())) for found in clues.values()))
+        decorations |= set.intersection(*(set(found.get("backdrop", ())) for found in clues.values()))
     for number, found in clues.items():
         # Where no page has a body, a number may be all that each is meant to show.
         is_bodiless = found.get("bodiless") and (filled or not found.get("numbered"))
-        if is_bodiless and furniture.issuperset([*found.get("running", ()), *found.get("backdrop", ())]):
+        if is_bodiless and decorations.issuperset([*found.get("running", ()), *found.get("backdrop", ())]):
             yield Problem("blank-page", number, "")

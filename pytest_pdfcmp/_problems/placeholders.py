@@ -39,7 +39,7 @@ def placeholders(spans: Sequence[Span], shown: Collection[Span]) -> Iterator[Pag
     for cell in chain.from_iterable(spans_by_cell(spans)):
         text, starts = _text_of(cell)
         for start, end in sorted(
-            [*(found.span() for found in _UNFILLED.finditer(text)), *_lone_values(text)]
+            [*(found.span() for found in _UNFILLED.finditer(text)), *_unmatched_values(text)]
         ):
             own = cell[bisect_right(starts, start) - 1 : bisect_left(starts, end)]
             if unsuspected.isdisjoint(own):
@@ -58,7 +58,7 @@ def _text_of(cell: Sequence[Span]) -> tuple[str, list[int]]:
     return "".join(parts), starts
 
 
-def _lone_values(text: str) -> Iterator[tuple[int, int]]:
+def _unmatched_values(text: str) -> Iterator[tuple[int, int]]:
     """Where `undefined` or `NaN` is all that a line says, or all that follows its label."""
     lines, end = text.split("\n"), -1
     for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):

@@ -55,8 +55,8 @@ def find_fragments(glyphs: Sequence[Glyph]) -> list[Fragment]:
 
 def _with_short_tracked_words(runs: list[list[Word]]) -> Iterator[list[Word]]:
     """Join letters that are too few to show tracking, where a longer word on their baseline shows it."""
-    lone_words = [words[0] for words in runs if len(words) == 1 and len(words[0]) >= MIN_TRACKED_GLYPHS]
-    trackings = {(word[0].y, word[0].size): word for word in lone_words}
+    unmatched_words = [words[0] for words in runs if len(words) == 1 and len(words[0]) >= MIN_TRACKED_GLYPHS]
+    trackings = {(word[0].y, word[0].size): word for word in unmatched_words}
     for words in runs:
         letters = [glyph for word in words for glyph in word] if 1 < len(words) < MIN_TRACKED_GLYPHS else []
         model = trackings.get((letters[0].y, letters[0].size)) if letters else None

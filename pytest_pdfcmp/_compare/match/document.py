@@ -80,10 +80,12 @@ class Match:
             own = [PagePair(old.number if old else None, new.number if new else None) for old, new in run]
             start = [pair[:2] for pair in pairs].index(own[0][:2])
             moved = [self.new[pair.new or 0] for pair in pairs[start : start + len(run)] if pair.is_moved]
-            lone = [page for pair in run for page in pair if page and page not in self.page_partners]
-            has_slipped = len({page.is_new for page in lone}) > 1 or any(map(self._has_mixed_text, moved))
+            unmatched = [page for pair in run for page in pair if page and page not in self.page_partners]
+            has_slipped = len({page.is_new for page in unmatched}) > 1 or any(
+                map(self._has_mixed_text, moved)
+            )
             is_unbroken = all(not side or side[-1] - side[0] == len(side) - 1 for side in (olds, news))
-            if has_slipped and is_unbroken and all(page in self.overflows for page in lone):
+            if has_slipped and is_unbroken and all(page in self.overflows for page in unmatched):
                 pairs[start : start + len(run)] = starmap(PagePair, zip_longest(olds, news))
         return pairs
 

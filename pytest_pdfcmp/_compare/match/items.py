@@ -43,7 +43,7 @@ class ItemMatch:
     pairs: list[ItemPair] = field(default_factory=list)
     on_the_same_words: list[ItemPair] = field(default_factory=list)
     """Links whose words moved or changed, and which cover those still, in however many rectangles."""
-    lone: list[PlacedItem] = field(default_factory=list)
+    unmatched: list[PlacedItem] = field(default_factory=list)
 
 
 def match_items(match: Match) -> ItemMatch:
@@ -93,7 +93,7 @@ def match_items(match: Match) -> ItemMatch:
         found.pairs += map(ItemPair._make, pairs)
     if len(olds) == len(news) == 1 and olds[0].item.check == news[0].item.check == Kind.LINKS:
         found.pairs.append(ItemPair(olds.pop(), news.pop()))
-    found.lone = olds + news
+    found.unmatched = olds + news
     return found
 
 

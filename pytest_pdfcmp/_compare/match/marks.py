@@ -59,7 +59,7 @@ class MarkMatch:
     stretched: list[MarkPair] = field(default_factory=list)
     resized: dict[MarkPair, Property | None] = field(default_factory=dict)
     """Pictures of another size, with how their content was seen to differ."""
-    leeway: dict[Row, float] = field(default_factory=dict)
+    allowance: dict[Row, float] = field(default_factory=dict)
     """For the rows that have another height: by how much. Their marks may stretch so far."""
     settled: set[PlacedMark] = field(default_factory=set)
     """Those that have a partner, or that a rule predicts."""

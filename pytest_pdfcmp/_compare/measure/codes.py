@@ -7,7 +7,7 @@ from dataclasses import replace
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.items import ItemMatch, PlacedItem
 from pytest_pdfcmp._compare.measure.items import is_judged_by_payload
-from pytest_pdfcmp._compare.measure.values import describe_lone
+from pytest_pdfcmp._compare.measure.values import describe_unmatched
 from pytest_pdfcmp._document.structure import DocumentPage
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind
@@ -30,9 +30,9 @@ class Codes:
         for pair in filter(is_judged_by_payload, items.pairs):
             for code in pair:
                 self._leave_out(code)
-        for code in [lone for lone in items.lone if lone.item.check == Kind.GRAPHICS]:
+        for code in [unmatched for unmatched in items.unmatched if unmatched.item.check == Kind.GRAPHICS]:
             if remains := self._remains(code):
-                items.lone.remove(code)
+                items.unmatched.remove(code)
                 self._unscanned.append((code, *remains))
             else:
                 self._leave_out(code)
@@ -67,6 +67,6 @@ class Codes:
             if page.is_new and any(
                 region.page == page.number and box_of(region).overlaps(box) for region in regions
             ):
-                change = describe_lone(code.item, code.item.name, is_new=False)
+                change = describe_unmatched(code.item, code.item.name, is_new=False)
                 change = replace(change, property=Property.UNREADABLE, regions=(region_of(box),))
                 yield change.on_pages(code.page.number, page.number)

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.sequences import between, find_hunks
 from pytest_pdfcmp._compare.measure.targets import target_changes
-from pytest_pdfcmp._compare.measure.values import describe_lone, describe_pair, with_values
+from pytest_pdfcmp._compare.measure.values import describe_pair, describe_unmatched, with_values
 from pytest_pdfcmp._compare.rules.order.bookmarks import (
     moved_bookmarks,
     order_changes,
@@ -71,8 +71,8 @@ def _item_changes(old: Item | None, new: Item | None, match: Match) -> Iterator[
     if old and new:
         yield from describe_pair(old, new, new.name)
         yield from target_changes(old, new, new.name, match)
-    elif lone := old or new:
-        yield describe_lone(lone, lone.name, is_new=not old)
+    elif unmatched := old or new:
+        yield describe_unmatched(unmatched, unmatched.name, is_new=not old)
 
 
 def _fact_changes(

@@ -11,7 +11,7 @@ from pytest_pdfcmp._compare.match.sequences import pair_by
 from pytest_pdfcmp._compare.measure.diffs import joined
 from pytest_pdfcmp._compare.measure.style import embedding_changes
 from pytest_pdfcmp._compare.measure.targets import target_changes
-from pytest_pdfcmp._compare.measure.values import describe_lone, describe_pair
+from pytest_pdfcmp._compare.measure.values import describe_pair, describe_unmatched
 from pytest_pdfcmp._document.structure import DocumentPage
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, item_subject
@@ -39,15 +39,18 @@ def item_changes(match: Match, items: ItemMatch) -> Iterator[Change]:
         if _was_resized(pair, match.tolerance):
             old_size, size = (dimensions(placed.box.width, placed.box.height) for placed in pair)
             yield replace(_about(pair, Property.SIZE), old=old_size, new=size)
-    for lone in items.lone:
-        if not match.is_inserted_or_removed(lone.page) and not _repeats_its_neighbours(lone, match):
-            yield match.on_page(describe_lone(lone.item, label_of(lone), is_new=lone.page.is_new), lone.page)
+    for unmatched in items.unmatched:
+        if not match.is_inserted_or_removed(unmatched.page) and not _repeats_its_neighbours(unmatched, match):
+            yield match.on_page(
+                describe_unmatched(unmatched.item, label_of(unmatched), is_new=unmatched.page.is_new),
+                unmatched.page,
+            )
     yield from _fact_changes(match)
 
 
-def _repeats_its_neighbours(lone: PlacedItem, match: Match) -> bool:
-    neighbour = match.overflows.get(lone.page)
-    return neighbour is not None and lone.item in neighbour.elements.page.items
+def _repeats_its_neighbours(unmatched: PlacedItem, match: Match) -> bool:
+    neighbour = match.overflows.get(unmatched.page)
+    return neighbour is not None and unmatched.item in neighbour.elements.page.items
 
 
 def label_of(placed: PlacedItem) -> str:
@@ -142,8 +145,8 @@ def _compare_facts(old: DocumentPage, new: DocumentPage, match: Match) -> Iterat
     pairs, gone, come = pair_by(lambda fact: fact.name, olds - news, news - olds)
     for before, after in pairs:
         yield from describe_pair(before, after, after.name)
-    yield from (describe_lone(fact, fact.name, is_new=False) for fact in gone)
-    yield from (describe_lone(fact, fact.name, is_new=True) for fact in come)
+    yield from (describe_unmatched(fact, fact.name, is_new=False) for fact in gone)
+    yield from (describe_unmatched(fact, fact.name, is_new=True) for fact in come)
 
 
 def _facts_of(page: DocumentPage, match: Match) -> Sequence[Item]:

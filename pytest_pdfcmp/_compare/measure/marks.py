@@ -88,7 +88,7 @@ def figure_pieces(marks: MarkMatch) -> Iterator[Piece]:
         yield Piece.of_boxes(pages, old, new, subject.on_pages(pages[0].number, pages[1].number))
 
 
-def lone_mark_changes(
+def unmatched_mark_changes(
     match: Match, marks: MarkMatch, lacking: Mapping[DocumentPage, Sequence[PlacedMark]], explain: Explain
 ) -> Iterator[Change]:
     """Says what happened to marks that have no partner: they were added, removed, resized or replaced.
@@ -101,7 +101,7 @@ def lone_mark_changes(
             change = replace(_about([], absent, Property.REMOVED), old=_values(absent))
             yield match.on_page(change, page)
     resized = {placed for pair in marks.resized for placed in pair}
-    lone = [
+    unmatched = [
         placed
         for page in match.pages
         if not match.is_inserted_or_removed(page)
@@ -110,7 +110,7 @@ def lone_mark_changes(
     ]
     expected: dict[PlacedMark, Box] = {}
     by_page: dict[DocumentPage, list[PlacedMark]] = defaultdict(list)
-    for placed in lone:
+    for placed in unmatched:
         page, box = placed.page, placed.mark.box
         if not page.is_new:
             near = [] if placed.is_in_a_crowd else match.moves_near(box, page)

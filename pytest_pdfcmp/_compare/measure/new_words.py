@@ -38,7 +38,7 @@ class NewWords:
     def looks_of(self, words: Sequence[Word]) -> list[str]:
         """Each distinct style, with the marks and the alignment that go with it."""
         looks = set()
-        for block, own in groupby(self._lone(words), lambda word: word.block):
+        for block, own in groupby(self._unmatched(words), lambda word: word.block):
             added = list(own)
             styles = sorted({repr(span.style) for word in added for span in word.spans})
             marks = sorted({mark for word in added for mark in self._marks_of(word)})
@@ -47,11 +47,11 @@ class NewWords:
 
     def odd_colours(self, words: Sequence[Word]) -> str:
         """Those that no other text on their page has."""
-        lone = self._lone(words)
-        known = self._known_colours(lone[0].page) if lone else set()
-        return ", ".join(sorted(set(map(_colour_of, lone)) - known)) if known else ""
+        unmatched = self._unmatched(words)
+        known = self._known_colours(unmatched[0].page) if unmatched else set()
+        return ", ".join(sorted(set(map(_colour_of, unmatched)) - known)) if known else ""
 
-    def _lone(self, words: Sequence[Word]) -> list[Word]:
+    def _unmatched(self, words: Sequence[Word]) -> list[Word]:
         return [word for word in words if word not in self._partners]
 
     def _colours_on(self, page: DocumentPage) -> set[str]:

@@ -8,7 +8,7 @@ from pytest_pdfcmp._compare.match.marks import MarkMatch, PlacedMark
 from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.diffs import joined
 from pytest_pdfcmp._compare.rules.text.copies import Copies
-from pytest_pdfcmp._compare.rules.text.lone_pages import page_claims
+from pytest_pdfcmp._compare.rules.text.unmatched_pages import page_claims
 from pytest_pdfcmp._document.anchors import Relation
 from pytest_pdfcmp._document.lines import SAME_EDGE
 from pytest_pdfcmp._document.roles import MARGIN_SHARE

@@ -22,7 +22,7 @@ from pytest_pdfcmp._compare.measure.sites import site_of
 from pytest_pdfcmp._compare.rules.text.copies import Blank, Copies, computed_among
 from pytest_pdfcmp._compare.rules.text.count import Counts
 from pytest_pdfcmp._compare.rules.text.surroundings import with_surroundings
-from pytest_pdfcmp._compare.rules.text.table_columns import lone_columns
+from pytest_pdfcmp._compare.rules.text.table_columns import unmatched_columns
 from pytest_pdfcmp._compare.rules.text.values import ValueChanges, has_edited_values
 from pytest_pdfcmp._compare.rules.text.words import Edit, WordsRule
 from pytest_pdfcmp._document.structure import LEADER, DocumentPage, Row, Word
@@ -88,7 +88,7 @@ class TextChanges:
     def _all(self) -> Iterator[Change]:
         match, values = self._match, self.values
         told = self._counts.words | (values.words if values else set())
-        for column in lone_columns(match, values.sums.new if values else None):
+        for column in unmatched_columns(match, values.sums.new if values else None):
             yield from column.changes(self._new_words.looks_of)
             told.update(column.words)
         edits = []

@@ -21,7 +21,7 @@ _PIECE = re.compile(
 )
 
 
-def describe_lone(item: Item, label: str, *, is_new: bool) -> Change:
+def describe_unmatched(item: Item, label: str, *, is_new: bool) -> Change:
     """An item that was added or removed."""
     blank = Change(
         Kind(item.check), item_subject(item.check), Property.ADDED, label, digest=repr(item.details)

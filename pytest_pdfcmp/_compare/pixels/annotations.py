@@ -7,7 +7,7 @@ import numpy as np
 
 from pytest_pdfcmp._compare.measure.items import RECTANGLE_TOLERANCE
 from pytest_pdfcmp._compare.pixels.differences import Planes, distance, planes_of
-from pytest_pdfcmp._compare.pixels.views import Patch, Sheet, Views, shift_between
+from pytest_pdfcmp._compare.pixels.views import DrawablePage, Patch, Views, shift_between
 from pytest_pdfcmp._document.boxes import BoxSet
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, item_subject
@@ -44,9 +44,9 @@ def annotation_changes(views: Views, pairs: Sequence[tuple[Item, Item]], areas: 
         blank = Change(Kind.GRAPHICS, item_subject(new.check), Property.LOOK, new.name)
         blank = replace(blank, regions=(region_of(new.box),), old_regions=(region_of(old.box),))
         before, after = _varying(old, views.old), _varying(new, views.new)
-        faults = _faults(views.new, new.box, after, views.scale)
-        known = _faults(views.old, old.box, before, views.scale) if faults else []
-        if fresh := [fault for fault in faults if fault not in known]:
+        problems = _problems(views.new, new.box, after, views.scale)
+        known = _problems(views.old, old.box, before, views.scale) if problems else []
+        if fresh := [problem for problem in problems if problem not in known]:
             yield replace(blank, property=fresh[0], is_by_mask=fresh[0] == Property.CLIPPED)
         elif before and after and not _same_style(before[0], after[0]):
             yield replace(blank, digest=digest_of(repr((before[0].style, after[0].style))))
@@ -66,9 +66,9 @@ def annotation_changes(views: Views, pairs: Sequence[tuple[Item, Item]], areas: 
                 yield replace(blank, digest=digest_of(*(spot.digest for spot in spots)))
 
 
-def _varying(item: Item, sheet: Sheet) -> Sequence[Span]:
+def _varying(item: Item, drawable: DrawablePage) -> Sequence[Span]:
     """The words that a mask lets vary. A field may show its masked value in another form."""
-    spans = sheet.elements.appearances.get(item.box, ()) if item.box else ()
+    spans = drawable.elements.appearances.get(item.box, ()) if item.box else ()
     masked = [span for span in spans if span.masked]
     return masked or (spans if item.check == Kind.FIELDS and PLACEHOLDER in item.value else ())
 
@@ -78,18 +78,18 @@ def _same_style(old: Span, new: Span) -> bool:
     return old.style.font == new.style.font and look_alike(old.style.color, new.style.color)
 
 
-def _faults(sheet: Sheet, rectangle: Box, spans: Sequence[Span], scale: float) -> list[Property]:
-    faults = []
+def _problems(drawable: DrawablePage, rectangle: Box, spans: Sequence[Span], scale: float) -> list[Property]:
+    problems = []
     for span in spans:
         if not span.angle and not rectangle.grown(0.5).encloses(span.core):
-            faults.append(Property.CLIPPED)
+            problems.append(Property.CLIPPED)
         box = (span.box if span.angle else span.core).within(rectangle)
         if box.area:
-            shown = planes_of(sheet.canvas.draw(box[:2], pixel_size(box, scale), scale, WHOLE))
+            shown = planes_of(drawable.canvas.draw(box[:2], pixel_size(box, scale), scale, WHOLE))
             ground = np.median(shown, axis=(1, 2), keepdims=True).astype(np.uint8)
             if _is_partly_blank(distance(shown, ground), span, box):
-                faults.append(Property.FAINTER)
-    return faults
+                problems.append(Property.FAINTER)
+    return problems
 
 
 def _is_partly_blank(ink: Planes, span: Span, box: Box) -> bool:

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from pytest_pdfcmp._compare.looks import Look
+from pytest_pdfcmp._compare.looks import LookRequest
 from pytest_pdfcmp._compare.pixels.differences import distance, planes_of
-from pytest_pdfcmp._compare.pixels.views import Sheet, Views
+from pytest_pdfcmp._compare.pixels.views import DrawablePage, Views
 from pytest_pdfcmp._document.boxes import BoxSet, Flags, as_regions
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
@@ -31,7 +31,7 @@ RESOLUTION_SHARE = 0.625
 _Words = tuple[Sequence[Span], Sequence[Span]]
 
 
-def legibility_changes(views: Views, look: Look, unequal: BoxSet) -> Iterator[Change]:
+def legibility_changes(views: Views, look: LookRequest, unequal: BoxSet) -> Iterator[Change]:
     """What is wrong with the words that changed or moved, and was not before."""
     changed = [
         words for words in look.other_words if any(unequal.touch(span.box) for span in (*words[0], *words[1]))
@@ -47,9 +47,9 @@ def legibility_changes(views: Views, look: Look, unequal: BoxSet) -> Iterator[Ch
     after = _Inspector(views.new, views, [span for _, new in changed for span in new])
     found: dict[Property, list[_Words]] = defaultdict(list)
     for old, new in (*changed, *moved):
-        faults = after.faults(new)
-        known = before.faults(old) if faults else []
-        if fresh := [fault for fault in faults if fault not in known]:
+        problems = after.problems(new)
+        known = before.problems(old) if problems else []
+        if fresh := [problem for problem in problems if problem not in known]:
             found[fresh[0]].append((old, new))
     described = {id(new) for words in found.values() for _, new in words}
     for old, new in changed:
@@ -102,14 +102,14 @@ def _describe(how: Property, words: Sequence[_Words], is_by_mask: bool) -> Chang
 class _Inspector:
     """`spans` are those whose pixels may be asked about."""
 
-    def __init__(self, sheet: Sheet, views: Views, spans: Sequence[Span]) -> None:
-        self._sheet, self._views, self._spans = sheet, views, set(spans)
-        self._page = sheet.elements.page
+    def __init__(self, drawable: DrawablePage, views: Views, spans: Sequence[Span]) -> None:
+        self._drawable, self._views, self._spans = drawable, views, set(spans)
+        self._page = drawable.elements.page
 
-    def faults(self, spans: Sequence[Span]) -> list[Property]:
-        return [fault for span in spans if is_visible(span) for fault in self._faults(span)]
+    def problems(self, spans: Sequence[Span]) -> list[Property]:
+        return [problem for span in spans if is_visible(span) for problem in self._problems(span)]
 
-    def _faults(self, span: Span) -> Iterator[Property]:
+    def _problems(self, span: Span) -> Iterator[Property]:
         if runs_off(span, self._page.box):
             yield Property.OFF_PAGE
         if span in self._spans and is_cut(span, self._clipped):
@@ -119,7 +119,7 @@ class _Inspector:
 
     @cached_property
     def _clipped(self) -> Sequence[tuple[Box, Box]]:
-        return self._sheet.canvas.clipped_texts()
+        return self._drawable.canvas.clipped_texts()
 
     @cached_property
     def _overlapping(self) -> set[Span]:
@@ -127,9 +127,9 @@ class _Inspector:
 
     def _lies_on_a_drawing(self, span: Span) -> bool:
         box, scale = span.core.within(self._page.box), self._views.scale
-        if span.angle or not box.area or any(map(box.overlaps, self._sheet.elements.regions)):
+        if span.angle or not box.area or any(map(box.overlaps, self._drawable.elements.regions)):
             return False
-        ground = planes_of(self._sheet.canvas.draw(box[:2], pixel_size(box, scale), scale, GRAPHICS))
+        ground = planes_of(self._drawable.canvas.draw(box[:2], pixel_size(box, scale), scale, GRAPHICS))
         # A gradient changes slowly, and the edge of a drawing does not.
         steps = (np.abs(np.diff(ground[:, ::2, ::2].astype(np.int16), axis=axis)) for axis in (1, 2))
         return any(step.max(initial=0) > MAX_GROUND_CONTRAST / 2 for step in steps)
@@ -148,10 +148,10 @@ class _Inspector:
     def _glyphs(self) -> tuple[BoxSet, Flags]:
         """Those around the spans, and whether each is hidden."""
         area = Box.union(span.box for span in self._spans).grown(2).within(self._page.box)
-        regions = self._sheet.elements.regions
+        regions = self._drawable.elements.regions
         glyphs = [
             box
-            for box in self._sheet.canvas.glyph_boxes()
+            for box in self._drawable.canvas.glyph_boxes()
             if area.holds(*box.centre) and not any(map(box.overlaps, regions))
         ]
         boxes, is_hidden = BoxSet(glyphs), np.zeros(len(glyphs), np.bool_)
@@ -166,7 +166,7 @@ class _Inspector:
             Box.union(glyphs).grown(1).within(self._page.box),
             RESOLUTION_SHARE * self._views.scale,
         )
-        size, canvas = pixel_size(window, scale), self._sheet.canvas
+        size, canvas = pixel_size(window, scale), self._drawable.canvas
         whole, ground = (
             planes_of(canvas.draw(window[:2], size, scale, layer)) for layer in (CONTENT, GRAPHICS)
         )

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from pytest_pdfcmp._compare.looks import Look, Sight, SpanPair
+from pytest_pdfcmp._compare.looks import LookRequest, LookResult, SpanPair
 from pytest_pdfcmp._compare.pixels.annotations import annotation_changes
 from pytest_pdfcmp._compare.pixels.differences import differing, distance, planes_of
 from pytest_pdfcmp._compare.pixels.legibility import legibility_changes
 from pytest_pdfcmp._compare.pixels.marks import look_at_marks
-from pytest_pdfcmp._compare.pixels.views import Patch, Sheet, Views
-from pytest_pdfcmp._compare.pixels.words import stray_ink_changes, word_changes
+from pytest_pdfcmp._compare.pixels.views import DrawablePage, Patch, Views
+from pytest_pdfcmp._compare.pixels.words import extra_ink_changes, word_changes
 from pytest_pdfcmp._compare.rules.layout.page import was_resized
 from pytest_pdfcmp._document.boxes import BoxSet, box_clusters
 from pytest_pdfcmp._model.changes import Change, Property
@@ -29,27 +29,29 @@ SAME_INK_SHARE = 0.02
 MAX_CODE_COLOUR_CHANGE = 48
 
 
-def look_closely(look: Look, old: Canvas, new: Canvas, doubtful: Sequence[Box] | None = None) -> Sight:
+def look_closely(
+    look: LookRequest, old: Canvas, new: Canvas, doubtful: Sequence[Box] | None = None
+) -> LookResult:
     """Outside `doubtful`, where that is given, the pages are known to draw alike."""
     old.zoom = look.old.zoom
-    views = Views(Sheet(look.old, old), Sheet(look.new, new))
+    views = Views(DrawablePage(look.old, old), DrawablePage(look.new, new))
     areas = _unequal_areas(views, look, doubtful)
     unequal = BoxSet([area.grown(0.5) for area in areas])
     if len(areas) > MAX_AREAS:
         areas = [Box.union(areas[index] for index in cluster) for cluster in box_clusters(areas, AREA_GAP)]
-    sight = Sight(alike_colours=_alike_colours(views, look.recoloured))
+    look_result = LookResult(alike_colours=_alike_colours(views, look.recoloured))
     if areas:
-        sight.changes += legibility_changes(views, look, unequal)
-        sight.changes += word_changes(views, look.same_words, unequal)
-        sight.changes += annotation_changes(views, look.items, unequal)
-        sight.changes += _code_colours(views, look.items)
+        look_result.changes += legibility_changes(views, look, unequal)
+        look_result.changes += word_changes(views, look.same_words, unequal)
+        look_result.changes += annotation_changes(views, look.items, unequal)
+        look_result.changes += _code_colours(views, look.items)
     if areas and look.are_partners:
-        sight.changes += stray_ink_changes(views, look.same_words, areas)
-    look_at_marks(views, look, sight, areas, unequal)  # Last, since it repaints the old page.
-    return sight
+        look_result.changes += extra_ink_changes(views, look.same_words, areas)
+    look_at_marks(views, look, look_result, areas, unequal)  # Last, since it repaints the old page.
+    return look_result
 
 
-def _unequal_areas(views: Views, look: Look, doubtful: Sequence[Box] | None) -> list[Box]:
+def _unequal_areas(views: Views, look: LookRequest, doubtful: Sequence[Box] | None) -> list[Box]:
     """Where two partners differ at all. Nothing else of them needs a closer look."""
     boxes = look.old.page.box, look.new.page.box
     if not look.are_partners or was_resized(look.old.page.frame, look.new.page.frame):

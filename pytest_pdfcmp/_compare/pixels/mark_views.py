@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from pytest_pdfcmp._compare.pixels.differences import STRICT, distance, planes_of
-from pytest_pdfcmp._compare.pixels.views import Patch, Sheet, Spot, Views
+from pytest_pdfcmp._compare.pixels.views import DrawablePage, Patch, Spot, Views
 from pytest_pdfcmp._document.boxes import box_clusters
 from pytest_pdfcmp._model.drawing import GRAPHICS, Layer, only, pixel_size
 from pytest_pdfcmp._model.geometry import Box, Point
@@ -18,13 +18,15 @@ MAGNIFIED_RULE = STRICT._replace(floor=40, reach=2)
 MAX_SINGLE_DRAWINGS = 300
 
 
-def shown_share(sheet: Sheet, marks: Sequence[Mark], scale: float, layer: Layer = GRAPHICS) -> float:
+def shown_share(
+    drawable: DrawablePage, marks: Sequence[Mark], scale: float, layer: Layer = GRAPHICS
+) -> float:
     """The share of their box in which the page would look different without some marks."""
-    box = Box.union(mark.box for mark in marks).grown(1).within(sheet.elements.page.box)
+    box = Box.union(mark.box for mark in marks).grown(1).within(drawable.elements.page.box)
     scale = min(scale, 1000 / max(min(box.width, box.height), box.area**0.5, 1))
-    others = frozenset(mark.number for mark in sheet.elements.marks) - (only(marks).marks or frozenset())
+    others = frozenset(mark.number for mark in drawable.elements.marks) - (only(marks).marks or frozenset())
     drawn = (
-        sheet.canvas.draw(box[:2], pixel_size(box, scale), scale, chosen)
+        drawable.canvas.draw(box[:2], pixel_size(box, scale), scale, chosen)
         for chosen in (layer, layer._replace(marks=others))
     )
     return float((distance(*map(planes_of, drawn)).max(axis=0) > COLOUR_TOLERANCE).mean())

@@ -7,10 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from pytest_pdfcmp._compare.looks import Look, Sight
+from pytest_pdfcmp._compare.looks import LookRequest, LookResult
 from pytest_pdfcmp._compare.measure.marks import paint_differences
 from pytest_pdfcmp._compare.pixels.differences import STRICT, Rule, distance, planes_of
-from pytest_pdfcmp._compare.pixels.lone_marks import sort_out_lone_marks
 from pytest_pdfcmp._compare.pixels.mark_views import (
     CLUSTER_GAP,
     MAX_SINGLE_DRAWINGS,
@@ -19,6 +18,7 @@ from pytest_pdfcmp._compare.pixels.mark_views import (
     shown_share,
 )
 from pytest_pdfcmp._compare.pixels.pictures import picture_changes, resized_content
+from pytest_pdfcmp._compare.pixels.unmatched_marks import sort_out_unmatched_marks
 from pytest_pdfcmp._compare.pixels.views import Patch, Spot, Views, shift_between
 from pytest_pdfcmp._document.boxes import BoxSet, as_regions, box_clusters
 from pytest_pdfcmp._model.changes import Change, Property
@@ -47,7 +47,7 @@ MAX_COVER_CHANGE = 0.15
 
 
 def look_at_marks(
-    views: Views, look: Look, sight: Sight, areas: Sequence[Box], unequal_areas: BoxSet
+    views: Views, look: LookRequest, look_result: LookResult, areas: Sequence[Box], unequal_areas: BoxSet
 ) -> None:
     def differs(*marks: Mark) -> bool:
         return any(unequal_areas.touch(mark.box.grown(1)) for mark in marks)
@@ -58,27 +58,27 @@ def look_at_marks(
             repainted[old.paint, new.paint].append((old, new))
     for pairs in repainted.values():
         if not _new_paint_shows(views, pairs):
-            sight.unseen_paints.add((pairs[0][0].paint, pairs[0][1].paint))
+            look_result.unseen_paints.add((pairs[0][0].paint, pairs[0][1].paint))
     if not areas:
         return
-    rebuilt = sort_out_lone_marks(views, look, sight, unequal_areas)
+    rebuilt = sort_out_unmatched_marks(views, look, look_result, unequal_areas)
     for old, new in look.resized:
         if content := resized_content(views, old, new, look.blanks):
-            sight.resized[old, new] = content
+            look_result.resized[old, new] = content
     vectors = []
     for old, new in look.twins:
         if old.bitmap == new.bitmap:
             vectors.append((old, new))
         elif differs(old, new):
-            sight.changes += picture_changes(views, old, new, look.blanks)
-    sight.changes += _covered_marks(views, look)
+            look_result.changes += picture_changes(views, old, new, look.blanks)
+    look_result.changes += _covered_marks(views, look)
 
     # With the paint that its cause predicts, a mark should look as its partner does.
     for pairs in repainted.values():
         for old, new in pairs:
             views.old.canvas.repaint(old, new.paint)
-    sight.changes += _twin_changes(views, look, vectors, rebuilt, areas, unequal_areas)
-    sight.changes += _corner_changes(views, [pair for pair in look.stretched if differs(*pair)])
+    look_result.changes += _twin_changes(views, look, vectors, rebuilt, areas, unequal_areas)
+    look_result.changes += _corner_changes(views, [pair for pair in look.stretched if differs(*pair)])
 
 
 def _new_paint_shows(views: Views, pairs: Sequence[MarkPair]) -> bool:
@@ -109,7 +109,7 @@ def _way(pair: MarkPair) -> tuple[float, float, int]:
 
 def _twin_changes(
     views: Views,
-    look: Look,
+    look: LookRequest,
     pairs: Sequence[MarkPair],
     rebuilt: Sequence[Sequence[Mark]],
     areas: Sequence[Box],
@@ -120,7 +120,7 @@ def _twin_changes(
     for pair in pairs:
         groups[_way(pair)].append(pair)
     groups.setdefault((0, 0, 0), [])
-    pieces = [_piece_counts(sheet.elements.marks) for sheet in (views.old, views.new)]
+    pieces = [_piece_counts(drawable.elements.marks) for drawable in (views.old, views.new)]
     for (right, down, growth), group in groups.items():
         group = _drawable_apart(group, pieces)
         olds, news = [old for old, _ in group], [new for _, new in group]
@@ -224,7 +224,7 @@ def _ground_for(mark: Mark) -> tuple[int, int, int]:
     return ODD_GROUND if contrast > 2 * CORNER_RULE.floor else GRAPHICS.ground
 
 
-def _covered_marks(views: Views, look: Look) -> Iterator[Change]:
+def _covered_marks(views: Views, look: LookRequest) -> Iterator[Change]:
     """Marks that went different ways, or are painted in another order, may now hide one another."""
     pairs = [*look.twins, *look.stretched]
     ways = [_way(pair) for pair in pairs]

@@ -25,7 +25,7 @@ GAP, BORDER = 24, 8
 REGION_MARGIN = 0.5
 
 
-class Sheet(NamedTuple):
+class DrawablePage(NamedTuple):
     """A page that can be drawn."""
 
     elements: PageElements
@@ -53,7 +53,7 @@ class Spot(NamedTuple):
 
 
 class Views:
-    def __init__(self, old: Sheet, new: Sheet, finest: float = SCALE) -> None:
+    def __init__(self, old: DrawablePage, new: DrawablePage, finest: float = SCALE) -> None:
         self.old, self.new = old, new
         whole = Box.union([old.elements.page.box, new.elements.page.box])
         sides = max(whole.width, 1), max(whole.height, 1)

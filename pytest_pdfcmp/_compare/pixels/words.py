@@ -40,7 +40,7 @@ PHASES = (0.0, 0.37, 0.71)
 # In points. Words that moved this much alike are drawn together.
 SAME_SHIFT = 0.13
 # In em: the margins around a word that is judged, and around one that is not.
-OWN_MARGIN, FOREIGN_MARGIN, END_MARGIN, STRAY_MARGIN = 0.1, 0.2, 0.08, 0.35
+OWN_MARGIN, FOREIGN_MARGIN, END_MARGIN, EXTRA_INK_MARGIN = 0.1, 0.2, 0.08, 0.35
 # In levels of 255. Ink cannot be compared with ink on ground that differs by more.
 SAME_GROUND = 6
 # In levels of 255: what rounding does to the share of a pixel that a glyph covers.
@@ -227,17 +227,19 @@ def covered(views: Views, drawn: Box, outlines: Iterable[Outline], shape: tuple[
     return np.asarray(image)
 
 
-def stray_ink_changes(views: Views, pairs: Sequence[SpanPair], areas: Sequence[Box]) -> Iterator[Change]:
+def extra_ink_changes(views: Views, pairs: Sequence[SpanPair], areas: Sequence[Box]) -> Iterator[Change]:
     """Ink that lies outside every word that was judged or is known to differ, as a tall bracket's does."""
     judged = [{pair[side] for pair in pairs} for side in (0, 1)]
     sides = zip((views.old, views.new), judged, strict=True)
-    rewritten = [span for sheet, own in sides for span in sheet.elements.page.spans if span not in own]
-    outlines = [span.outline(STRAY_MARGIN * span.style.size) for span in rewritten]
-    outlines += [box.corners for sheet in (views.old, views.new) for box in sheet.elements.ignored_glyphs]
+    rewritten = [span for drawable, own in sides for span in drawable.elements.page.spans if span not in own]
+    outlines = [span.outline(EXTRA_INK_MARGIN * span.style.size) for span in rewritten]
+    outlines += [
+        box.corners for drawable in (views.old, views.new) for box in drawable.elements.ignored_glyphs
+    ]
     fonts = {
         font.name
-        for sheet in (views.old, views.new)
-        for font in sheet.elements.page.fonts
+        for drawable in (views.old, views.new)
+        for font in drawable.elements.page.fonts
         if not font.embedded
     }
     for old, new in pairs:
@@ -245,7 +247,8 @@ def stray_ink_changes(views: Views, pairs: Sequence[SpanPair], areas: Sequence[B
             [old.style.font, new.style.font]
         )
         outlines += [
-            span.outline((OWN_MARGIN if is_firm else STRAY_MARGIN) * span.style.size) for span in {old, new}
+            span.outline((OWN_MARGIN if is_firm else EXTRA_INK_MARGIN) * span.style.size)
+            for span in {old, new}
         ]
     boxes = BoxSet([Box.around(outline) for outline in outlines])
     found = []

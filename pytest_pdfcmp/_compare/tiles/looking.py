@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from pytest_pdfcmp._compare.looks import Look, Sight, SpanPair
+from pytest_pdfcmp._compare.looks import LookRequest, LookResult, SpanPair
 from pytest_pdfcmp._compare.tiles import grids
 from pytest_pdfcmp._document.boxes import Flags, as_regions, flagged_boxes
 from pytest_pdfcmp._model.changes import Change, Property
@@ -30,14 +30,14 @@ def stored_elements(entry: StoredPage, options: Options, page_count: int) -> Pag
     return PageElements(entry.number, decode_page(entry), options.masked_boxes(entry.number, page_count))
 
 
-def look_at_tiles(look: Look, old: StoredPage, new: StoredPage, checks: frozenset[str]) -> Sight:
+def look_at_tiles(look: LookRequest, old: StoredPage, new: StoredPage, checks: frozenset[str]) -> LookResult:
     """Grids can only be compared in place."""
     if not look.are_partners:
-        return Sight()
+        return LookResult()
     tiles = _Tiles(look, decode_signature(old), decode_signature(new))
     graphics = list(tiles.graphics_changes(checks))
     redrawn = [*look.redrawn, *(box_of(region) for change in graphics for region in change.regions)]
-    return Sight([*graphics, *tiles.ink_changes(redrawn)])
+    return LookResult([*graphics, *tiles.ink_changes(redrawn)])
 
 
 def _has_shifted(old: Span, new: Span) -> bool:
@@ -47,7 +47,7 @@ def _has_shifted(old: Span, new: Span) -> bool:
 
 
 class _Tiles:
-    def __init__(self, look: Look, old: Signature, new: Signature) -> None:
+    def __init__(self, look: LookRequest, old: Signature, new: Signature) -> None:
         self._look, self.old, self.new = look, old, new
         self._shifted = [span for pair in look.same_words if _has_shifted(*pair) for span in pair]
         for olds, news in look.other_words:

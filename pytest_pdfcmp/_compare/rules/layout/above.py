@@ -31,7 +31,7 @@ class _Body(NamedTuple):
 
     boxes: BoxSet
     owners: Sequence[Sequence[Word] | PlacedMark]
-    lone_edges: Sequence[float]
+    unmatched_edges: Sequence[float]
     """The tops and bottoms of the marks that came, went or changed."""
 
 
@@ -67,8 +67,8 @@ class Bodies:
         """The most that a mark above a word went up or down with it. 0 if any came, went or strayed."""
         sides = []
         for word in (old, new):
-            _, owners, lone_edges = self._of(word.page)
-            if any(edge < word.box.top for edge in lone_edges):
+            _, owners, unmatched_edges = self._of(word.page)
+            if any(edge < word.box.top for edge in unmatched_edges):
                 return 0
             marks = (owner for owner in owners if isinstance(owner, PlacedMark))
             sides.append([placed for placed in marks if placed.mark.box.bottom <= word.box.top + SAME_EDGE])
@@ -83,17 +83,17 @@ class Bodies:
     def has_running_mark(self, page: DocumentPage) -> bool:
         return not self._marks.running.isdisjoint(self._marks.by_page[page])
 
-    def has_lone_mark(self, page: DocumentPage, top: float, bottom: float) -> bool:
-        return any(top < edge < bottom for edge in self._of(page).lone_edges)
+    def has_unmatched_mark(self, page: DocumentPage, top: float, bottom: float) -> bool:
+        return any(top < edge < bottom for edge in self._of(page).unmatched_edges)
 
-    def height_of_lone_marks(self, page: DocumentPage) -> float:
-        edges = self._of(page).lone_edges
+    def height_of_unmatched_marks(self, page: DocumentPage) -> float:
+        edges = self._of(page).unmatched_edges
         return max(edges) - min(edges) if edges else 0
 
     def _read(self, page: DocumentPage) -> _Body:
         blocks = [block for row in page.rows_of(*FLOWING) if row.is_level for block in row.blocks]
         lines = [line for block in blocks for line in words_by_line(block.words)]
-        boxes, lone_edges = [Box.union(word.box for word in line) for line in lines], []
+        boxes, unmatched_edges = [Box.union(word.box for word in line) for line in lines], []
         owners: list[Sequence[Word] | PlacedMark] = list(lines)
         top = max((row.box.bottom for row in page.rows_of(Role.HEADER)), default=0)
         for placed in self._marks.by_page[page]:
@@ -101,8 +101,8 @@ class Bodies:
             if placed.is_white or box.top < top or placed in self._marks.running:
                 continue
             if placed not in self._marks.settled:
-                lone_edges += [box.top, box.bottom]
+                unmatched_edges += [box.top, box.bottom]
             if placed.mark.paint.subject != Subject.RULE and not placed.lies(Relation.BEHIND):
                 boxes.append(box)
                 owners.append(placed)
-        return _Body(BoxSet(boxes), owners, lone_edges)
+        return _Body(BoxSet(boxes), owners, unmatched_edges)

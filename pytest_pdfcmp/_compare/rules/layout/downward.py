@@ -160,7 +160,7 @@ class Downward:
         usual = MAX_NEW_GAP * piece.em
         if not old:
             earlier = self._match.old.get(piece.old_page.number - 1)
-            return new.gap <= usual + (self._bodies.height_of_lone_marks(earlier) if earlier else 0)
+            return new.gap <= usual + (self._bodies.height_of_unmatched_marks(earlier) if earlier else 0)
         slack = self._slack(piece, old, new)
         if slack > SAME_EDGE and abs(new.gap - old.gap) <= slack:
             return True
@@ -171,7 +171,9 @@ class Downward:
         if not follows_another:
             return abs(new.gap - old.gap) <= SAME_EDGE
         # A figure that is lost may leave its room behind.
-        lost = 0 if old.elsewhere or old.word else usual + self._bodies.height_of_lone_marks(piece.old_page)
+        lost = (
+            0 if old.elsewhere or old.word else usual + self._bodies.height_of_unmatched_marks(piece.old_page)
+        )
         return new.gap <= max(old.gap + piece.em + lost, usual)
 
     def _has_passed(self, piece: Piece, old: Above | None, new: Above | None) -> bool:
@@ -191,9 +193,9 @@ class Downward:
 
     def _is_the_same_thing(self, piece: Piece, old: Above, new: Above) -> bool:
         """With nothing that came or went in between."""
-        if self._bodies.has_lone_mark(piece.old_page, piece.old.top - old.gap, piece.old.top):
+        if self._bodies.has_unmatched_mark(piece.old_page, piece.old.top - old.gap, piece.old.top):
             return False
-        if self._bodies.has_lone_mark(piece.new_page, piece.new.top - new.gap, piece.new.top):
+        if self._bodies.has_unmatched_mark(piece.new_page, piece.new.top - new.gap, piece.new.top):
             return False
         is_kept = old.elsewhere and new.elsewhere and new.elsewhere[0] == piece.old_page.number
         if old.word and new.word:

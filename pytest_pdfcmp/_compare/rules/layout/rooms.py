@@ -36,11 +36,11 @@ class _Growth(NamedTuple):
 
 class TableRoom:
     def __init__(
-        self, columns: Sequence[Sequence[Piece]], lone_cells: "LoneCells", margins: EdgeShifts
+        self, columns: Sequence[Sequence[Piece]], unmatched_cells: "LoneCells", margins: EdgeShifts
     ) -> None:
         pieces = [piece for members in columns for piece in members]
         self._whole, self._margins = Box.union(piece.old for piece in pieces), margins
-        self._growths = list(lone_cells.growths(pieces))
+        self._growths = list(unmatched_cells.growths(pieces))
         self._other_parts: list[TableRoom] = []
         filled = 0.0
         for members in columns:

@@ -11,7 +11,7 @@ from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch, MarkPair
 from pytest_pdfcmp._compare.measure.style import Styles
 from pytest_pdfcmp._compare.measure.style_sites import font_of, table_name, table_site
-from pytest_pdfcmp._compare.rules.furniture.distances import vertical_distances
+from pytest_pdfcmp._compare.rules.decorations.distances import vertical_distances
 from pytest_pdfcmp._compare.rules.sorts import SPACING, sort_claim
 from pytest_pdfcmp._document.anchors import Relation
 from pytest_pdfcmp._document.boxes import as_regions
@@ -65,7 +65,7 @@ class RowHeights:
         rows = {old.row for old in olds if old}
         return rows.pop() if len(rows) == 1 else None
 
-    def leeway(self) -> dict[Row, float]:
+    def allowance(self) -> dict[Row, float]:
         """For the rows of both sides: how much further from their words their rules and fills may reach."""
         found = {}
         for table, growth in self.growths.items():
@@ -75,7 +75,7 @@ class RowHeights:
         return found
 
     def mark_changes(self, marks: MarkMatch) -> Iterator[Change]:
-        """What the marks made of their leeway, so that it covers for nothing."""
+        """What the marks made of their allowance, so that it covers for nothing."""
         found: dict[tuple[Table, Edge, float, DocumentPage, DocumentPage], list[MarkPair]] = defaultdict(list)
         for pair in marks.stretched if self.growths else ():
             for table, edge, growth in self._paddings(pair):

@@ -128,14 +128,14 @@ class Sideways:
                     yield from members
 
     def _share_out_rooms(self) -> None:
-        lone_cells = LoneCells(self._match)
+        unmatched_cells = LoneCells(self._match)
         rooms: list[tuple[TableRoom, list[Piece]]] = []
         parts: dict[Table | None, list[TableRoom]] = defaultdict(list)
         for table in tables_of(self._neighbours, self._all_columns):
             columns: dict[object, list[Piece]] = defaultdict(list)
             for piece in table:
                 columns[self.columns[piece][0] if self.columns[piece] else piece].append(piece)
-            room = TableRoom(list(columns.values()), lone_cells, self._margins.of(table[0]))
+            room = TableRoom(list(columns.values()), unmatched_cells, self._margins.of(table[0]))
             rooms.append((room, table))
             for whole in {piece.pairs[0][0].row.table for piece in table if piece.pairs} - {None}:
                 parts[whole].append(room)
@@ -153,7 +153,7 @@ class Sideways:
         if piece.give and self._has_shift(piece, [0], min(piece.give * MAX_INDENT, 1) * piece.em):
             return True
         if piece.subject and piece.subject.subject == Subject.RULE:
-            return False  # A border goes with its cells, as furniture.
+            return False  # A border goes with its cells, as a decoration.
         return piece in self._tables and any(
             self._tables[piece].of_edge(piece, edge).holds(piece.across[edge])
             and self._keeps_to_its_border(piece, edge)

@@ -25,7 +25,7 @@ _NO_VALUE = re.compile(
 )
 
 
-def _lone_columns(match: Match) -> dict[Block, list[Block]]:
+def _unmatched_columns(match: Match) -> dict[Block, list[Block]]:
     """For each heading that came or went, the cells that did so with it."""
     partners = match.words.partners
     cells: dict[Block, list[Block]] = defaultdict(list)
@@ -39,9 +39,11 @@ def _lone_columns(match: Match) -> dict[Block, list[Block]]:
     return {heading: found for heading, found in cells.items() if heading in found and found[1:]}
 
 
-def lone_columns(match: Match, sheet: Sheet | None) -> list["LoneColumn"]:
+def unmatched_columns(match: Match, sheet: Sheet | None) -> list["LoneColumn"]:
     """`sheet` is the new document's, where any number was edited. A column that moved is one, not two."""
-    columns = [LoneColumn(heading, cells, match, sheet) for heading, cells in _lone_columns(match).items()]
+    columns = [
+        LoneColumn(heading, cells, match, sheet) for heading, cells in _unmatched_columns(match).items()
+    ]
     for new in [column for column in columns if column.is_new]:
         if old := next((column for column in columns if new.takes_over_from(column)), None):
             columns.remove(old)

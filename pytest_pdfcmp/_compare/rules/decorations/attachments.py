@@ -9,7 +9,7 @@ from pytest_pdfcmp._document.structure import DocumentPage, Row
 from pytest_pdfcmp._model.checks import Subject
 
 # A border or fill, with rounded corners at most, has no more segments than this.
-MAX_FURNITURE_SEGMENTS = 160
+MAX_DECORATION_SEGMENTS = 160
 
 Attached = tuple[PlacedMark, Anchor]
 
@@ -19,7 +19,7 @@ def can_stretch(placed: PlacedMark, anchor: Anchor) -> bool:
     mark = placed.mark
     if anchor.relation == Relation.BESIDE:
         return mark.paint.subject == Subject.RULE
-    return not mark.bitmap and mark.segments <= MAX_FURNITURE_SEGMENTS
+    return not mark.bitmap and mark.segments <= MAX_DECORATION_SEGMENTS
 
 
 class Attachments:

@@ -6,15 +6,15 @@ from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch, MarkPair, PlacedMark, outline_of
 from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.style import Styles
-from pytest_pdfcmp._compare.rules.furniture.attachments import Attached, Attachments, can_stretch
-from pytest_pdfcmp._compare.rules.furniture.distances import (
+from pytest_pdfcmp._compare.rules.decorations.attachments import Attached, Attachments, can_stretch
+from pytest_pdfcmp._compare.rules.decorations.distances import (
     any_kept,
     keeps_its_share,
     sideways_distances,
     vertical_distances,
     words_around,
 )
-from pytest_pdfcmp._compare.rules.furniture.patterns import Patterns
+from pytest_pdfcmp._compare.rules.decorations.patterns import Patterns
 from pytest_pdfcmp._compare.rules.layout.columns import place_of
 from pytest_pdfcmp._document.anchors import Anchor, Relation
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
@@ -31,7 +31,7 @@ MAX_PADDING = 2.5
 MAX_CELL_SPACING = 3
 
 
-def predict_furniture(
+def predict_decorations(
     match: Match, marks: MarkMatch, styles: Styles, whole: WholeText, *, repainted: bool
 ) -> None:
     """Settle each mark whose words have one like it on the other side, in the same relation to them.
@@ -39,7 +39,10 @@ def predict_furniture(
     With `repainted`, the two may differ in paint.
     """
     attachments = Attachments(marks)
-    rule, patterns = _Furniture(match, marks, styles, attachments), Patterns(match, marks, attachments, whole)
+    rule, patterns = (
+        _Decorations(match, marks, styles, attachments),
+        Patterns(match, marks, attachments, whole),
+    )
     pages = [page for page in match.pages if page not in match.calm_pages]
     left = [placed for page in pages for placed in marks.left_on(page)]
     unsettled = frozenset(left if repainted else ())
@@ -53,7 +56,7 @@ def predict_furniture(
             marks.settled.add(placed)
 
 
-class _Furniture:
+class _Decorations:
     def __init__(self, match: Match, marks: MarkMatch, styles: Styles, attachments: Attachments) -> None:
         self._styles, self._attachments = styles, attachments
         self._match, self._marks, self._partners = match, marks, match.words.partners
@@ -127,7 +130,7 @@ class _Furniture:
         across = slack + (RESTYLED_PADDING * em if is_restyled else 0)
         is_on_the_line = own[1].relation in (Relation.UNDERLINES, Relation.THROUGH)
         down = slack + RESTYLED_UNDERLINE * em if is_restyled and is_on_the_line else across
-        down += 0 if is_on_the_line else self._marks.leeway.get(words[0].row, 0)
+        down += 0 if is_on_the_line else self._marks.allowance.get(words[0].row, 0)
         return all(
             self._side_fits(own, other, edge, across) and self._level_fits(own, other, edge, down)
             for edge in (Edge.START, Edge.END)

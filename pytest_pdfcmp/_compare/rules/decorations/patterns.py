@@ -6,7 +6,7 @@ from functools import cache
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch, PlacedMark
 from pytest_pdfcmp._compare.match.whole import WholeText
-from pytest_pdfcmp._compare.rules.furniture.attachments import Attachments
+from pytest_pdfcmp._compare.rules.decorations.attachments import Attachments
 from pytest_pdfcmp._document.anchors import Anchor, Relation, words_on
 from pytest_pdfcmp._document.lines import SAME_EDGE
 from pytest_pdfcmp._document.structure import DocumentPage, Role, Row, Table
@@ -28,13 +28,13 @@ class Patterns:
         """Whether it comes or goes as the marks around it say that it should."""
         for anchor in placed.anchors:
             row = anchor.words[0].row
-            is_with_lone_words = self._partners.keys().isdisjoint(anchor.words)
-            if (is_with_lone_words or row.role == Role.FOOTNOTE) and self._has_a_fellow(placed, anchor):
+            is_with_unmatched_words = self._partners.keys().isdisjoint(anchor.words)
+            if (is_with_unmatched_words or row.role == Role.FOOTNOTE) and self._has_a_fellow(placed, anchor):
                 return True
             if anchor.relation == Relation.BEHIND and anchor.binds:
                 if self._is_shifted_stripe(placed, row):
                     return True
-                if is_with_lone_words and self._has_a_fellow_on_a_passed_page(placed, row):
+                if is_with_unmatched_words and self._has_a_fellow_on_a_passed_page(placed, row):
                     return True
         return False
 

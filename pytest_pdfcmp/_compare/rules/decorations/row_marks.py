@@ -7,7 +7,7 @@ from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch, PlacedMark
 from pytest_pdfcmp._compare.measure.diffs import wording_of
 from pytest_pdfcmp._compare.measure.style_sites import font_of, table_name, table_site
-from pytest_pdfcmp._compare.rules.furniture.distances import vertical_distances
+from pytest_pdfcmp._compare.rules.decorations.distances import vertical_distances
 from pytest_pdfcmp._compare.rules.layout.row_heights import goes_on_unseen, usual
 from pytest_pdfcmp._compare.rules.sorts import sort_claim, with_alternatives
 from pytest_pdfcmp._document.anchors import Relation
