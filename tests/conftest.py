@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from documents import drawn, text_page, writing
 from hypothesis import HealthCheck, settings
+from producers import CHROMIUM
 
 import pytest_pdfcmp
 
@@ -167,3 +168,28 @@ def project(pytester, monkeypatch):
     monkeypatch.setenv("PYTHONUTF8", "1")
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     return Project(pytester)
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def browse(chromium):
+    page = chromium.new_page()
+    trouble = []
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request))
+
+    def browse(folder, missing=None):
+        page.on("requestfailed", lambda request: request.url == missing or trouble.append(request))
+        page.goto((folder / "index.html").as_uri())
+        return page
+
+    yield browse
+    page.close()
+    assert not trouble

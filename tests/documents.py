@@ -47,6 +47,10 @@ def in_columns(*rows, y=700):
     return draw
 
 
+def table(*rows, y=640):
+    return in_columns(*rows, y=y)
+
+
 def together(*layers):
     def draw(canvas):
         for layer in layers:

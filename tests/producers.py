@@ -18,6 +18,8 @@ LIBREOFFICE = shutil.which("soffice")
 # WeasyPrint is installed by pip, but needs this system library.
 PANGO = ctypes.util.find_library("pango-1.0")
 
+needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on the PATH")
+
 
 def skip_without(producer):
     if not {"Chromium": CHROMIUM, "LibreOffice": LIBREOFFICE, "WeasyPrint": PANGO}.get(producer, True):

@@ -1,4 +1,4 @@
-"""Every use of a private name in pytest or syrupy. tests/test_internals.py guards each."""
+"""Every use of a private name in pytest or syrupy. tests/plugin/test_internals.py guards each."""
 
 from typing import TYPE_CHECKING
 

@@ -3,17 +3,13 @@
 from itertools import pairwise
 
 import pytest
-from documents import drawn, in_columns, text_page, together, writing
+from documents import drawn, table, text_page, together, writing
 from helpers import body
 
 from pytest_pdfcmp import compare
 
 GOODS = ["Rope", "Anchor chain", "Deck paint", "Fenders", "Flares"]
 WITH_FEE = [*GOODS[:2], "Handling", *GOODS[2:]]
-
-
-def table(*rows, y=640):
-    return in_columns(*rows, y=y)
 
 
 def invoice(goods, numbers=range(1, 9), heading="#"):

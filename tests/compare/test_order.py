@@ -1,9 +1,8 @@
 """A new order is one cause that reads the same in every test, and what did not go along is another."""
 
 import pytest
-from documents import drawn, prose, together, writing
+from documents import drawn, prose, table, together, writing
 from helpers import body
-from test_counting import table
 
 from pytest_pdfcmp import compare
 from pytest_pdfcmp._compare.causes import cause_id

@@ -1,4 +1,4 @@
-"""One edit to words or numbers is one cause in every test, and whatever it does not predict stands first."""
+"""One edit to numbers or dates is one cause in every test, and whatever it does not predict stands first."""
 
 from decimal import Decimal
 from functools import partial
@@ -22,11 +22,10 @@ from ledgers import (
     run,
     suite,
 )
-from producers import CHROMIUM, printed, typeset
+from producers import needs_chromium
 
 from pytest_pdfcmp import compare
 
-needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs chromium")
 PRODUCERS = [by_typst, pytest.param(by_chromium, marks=needs_chromium)]
 FORMAT = "numbers are written 1.234,50 in place of 1,234.50"
 
@@ -287,121 +286,3 @@ def test_a_running_balance_follows_a_row_and_says_where_it_breaks():
     assert 'the column "Balance"' in text
     own = own_causes(account, charged, partial(charged, is_fee_charged=False))
     assert "but the running balance comes to" in own[0]
-
-
-def test_a_swap_in_every_footer_does_not_cover_the_same_swap_in_one_total():
-    def paper(customer, terms="EUR", total="EUR"):
-        return [
-            customer,
-            [["Goods", "12.50"], [f"Total {total}", "12.50"]],
-            f"All our prices are in {terms}.",
-        ]
-
-    odd = partial(paper, terms="USD", total="USD")
-    causes = suite(paper, partial(paper, terms="USD"), odd=odd)
-    assert [count for count, _ in causes] == [1, 4]
-    assert "Total [-EUR-]{+USD+}" in causes[0][1]
-
-
-def test_one_word_at_two_places_is_one_cause_that_names_both():
-    def paper(customer, word="Site"):
-        return [f"{word} survey for last year", customer, [[word, "Cost"], ["Yard", "12.50"]]]
-
-    assert suite(paper, partial(paper, word="Location")) == [
-        (3, 'text changed  [-Site-]{+Location+} in "... survey for last year" and in the row "Location"')
-    ]
-
-
-def test_another_currency_is_words_and_not_a_format():
-    euros, dollars = (partial(invoice, money=lambda a, sign=sign: sign + english(a)) for sign in "€$")
-    ((_, text),) = suite(euros, dollars)
-    assert text.startswith('text changed  [-€#-]{+$#+} in the column "Price", in the column "Amount" and in ')
-    (own,) = own_causes(euros, dollars, partial(dollars, printed={"Canvas": lambda a: f"€{english(a)}"}))
-    assert own.startswith('did not follow  "Canvas" still has €873.31')
-
-
-def test_a_greeting_is_one_cause_whatever_name_follows():
-    def letter(customer, word="Dear"):
-        return [f"{word} {customer},", "We write about your account."]
-
-    assert [count for count, _ in suite(letter, partial(letter, word="Hello"))] == [3]
-
-
-@pytest.mark.parametrize(
-    "added", [lambda name: [f"Thank you, {name}."], lambda name: [PAGE_BREAK, f"For {name}"]]
-)
-def test_new_text_that_repeats_the_customers_name_is_one_cause_and_another_name_another(added):
-    def after(customer, name=None):
-        return [*invoice(customer), *added(name or customer)]
-
-    (_, wrong), (count, edit) = suite(invoice, after, odd=partial(after, name=CUSTOMERS[1]))
-    assert CUSTOMERS[1] in wrong
-    assert (count, "<copied>" in edit) == (3, True)
-
-
-def test_a_row_that_lands_elsewhere_in_one_test_is_a_cause_of_its_own():
-    def noted(customer, at=-3):
-        name, rows, sentence = invoice(customer)
-        rows.insert(at, ["Delivered free", "-", "-", "-"])
-        return [name, rows, sentence]
-
-    assert len(own_causes(invoice, noted, partial(noted, at=2))) == 1
-
-
-def with_column(customer, heading="Store", cell=lambda row: "East" if row[0] == "Canvas" else "North"):
-    name, (headings, *rows), sentence = invoice(customer)
-    filled = [[*row, cell(row) if row[1] else ""] for row in rows]
-    return [name, [[*headings, heading], *filled], sentence]
-
-
-def test_a_new_column_is_one_cause_that_names_its_values():
-    (text,) = (text for _, text in suite(invoice, with_column) if "column" in text)
-    assert text.startswith('column "Store" added with each test\'s own values: ')
-    assert '"North"' in text
-    assert '"East"' in text
-
-
-@pytest.mark.parametrize(
-    ("text", "said"), [("", "cell left empty"), ("None", "cell unlike its column"), ("4.50", "cell unlike")]
-)
-def test_the_odd_cell_of_a_new_column_is_an_exception(text, said):
-    odd = partial(with_column, cell=lambda row: {"Canvas": text, "Rope": "East"}.get(row[0], "North"))
-    first = suite(invoice, with_column, odd=odd)[0][1]
-    assert first.startswith(said)
-    assert "Canvas" in first
-
-
-def test_a_new_column_of_amounts_is_held_to_its_formula():
-    def tax(row, error=0):
-        return english(cents(Decimal(row[3].replace(",", "")) / 5) + (error if row[0] == "Canvas" else 0))
-
-    odd = partial(with_column, heading="Tax", cell=partial(tax, error=1))
-    first = suite(invoice, partial(with_column, heading="Tax", cell=tax), odd=odd)[0][1]
-    assert first.startswith('cell unlike its column  "Canvas')
-
-
-def test_an_inserted_page_that_is_blank_says_so():
-    assert body(by_typst("One"), by_typst("One", PAGE_BREAK, ""))[-2:] == ["page 2 inserted", "    blank"]
-
-
-@needs_chromium
-def test_columns_follow_the_widest_cell_of_their_table_from_another_page():
-    def table(day):
-        rows = (
-            f"<tr><td>{day(1 + at // 7)}</td><td>{GOODS[at % 9]}</td><td>{at}</td></tr>" for at in range(90)
-        )
-        heading = "<thead><tr><td>Date</td><td>Item</td><td>Box</td></tr></thead>"
-        return f'<table style="width: 100%">{heading}{"".join(rows)}</table>'
-
-    old, new = printed(table(lambda day: f"{day} Mar 2027"), table(lambda day: f"{day:02}.03.2027"))
-    assert {change.kind for change in compare(old, new).changes if not change.follows} == {"text"}
-
-
-def test_a_heading_that_a_new_last_row_brings_to_the_next_page_is_no_new_text():
-    def statement(*extra):
-        rows = [f"[Rope {at}], [{at}.50]" for at in range(1, 11)]
-        table = f"#table(columns: 2, rows: 18pt, table.header([Item], [Price]), {', '.join([*rows, *extra])})"
-        return typeset(f"#set page(height: 260pt, margin: 30pt)\n{table}\n\nThank you for your order.")
-
-    changes = compare(statement(), statement("[Fee], [9.00]")).changes
-    assert [change.new for change in changes if change.kind == "text"] == ["Fee | 9.00"]

@@ -9,7 +9,7 @@ import pikepdf
 import pytest
 from documents import drawn, prose, rewritten, together, writing
 from helpers import DATA
-from test_redaction import OTHER, TOKEN, vector_qr
+from secret_codes import OTHER, TOKEN, vector_qr
 
 TESTS = """
     @pytest.mark.parametrize("name", "abc")

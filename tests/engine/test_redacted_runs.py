@@ -4,7 +4,7 @@ import pytest
 from documents import drawn, rewritten, together, writing
 from helpers import DATA
 from leaks import places_in_pdf, unpacked
-from test_redaction import OTHER, TOKEN, from_reportlab
+from secret_codes import OTHER, TOKEN, from_reportlab
 
 MASKED = r'"a.pdf", ignore_text=r"tok_\w{10}"'
 

@@ -18,6 +18,7 @@ from fontTools.fontBuilder import FontBuilder
 from fontTools.misc import eexec
 from fontTools.misc.psCharStrings import T2CharString
 from fontTools.ttLib import TTFont
+from helpers import ROOT
 from producers import CHROMIUM, LIBREOFFICE, PANGO, converted, laid_out, printed, typeset
 from reportlab.pdfbase import pdfmetrics, ttfonts
 
@@ -464,5 +465,4 @@ def test_subset_without_a_tag_is_known_by_listing_little_else_than_it_shows():
 
 def test_font_libraries_are_not_imported_until_a_font_needs_them():
     check = f"import sys, {prune_fonts.__module__}; print({{'fontTools', 'pdfminer'}} & set(sys.modules))"
-    root = Path(__file__).parent.parent
-    assert subprocess.check_output([sys.executable, "-c", check], cwd=root, text=True).strip() == "set()"
+    assert subprocess.check_output([sys.executable, "-c", check], cwd=ROOT, text=True).strip() == "set()"

@@ -5,36 +5,13 @@ import shlex
 
 import pytest
 from documents import drawn, prose, text_page, writing
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from producers import CHROMIUM
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
-from test_commands import WINDOWS_WORDS
+from shell_words import WINDOWS_WORDS
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on the PATH")
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.fixture
-def browse(chromium):
-    page = chromium.new_page()
-    trouble = []
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request))
-
-    def browse(folder, missing=None):
-        page.on("requestfailed", lambda request: request.url == missing or trouble.append(request))
-        page.goto((folder / "index.html").as_uri())
-        return page
-
-    yield browse
-    page.close()
-    assert not trouble
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """What a cause's card and a failure's section show, read in Chromium."""
 
 import pytest
-import test_browser
 from documents import drawn, prose, rewritten, text_page, together, writing
 from playwright.sync_api import expect
 from producers import CHROMIUM
@@ -12,8 +11,6 @@ from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._report.html import standalone_report
 from pytest_pdfcmp._report.wording import worded
-
-browse, chromium = test_browser.browse, test_browser.chromium
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on the PATH")
 

@@ -4,16 +4,11 @@ import json
 import sys
 
 import pytest
-import test_browser
 from documents import WORDS, drawn, together, writing
 from playwright.sync_api import expect
-from producers import CHROMIUM
+from producers import needs_chromium
 
 from pytest_pdfcmp.cli import main
-
-browse, chromium = test_browser.browse, test_browser.chromium
-
-needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on the PATH")
 
 GERMAN = str.maketrans(",.", ".,")
 

@@ -10,7 +10,7 @@ from fpdf import FPDF
 from helpers import DATA, rows, snapshot_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from producers import CHROMIUM, printed, typeset
+from producers import needs_chromium, printed, typeset
 from reportlab.lib import colors
 from reportlab.platypus import Paragraph, Table
 
@@ -180,7 +180,6 @@ SENTENCES = [
     "The cafe reopens under new owners next month, with longer hours at weekends.",
 ]
 PARAGRAPHS = [" ".join(SENTENCES[:3]), " ".join(SENTENCES[3:])]
-needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on the PATH")
 
 
 @needs_chromium
