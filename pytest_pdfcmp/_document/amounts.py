@@ -24,7 +24,7 @@ class Column:
 
     amounts: list[Value] = field(default_factory=list)
     runs: list[list[Value]] = field(default_factory=list)
-    """The same, table by table."""
+    """The same amounts, in one list for each table."""
 
 
 def is_summary_row(row: Row, item: Row) -> bool:
@@ -86,7 +86,7 @@ class Amounts:
         return self.columns[-1]
 
     def is_summary(self, amount: Value) -> bool:
-        """Whether it stands in a row that is no item of its table."""
+        """Whether an amount is in a summary row, such as a total, and not in a row of items."""
         return is_summary_row(amount.row, self.run_of[amount][0].row)
 
 

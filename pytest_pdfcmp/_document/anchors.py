@@ -62,12 +62,12 @@ def anchors_of(mark: Mark, page: DocumentPage) -> list[Anchor]:
 
 
 def words_on(box: Box, page: DocumentPage) -> list[Word]:
-    """Those that are centred in a box."""
+    """The words that are centred in a box."""
     return _chosen(page.word_boxes.centred_in(box), page)
 
 
 def words_at(box: Box, page: DocumentPage) -> list[Word]:
-    """Those that are centred in a box, or else the one that it is centred in, as a footnote's marker is."""
+    """The words centred in a box, or else the word that the box is centred in, as for a footnote marker."""
     x, y = box.centre
     return words_on(box, page) or _chosen(page.word_boxes.overlapping(Box(x, y, x, y).grown(1)), page)
 
@@ -96,7 +96,7 @@ def _anchors_of_rule(box: Box, page: DocumentPage) -> list[Anchor]:
 
 
 def _words_at_its_ends(box: Box, page: DocumentPage) -> list[Word]:
-    """Those that a rule leads from or to, along their line."""
+    """The words that a rule leads from or to, along their line."""
     words, y = page.word_boxes, box.centre[1]
     heights = words.bottom - words.top
     is_level = (words.top <= y) & (y <= words.bottom + heights)

@@ -19,7 +19,8 @@ def flagged_boxes(flags: Flags, gap: int, left: int = 0, top: int = 0) -> Iterat
     """In cells. Flags more than `gap` cells apart, across a whole row or column, get boxes of their own."""
     if not flags.any():
         return
-    rows, columns = (_stretches(np.asarray(flags.any(axis=axis)), gap) for axis in (1, 0))
+    rows = _stretches(np.asarray(flags.any(axis=1)), gap)
+    columns = _stretches(np.asarray(flags.any(axis=0)), gap)
     if len(rows) == len(columns) == 1:
         yield Box(left + columns[0][0], top + rows[0][0], left + columns[0][1], top + rows[0][1])
     elif len(rows) > 1:
@@ -42,9 +43,9 @@ def box_clusters(boxes: Sequence[Box], gap: float) -> list[list[int]]:
         return []
     whole = Box.union(boxes)
     cell = max(gap / 2, max(whole.width, whole.height) / MAX_GRID_SIDE)
-    cells = [
-        Box(*(math.floor(edge / cell) for edge in box.shifted(-whole.left, -whole.top))) for box in boxes
-    ]
+    cells = []
+    for box in boxes:
+        cells.append(Box(*(math.floor(edge / cell) for edge in box.shifted(-whole.left, -whole.top))))
     flags = np.zeros((int(whole.height / cell) + 2, int(whole.width / cell) + 2), np.bool_)
     for left, top, right, bottom in cells:
         flags[int(top) : int(bottom) + 1, int(left) : int(right) + 1] = True
@@ -60,7 +61,10 @@ def box_clusters(boxes: Sequence[Box], gap: float) -> list[list[int]]:
 def as_regions(boxes: Sequence[Box]) -> tuple[Region, ...]:
     """For a change: the boxes, or one for each cluster where there are many."""
     if len(boxes) > MAX_REGIONS:
-        boxes = [Box.union(boxes[index] for index in cluster) for cluster in box_clusters(boxes, 4)]
+        unions = []
+        for cluster in box_clusters(boxes, 4):
+            unions.append(Box.union(boxes[index] for index in cluster))
+        boxes = unions
     return tuple(map(region_of, [Box.union(boxes)] if len(boxes) > MAX_REGIONS else boxes))
 
 
@@ -107,7 +111,7 @@ class BoxSet:
         return distances
 
     def gaps(self, box: Box) -> NDArray[np.float64]:
-        """As the crow flies."""
+        """The shortest distance from each box to this one."""
         return np.hypot(*self._apart(box))
 
     def _apart(self, box: Box) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

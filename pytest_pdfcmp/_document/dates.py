@@ -36,7 +36,7 @@ _PATTERNS = [
 
 
 def date_orders(text: str) -> Iterator[str]:
-    """Of the dates that start with a day or a month in digits, and can be read in only one way."""
+    """The order, "dmy" or "mdy", of each date in digits that ends in its year and has only one reading."""
     for found in _matches(text):
         orders = list(_readings(found))
         if (
@@ -48,7 +48,7 @@ def date_orders(text: str) -> Iterator[str]:
 
 
 def month_languages(text: str) -> Iterator[str]:
-    """Each that the name of a date's month could be in."""
+    """Each language that the month names in the text's dates could be in."""
     for found in _matches(text):
         yield from (language for language, _, _ in _months_named(found["m"]))
 
@@ -64,16 +64,17 @@ def dates_in(text: str, usual_order: str, usual_language: str) -> Iterator[Writt
 
 
 def is_same_day(old: date, new: date, year_digits: int) -> bool:
-    """As far as a date with so many digits of its year tells."""
+    """Compares only the last `year_digits` digits of the year."""
     return (old.month, old.day) == (new.month, new.day) and not (old.year - new.year) % 10**year_digits
 
 
 def _matches(text: str) -> Iterator[re.Match[str]]:
-    return (found for pattern in _PATTERNS for found in pattern.finditer(text))
+    for pattern in _PATTERNS:
+        yield from pattern.finditer(text)
 
 
 def _readings(found: re.Match[str]) -> dict[str, date]:
-    """By the order of day, month and year."""
+    """The days that a match could mean, by order, such as "dmy"."""
     order = "".join(sorted("dmy", key=found.start))
     day, year = int(found["d"]), int(found["y"] or 0) + (LEAP_YEAR if len(found["y"]) < 4 else 0)
     month = int(found["m"]) if found["m"].isdecimal() else _month_number(found["m"])
@@ -95,13 +96,13 @@ def _month_number(name: str) -> int:
 
 @lru_cache(maxsize=256)
 def _months_named(name: str) -> list[tuple[str, int, str]]:
-    """Those that it is, or is short for: the language, the number, and the full name."""
+    """The language, number and full name of each month that has this name, or is shortened to it."""
     found = []
     for language, names in _MONTHS.items():
         for number, full in enumerate(names.lower().split(), 1):
             if full.startswith(name.lower()):
                 found.append((language, number, full))
-    # "Juni" is a German month sooner than a short Portuguese one, and "Mar" is short in many languages.
+    # A full name wins over a shortened one. "Mar" is short in many languages.
     return [month for month in found if month[2] == name.lower()] or found
 
 

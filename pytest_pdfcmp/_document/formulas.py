@@ -69,27 +69,23 @@ def unprinted_rate(amount: Value, base: Decimal, most: int = 1) -> Decimal | Non
 
 
 def row_formulas(amount: Value, before: Sequence[Value], neighbours: Sequence[Value]) -> Iterator[Formula]:
-    """Those that hold, from the numbers `before` it in its row and the amounts above and below it."""
+    """The formulas that give an amount from the numbers `before` it in its row and its `neighbours`."""
     rates = [value for value in before if value.unit == "%"]
     numbers = [value for value in before if value.unit != "%"]
     tried = []
     for first, second in combinations(numbers[-MAX_ROW_OPERANDS:], 2):
         product = Formula("product", [(1, second)], [("times", first)])
-        tried += [
-            product,
-            *(
-                product._replace(factors=[*product.factors, (use, rate)])
-                for rate in rates
-                for use in _MARKUPS
-            ),
-        ]
+        tried.append(product)
+        for rate in rates:
+            tried += [product._replace(factors=[*product.factors, (use, rate)]) for use in _MARKUPS]
         tried += [Formula("row sum", [(1, first), (sign, second)]) for sign in (1, -1)]
     for start in range(min(len(numbers) - 2, 3)):
         tried.append(Formula("row sum", [(1, value) for value in numbers[start:]]))
     for value in numbers[-MAX_ROW_OPERANDS:]:
         yield from shares(amount, rates, Formula("sum", [(1, value)]))
-        if not rates and (rate := unprinted_rate(amount, value.number, most=2)):
-            yield Formula("share", [(1, value)], constant=rate)
+        if not rates and (share := unprinted_rate(amount, value.number, most=2)):
+            yield Formula("share", [(1, value)], constant=share)
         # A statement may list its newest row first.
-        tried += [Formula("balance", [(1, last), (sign, value)]) for last in neighbours for sign in (1, -1)]
+        for last in neighbours:
+            tried += [Formula("balance", [(1, last), (sign, value)]) for sign in (1, -1)]
     yield from (formula for formula in tried if amount.is_rounding_of(formula.result))

@@ -59,7 +59,7 @@ def words_by_line(words: Sequence[Word]) -> list[list[Word]]:
 
 
 def aligned_edges(lines: Sequence[Line]) -> set[Edge]:
-    """Those that the lines share. One line could be aligned by any."""
+    """The edges along which the lines are aligned. A single line could be aligned along any."""
     edges = set()
     rest = lines[1:] if lines[2:] else lines  # A first line may be indented, or start with a bullet.
     if _are_level([line.left for line in rest]):

@@ -51,7 +51,7 @@ def read_marker(key: str, last_letter: int) -> tuple[Notation, tuple[int, ...]] 
 
 
 def marker_of(row: Row) -> Word | None:
-    """It starts the row, or follows a label there, as in "Figure 2:"."""
+    """The number or letter that starts the row, or follows a label there, as in "Figure 2:"."""
     first = row.blocks[0].words
     if not (first[1:] or row.blocks[1:]):
         return None

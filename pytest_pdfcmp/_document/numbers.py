@@ -41,7 +41,7 @@ class Written(NamedTuple):
 
 
 def decimal_marks(text: str) -> Iterator[str]:
-    """Of the numbers that can be read in only one way."""
+    """The decimal mark of each number that can be read in only one way."""
     for found in _NUMBER.finditer(text):
         readings = [_parts(found["digits"], mark) for mark in ".,"]
         if readings.count(None) == 1:
@@ -102,7 +102,7 @@ def _written(found: re.Match[str], mark: str, groups: list[str], fraction: str, 
 
 
 def with_grouping(form: Form) -> Form:
-    """A number under a thousand shows none, so it gets the one that usually goes with its decimal mark."""
+    """Add the usual thousands separator for the decimal mark, since a number under 1,000 shows none."""
     return {"grouping": {".": ",", ",": "."}.get(form.get("decimal mark", ""), ""), **form}
 
 

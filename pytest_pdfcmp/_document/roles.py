@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from pytest_pdfcmp._document.structure import DocumentPage, Role, Row, Table
+from pytest_pdfcmp._document.structure import DocumentPage, Role, Row, Table, words_in
 
 # In em: the most space between two rows of one table.
 MAX_ROW_GAP = 2.6
@@ -22,7 +22,7 @@ _Margin = tuple[Role, int, str]
 
 
 def assign_roles(old: Sequence[DocumentPage], new: Sequence[DocumentPage]) -> None:
-    """Both sides are asked what recurs, since a single page cannot tell."""
+    """Set the role of each row. A row that recurs in either document is a header or footer in both."""
     for pages in (old, new):
         _find_tables(pages)
     running = _recurring(old) | _recurring(new)
@@ -65,7 +65,8 @@ def _mark_repeated_heading(earlier: DocumentPage, page: DocumentPage) -> None:
 
 
 def _long_tables(page: DocumentPage) -> list[Table]:
-    return [table for table in dict.fromkeys(row.table for row in page.rows) if table and table.rows[1:]]
+    tables = dict.fromkeys(row.table for row in page.rows)
+    return [table for table in tables if table and len(table.rows) > 1]
 
 
 def _join_tables(pages: Sequence[DocumentPage]) -> None:
@@ -75,7 +76,8 @@ def _join_tables(pages: Sequence[DocumentPage]) -> None:
                 row.table.rows.remove(row)
                 row.table = None
     for earlier, page in pairwise(pages):
-        above, below = (side.rows_of(Role.BODY, Role.REPEATED_HEADING) for side in (earlier, page))
+        above = earlier.rows_of(Role.BODY, Role.REPEATED_HEADING)
+        below = page.rows_of(Role.BODY, Role.REPEATED_HEADING)
         if not above or not below or page.number != earlier.number + 1:
             continue
         table, rest = (below[0].original or above[-1]).table, below[0].table
@@ -86,10 +88,12 @@ def _join_tables(pages: Sequence[DocumentPage]) -> None:
 
 
 def link_tables(pages: Sequence[DocumentPage]) -> None:
-    """Tell a table that starts a page without a heading of the one that ends the page before."""
+    """Link a table that starts a page without a heading to the one that ends the page before."""
     for earlier, page in pairwise(pages):
-        above, below = (side.rows_of(Role.BODY) for side in (earlier, page))
-        table, rest = above[-1].table if above else None, below[0].table if below else None
+        above, below = earlier.rows_of(Role.BODY), page.rows_of(Role.BODY)
+        if not above or not below:
+            continue
+        table, rest = above[-1].table, below[0].table
         if (
             table
             and rest
@@ -160,21 +164,30 @@ def _mark_margin(page: DocumentPage, role: Role, running: set[_Margin]) -> None:
 
 
 def _flowed_into_margins(pages: Sequence[DocumentPage], others: Sequence[DocumentPage]) -> Iterator[Row]:
-    """A row that a page break cut off may stand as a header does. The other side has it in its body."""
-    own, other = (Counter(row.keys for page in side for row in page.rows) for side in (pages, others))
-    body = {row.keys for page in others for row in page.rows_of(Role.BODY) if row.table}
+    """Rows that only look like a header or footer after a page break: the other side has them in a table."""
+    own, other = _row_counts(pages), _row_counts(others)
+    body: set[tuple[str, ...]] = set()
+    for page in others:
+        body.update(row.keys for row in page.rows_of(Role.BODY) if row.table)
     for page in pages:
         for row in page.rows_of(Role.HEADER, Role.FOOTER):
             if row.keys in body and own[row.keys] == other[row.keys] == 1:
                 yield row
 
 
+def _row_counts(pages: Sequence[DocumentPage]) -> Counter[tuple[str, ...]]:
+    counts: Counter[tuple[str, ...]] = Counter()
+    for page in pages:
+        counts.update(row.keys for row in page.rows)
+    return counts
+
+
 def _mark_footnotes(page: DocumentPage) -> None:
-    """They end the page, in a smaller size, and each starts with a marker."""
+    """Footnotes end the page, in a smaller size, and each starts with a marker."""
     body = [row for row in page.rows_of(Role.BODY) if row.is_level]
     if not body:
         return
-    usual_size = statistics.median(word.size for row in body for word in row.words)
+    usual_size = statistics.median(word.size for word in words_in(body))
     for row in reversed(body):
         is_small = max(word.size for word in row.words) <= MAX_FOOTNOTE_SIZE * usual_size
         is_worded = any(len(word.key) > 2 and word.key.isalpha() for word in row.words)

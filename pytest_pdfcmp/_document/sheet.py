@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
-from itertools import combinations, groupby, takewhile
+from itertools import chain, combinations, groupby, takewhile
 from typing import NamedTuple
 
 from pytest_pdfcmp._document.amounts import Amounts
@@ -58,10 +58,14 @@ class Sheet(Amounts):
                     found[amount] = formula
         return found
 
+    def _runs(self) -> Iterator[Sequence[Value]]:
+        for column in self.columns:
+            yield from column.runs
+
     def _row_formulas(self) -> dict[Value, Formula]:
         """Small numbers fit some formula by chance, so most rows of a table must have the same one."""
         found = {}
-        for run in (run for column in self.columns for run in column.runs):
+        for run in self._runs():
             held: dict[Value, dict[Hashable, Formula]] = {}
             for amount in run:
                 numbers = self.numbers_in(amount.row)
@@ -69,7 +73,7 @@ class Sheet(Amounts):
                     neighbours = filter(None, [self.above.get(amount), self.below.get(amount)])
                     formulas = row_formulas(amount, before, list(neighbours))
                     held[amount] = {self._shape(amount, formula): formula for formula in formulas}
-            counts = Counter(shape for shapes in held.values() for shape in shapes)
+            counts = Counter(chain.from_iterable(held.values()))
             for amount, shapes in held.items():
                 best = max(shapes, key=counts.__getitem__, default=None)
                 if 2 * counts[best] > len(held) and (held.keys() - {amount} or amount.is_telling):
@@ -120,7 +124,7 @@ class Sheet(Amounts):
         return any((value.number, value.unit) == (rate.number, "%") for value in self.numbers_in(row))
 
     def _of_totals(self, amount: Value, earlier: Sequence[Value]) -> Formula | None:
-        """As a net pay is the total of one table less that of another."""
+        """The sum or difference of two totals, as net pay is earnings less deductions."""
         if not amount.is_telling or not self.is_summary(amount):
             return None
         totals = [value for value in earlier if self.is_summary(value)][-MAX_MIXED_TERMS:]
@@ -135,7 +139,8 @@ class Sheet(Amounts):
         formula = self.formulas.get(amount)
         if not formula:
             return ""
-        signs = [sign for sign, _ in groupby(sign for sign, _ in formula.terms)]
+        term_signs = [sign for sign, _ in formula.terms]
+        signs = [sign for sign, _ in groupby(term_signs)]
         extent = "whole" if not formula.takes or self._is_whole(amount, formula) else "partial"
         return f"{extent} {formula.kind} {signs} {[use for use, _ in formula.factors]} {formula.constant}"
 
@@ -171,7 +176,7 @@ class Sheet(Amounts):
     def _column_sums(self, known: dict[Value, Formula]) -> dict[Decimal, _FirstItems]:
         """The sums of each table's first items, of either sign or of both."""
         sums = {}
-        for run in (run for column in self.columns for run in column.runs):
+        for run in self._runs():
             for signs in ((1,), (-1,), (1, -1)):
                 items = [value for value in run if (-1 if value.number < 0 else 1) in signs]
                 items = [value for value in items if value not in known or known[value].kind != "sum"]

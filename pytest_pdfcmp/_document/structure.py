@@ -1,6 +1,6 @@
-"""A page's words, in blocks and rows. Each is its own identity, so that it can be a key."""
+"""A page's words, in blocks and rows. They compare by identity, so that they can be dictionary keys."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -93,7 +93,10 @@ class Row:
 
     @property
     def words(self) -> list[Word]:
-        return [word for block in self.blocks for word in block.words]
+        words: list[Word] = []
+        for block in self.blocks:
+            words += block.words
+        return words
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -106,6 +109,11 @@ class Row:
     @property
     def is_level(self) -> bool:
         return not self.blocks[0].words[0].spans[0].angle
+
+
+def words_in(rows: Iterable[Row]) -> Iterator[Word]:
+    for row in rows:
+        yield from row.words
 
 
 @dataclass(eq=False)

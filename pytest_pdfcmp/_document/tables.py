@@ -47,7 +47,7 @@ _Part = list[_TableRow]
 
 
 class Tables:
-    """Of pages whose roles are assigned. Running headers and footers are in none."""
+    """The tables of pages that `assign_roles` has seen, without running headers and footers."""
 
     def __init__(self, pages: Sequence[DocumentPage]) -> None:
         running = running_rows(pages)
@@ -89,7 +89,7 @@ def _grouped(pages: Iterable[Sequence[_Part]]) -> list[list[_Part]]:
 
 
 def _parts_of(page: DocumentPage) -> list[_Part]:
-    """Each starts with a row of several cells."""
+    """The parts of tables on a page. Each starts with a row of several cells."""
     rows = [_table_row(row) for row in page.rows if row.is_level]
     parts: list[_Part] = []
     part: _Part = []
@@ -105,10 +105,12 @@ def _parts_of(page: DocumentPage) -> list[_Part]:
 
 
 def _table_row(row: Row) -> _TableRow:
-    """Its cells are those of the page's text, where a leader parts none."""
-    (cells,) = spans_by_cell(span for word in row.words for span in word.spans)
-    boxes = tuple(Box.union(span.box for span in cell) for cell in cells)
-    return _TableRow(row, tuple(map(cell_text, cells)), boxes)
+    """Split a row into cells as the page's text does, where leader dots do not start a cell."""
+    (cells,) = spans_by_cell(chain.from_iterable(word.spans for word in row.words))
+    boxes = []
+    for cell in cells:
+        boxes.append(Box.union(span.box for span in cell))
+    return _TableRow(row, tuple(map(cell_text, cells)), tuple(boxes))
 
 
 def _gap(above: _TableRow, below: _TableRow) -> float:

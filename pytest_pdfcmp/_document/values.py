@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
-from itertools import chain
 from typing import NamedTuple
 
 from pytest_pdfcmp._document.dates import date_orders, dates_in, month_languages
@@ -31,7 +30,7 @@ _DIGIT = re.compile(r"\d")
 
 @dataclass(eq=False, slots=True)
 class Value:
-    """Each is its own identity, so that it can be a key."""
+    """A number or a date. It compares by identity, so that it can be a dictionary key."""
 
     words: Sequence[Word]
     text: str
@@ -77,7 +76,7 @@ class Value:
         return abs(self.number - exact) <= Decimal(5).scaleb(-self.decimals - 1)
 
 
-class _Habits(NamedTuple):
+class _Conventions(NamedTuple):
     """How a document writes what could be read in two ways."""
 
     decimal_mark: str
@@ -86,34 +85,49 @@ class _Habits(NamedTuple):
 
 
 class Values:
-    """Of one side."""
+    """The numbers and dates of one document."""
 
     def __init__(self, rows: Iterable[Row]) -> None:
         self.rows = list(rows)
         texts = {}
-        for block in (block for row in self.rows for block in row.blocks):
-            if any(_DIGIT.search(word.key) for word in block.words):
-                texts[block] = _text_of(block)
-        evidence = [_evidence(text) for text, _ in texts.values()]
-        habits = _Habits(*(_commonest(chain.from_iterable(own[at] for own in evidence)) for at in range(3)))
-        self.all = [value for block, found in texts.items() for value in _values(block, *found, habits)]
+        for row in self.rows:
+            for block in row.blocks:
+                if any(_DIGIT.search(word.key) for word in block.words):
+                    texts[block] = _text_of(block)
+        conventions = _conventions_in(text for text, _ in texts.values())
+        self.all: list[Value] = []
         """In the order of reading."""
-        self.by_word = {word: value for value in self.all for word in value.words}
+        for block, (text, starts) in texts.items():
+            self.all += _values(block, text, starts, conventions)
+        self.by_word: dict[Word, Value] = {}
+        for value in self.all:
+            for word in value.words:
+                self.by_word[word] = value
 
     def among(self, words: Iterable[Word]) -> list[Value]:
         return list(dict.fromkeys(filter(None, map(self.by_word.get, words))))
 
 
+def _conventions_in(texts: Iterable[str]) -> _Conventions:
+    marks, orders, languages = [], [], []
+    for text_marks, text_orders, text_languages in map(_evidence, texts):
+        marks += text_marks
+        orders += text_orders
+        languages += text_languages
+    return _Conventions(_commonest(marks), _commonest(orders), _commonest(languages))
+
+
 # Both sides have most of their texts in common.
 @lru_cache(maxsize=CACHED_TEXTS)
-def _evidence(text: str) -> tuple[list[str], ...]:
-    """For each of the habits."""
+def _evidence(text: str) -> tuple[list[str], list[str], list[str]]:
+    """The decimal marks, date orders and languages that a text shows."""
     return list(decimal_marks(text)), list(date_orders(text)), list(month_languages(text))
 
 
 @lru_cache(maxsize=CACHED_TEXTS)
-def _written_in(text: str, habits: _Habits) -> list[Written]:
-    return [*dates_in(text, habits.date_order, habits.language), *numbers_in(text, habits.decimal_mark)]
+def _written_in(text: str, conventions: _Conventions) -> list[Written]:
+    dates = dates_in(text, conventions.date_order, conventions.language)
+    return [*dates, *numbers_in(text, conventions.decimal_mark)]
 
 
 def _commonest(found: Iterable[str]) -> str:
@@ -121,7 +135,7 @@ def _commonest(found: Iterable[str]) -> str:
 
 
 def _text_of(block: Block) -> tuple[str, list[int]]:
-    """With where each word starts in it."""
+    """A block's text, and where each word starts in it."""
     parts: list[str] = []
     starts, length = [], 0
     for word in block.words:
@@ -132,12 +146,13 @@ def _text_of(block: Block) -> tuple[str, list[int]]:
     return "".join(parts), starts
 
 
-def _values(block: Block, text: str, starts: Sequence[int], habits: _Habits) -> Iterator[Value]:
-    """A word belongs to one value at most, and to a date sooner than to a number."""
+def _values(block: Block, text: str, starts: Sequence[int], conventions: _Conventions) -> Iterator[Value]:
+    """A word belongs to one value at most, and to a date rather than a number."""
     taken: set[int] = set()
     found = {}
-    for written in _written_in(text, habits):
-        first, last = (bisect_right(starts, at) - 1 for at in (written.start, written.end - 1))
+    for written in _written_in(text, conventions):
+        first = bisect_right(starts, written.start) - 1
+        last = bisect_right(starts, written.end - 1) - 1
         if taken.isdisjoint(range(first, last + 1)):
             taken.update(range(first, last + 1))
             words, own = block.words[first : last + 1], text[written.start : written.end]

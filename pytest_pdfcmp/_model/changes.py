@@ -127,9 +127,9 @@ class Change:
     old_regions: tuple[Region, ...] = ()
     place: Place | None = None
     digest: str = field(default="", repr=False)
-    """Tells apart changes that their values do not, such as two edits to a drawing."""
+    """Distinguishes changes whose values are equal, such as two edits to a drawing."""
     claims: tuple[Claim, ...] = field(default=(), repr=False)
-    """Rules that each predict it, the most particular first. Without one, its own values tell it."""
+    """The rules that predict it, the most specific first. Without any, it is reported with its own values."""
     breaks: Claim | None = field(default=None, repr=False)
     """The rule that it is an exception to."""
     expected: Expectation = field(default=Expectation(), repr=False)
@@ -138,7 +138,7 @@ class Change:
     has_followers: bool = field(default=False, repr=False)
     """Whether a sum or an echo follows from it."""
     is_by_mask: bool = field(default=False, repr=False)
-    """Whether masked text of another length brought it about, so that approving it would not last."""
+    """Whether masked text of another length caused it. If so, it may return after it is approved."""
     is_from_neither_parent: bool = field(default=False, repr=False)
     """Whether a merge brought it about, though neither side had it."""
     cause: "Change | None" = field(default=None, repr=False)
@@ -153,7 +153,7 @@ class Change:
 
     @builtins.property
     def is_exception(self) -> bool:
-        """Whether it stands above the other causes."""
+        """Whether it is reported as an exception, above the other causes."""
         return bool(self.breaks) or self.is_from_neither_parent or self.subject == Subject.PROBLEM
 
     def on_pages(self, old_page: int | None, page: int | None) -> "Change":
@@ -188,7 +188,7 @@ class LostMask:
     """Text that `ignore_text` covered in the old document, and no longer does."""
 
     patterns: tuple[str, ...]
-    """The one that covered it. A snapshot alone can only tell which it may have been."""
+    """The pattern that covered it. Without the approved PDF, all those that may have."""
     new: str
     """What stands in its place, if anything."""
     matches_elsewhere: bool

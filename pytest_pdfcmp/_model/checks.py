@@ -53,7 +53,7 @@ class Subject(StrEnum):
 
 class Check(NamedTuple):
     item: Subject | None = None
-    """What its items are, for a check that has some."""
+    """The subject of the items that this check compares, if it has any."""
     is_default: bool = True
     is_always_stored: bool = False
     """Whether a snapshot holds what it needs even when it was off."""

@@ -1,4 +1,4 @@
-"""A rule at a place: how to get the new from the old, in terms that hold for other data too."""
+"""A claim explains a change by a rule and a place, so that the same edit is recognised in other tests."""
 
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -40,13 +40,13 @@ class Rule(StrEnum):
     PAGE = "page"
     ORDER = "order"
     SORT = "sort"
-    """No rule: changes of one sort, each of which is told with its own values."""
+    """Not a real rule: it groups changes of one sort, each reported with its own values."""
     PROBLEM = "problem"
-    """Nor this: the problems of one kind."""
+    """Not a real rule: it groups the problems of one kind."""
 
 
 class Claim(NamedTuple):
-    """It must predict the new value exactly, so that it can never cover for a wrong one."""
+    """A rule at a place. It must predict the new value exactly, so that it cannot hide a wrong one."""
 
     rule: Rule
     what: str
@@ -56,13 +56,13 @@ class Claim(NamedTuple):
     place: Place | None = None
     """Only to be shown, so it may hold a test's own data."""
     digest: str = ""
-    """Tells the place from others, with all else that approving the claim would approve."""
+    """Identifies the place, and all else that approving the claim would approve."""
     site: str = ""
-    """Tells the place alone, where it is that of some words."""
+    """Identifies only the place, for a claim about words."""
 
     @property
     def rule_key(self) -> str:
-        """Equal for claims that may be told as one cause."""
+        """Equal for claims that may be reported as one cause."""
         return digest_of(self.rule, self.what, self.old, self.new)[:16]
 
     @property

@@ -94,4 +94,7 @@ class PdfContents:
     @property
     def fonts(self) -> list[str]:
         """The names of the fonts that text is drawn in, sorted."""
-        return sorted({font for page in self.pages for font in page.fonts})
+        names: set[str] = set()
+        for page in self.pages:
+            names.update(page.fonts)
+        return sorted(names)

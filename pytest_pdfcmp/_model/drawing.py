@@ -1,4 +1,4 @@
-"""What the close look asks of a page, without knowing who draws it."""
+"""The interface through which a comparison has parts of a page drawn."""
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
@@ -34,8 +34,10 @@ ODD_GROUND = (151, 173, 131)
 
 def only(marks: Iterable[Mark]) -> Layer:
     """The layer that has these marks and nothing else."""
-    numbers = frozenset(number for mark in marks for number in mark.numbers)
-    return Layer(text=False, marks=numbers, ground=ODD_GROUND)
+    numbers: set[int] = set()
+    for mark in marks:
+        numbers.update(mark.numbers)
+    return Layer(text=False, marks=frozenset(numbers), ground=ODD_GROUND)
 
 
 class Canvas(Protocol):

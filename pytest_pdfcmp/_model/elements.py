@@ -10,12 +10,12 @@ from pytest_pdfcmp._model.page import Page, Span
 
 @dataclass(frozen=True)
 class PageElements:
-    """A snapshot's entry gives only the number, the page and the regions."""
+    """A page that is read from a snapshot, and not from a PDF, has only `number`, `page` and `regions`."""
 
     number: int
     page: Page
     regions: Sequence[Box] = ()
-    """The ignored ones."""
+    """The ignored regions."""
     marks: Sequence[Mark] = ()
     code_members: Mapping[Box, frozenset[int]] = field(default_factory=dict)
     """The numbers of the marks that draw each barcode."""
@@ -26,7 +26,7 @@ class PageElements:
     mirrored: frozenset[int] = frozenset()
     """The indexes of the spans that are drawn as in a mirror."""
     ignored_glyphs: Sequence[Box] = ()
-    """Of those that are centred in an ignored region, and reach out of it."""
+    """The boxes of the glyphs that are centred in an ignored region, and reach out of it."""
     turn: int = 0
     """In degrees clockwise: how far the page was turned from its display, to be read upright."""
     zoom: Zoom = field(default_factory=Zoom)

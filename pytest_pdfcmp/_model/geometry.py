@@ -107,12 +107,14 @@ def uncovered_parts(whole: Box, covers: Iterable[Box]) -> list[Box]:
 
 
 def maximal_empty_boxes(whole: Box, obstacles: Iterable[Box]) -> list[Box]:
-    """They overlap, so that any box within `whole` that avoids the obstacles lies in a single one."""
+    """The largest boxes in `whole` that avoid the obstacles. They overlap, so any empty box lies in one."""
     boxes = [whole]
     for obstacle in obstacles:
         hit = [box for box in boxes if box.overlaps(obstacle)]
         boxes = [box for box in boxes if not box.overlaps(obstacle)]
-        sides = [side for box in hit for side in _sides_around(obstacle, box)]
+        sides = []
+        for box in hit:
+            sides += _sides_around(obstacle, box)
         for side in sorted(sides, key=lambda side: side.area, reverse=True):
             if side.area > 0 and not any(box.encloses(side) for box in boxes):
                 boxes.append(side)

@@ -34,7 +34,7 @@ class PageRange(NamedTuple):
         return f"{self.first}-" if self.is_open else str(self.first)
 
     def numbers(self, page_count: int) -> range:
-        """Those that a document of this length has."""
+        """The page numbers of this range in a document of this length."""
         first = self.first if self.first > 0 else page_count + 1 + self.first
         return range(max(first, 1), (page_count if self.is_open else min(first, page_count)) + 1)
 
@@ -79,9 +79,9 @@ class Options:
     only_regions: tuple[Region, ...] = ()
     pages: tuple[PageRange, ...] | None = None
     checks: frozenset[str] = DEFAULT_CHECKS
-    """Those in force."""
+    """The checks that are on."""
     suspended_checks: frozenset[str] = frozenset()
-    """Those that were asked for, and that `only_regions` switches off."""
+    """The checks that were asked for, but that `only_regions` switches off."""
     text_tolerant: bool = False
     threshold: float = 0.95
     position_tolerance: float = POSITION_TOLERANCE
@@ -127,7 +127,7 @@ class Options:
         return sorted(kept)
 
     def ignored_boxes(self, page: int, page_count: int) -> list[Box]:
-        """Those of `ignore_regions`."""
+        """The boxes of `ignore_regions`."""
         return _boxes_on(page, page_count, self.ignore_regions)
 
     def compared_boxes(self, page: int, page_count: int) -> list[Box]:
@@ -144,7 +144,7 @@ class Options:
         return maximal_empty_boxes(_EVERYWHERE, self.compared_boxes(page, page_count))
 
     def is_in_view(self, problem: Problem, page_count: int) -> bool:
-        """With `only_regions`, a problem must reach into one."""
+        """With `only_regions`, a problem counts only if it overlaps one of them."""
         if not self.only_regions:
             return True
         if not problem.page or not problem.region:
@@ -177,7 +177,7 @@ class Options:
 
 
 def recorded_options(recorded: Mapping[str, Sequence[str]], password: str | None) -> Options:
-    """Those that a snapshot was made with. Raises `OptionError` for any that cannot be read."""
+    """The options that a snapshot was made with. Raises `OptionError` for any that cannot be read."""
     try:
         tolerances = {name: float(recorded[name][0]) for name in TOLERANCES & recorded.keys()}
     except (ValueError, IndexError):

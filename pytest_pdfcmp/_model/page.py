@@ -153,4 +153,4 @@ def cell_text(cell: Sequence[Span]) -> str:
 
 def rows_of(spans: Iterable[Span]) -> list[list[str]]:
     """The text as rows of cells."""
-    return [[cell_text(cell) for cell in row] for row in spans_by_cell(spans)]
+    return [list(map(cell_text, row)) for row in spans_by_cell(spans)]

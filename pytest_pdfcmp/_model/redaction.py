@@ -51,12 +51,12 @@ class MaskedLines(NamedTuple):
     surroundings: str
     """A hash of what else is drawn at their heights, without its wording."""
     texts: Sequence[str]
-    """Of the paragraphs and cells that hold them, with their line ends."""
+    """The text of each paragraph or cell that holds a masked value, with its line ends."""
 
 
 @dataclass(frozen=True)
 class Lost:
-    """What a page, or the document as a whole, no longer gives as its original did."""
+    """What redaction removed from a page, or from the document as a whole."""
 
     blanks: Sequence[Blank] = ()
     appearance_blanks: Sequence[Blank] = ()
@@ -68,12 +68,12 @@ class Lost:
 
 @dataclass(frozen=True)
 class Redaction:
-    """Of one approved PDF. Each `Lost` stays packed until its page is read."""
+    """What was removed from one approved PDF. Each `Lost` stays packed until its page is read."""
 
     patterns: Sequence[str]
-    """Those that were applied, as the snapshot writes them."""
+    """The patterns that were applied, as the snapshot writes them."""
     original_size: int
     original_digest: str
-    """Without its dates and IDs."""
+    """A hash of the PDF before redaction, without its dates and IDs."""
     document: str = ""
     pages: Mapping[int, str] = field(default_factory=dict)

@@ -58,7 +58,7 @@ def field_details(widget: Any) -> Iterator[Detail]:
         states = [state[1:] for state, _ in entries(entry(widget, "/AP", "/N")) if state != "/Off"]
         yield "export value", ", ".join([*states, *map(text_of, options)])
     else:
-        pairs = [[text_of(part) for part in listed(option)] for option in options]
+        pairs = [list(map(text_of, listed(option))) for option in options]
         yield "export values", ", ".join(f"{pair[1]} = {pair[0]}" for pair in pairs if len(set(pair)) == 2)
     if entry(widget, "/T") is None:
         yield from describe_triggers(entry(widget, "/Parent"))
@@ -70,9 +70,10 @@ def annotation_details(annotation: Any) -> Iterator[Detail]:
     yield "icon", text_of(entry(annotation, "/Name"))
     # Measured from its corner, so that a move is not also a change of shape.
     corner = [min(map(number_of, listed(entry(annotation, "/Rect"))[axis::2]), default=0) for axis in (0, 1)]
-    numbers = [
-        number for key in GEOMETRY for part in listed(entry(annotation, key)) for number in listed(part)
-    ]
+    numbers = []
+    for key in GEOMETRY:
+        for part in listed(entry(annotation, key)):
+            numbers += listed(part)
     outline = [str(round(number_of(number) - corner[at % 2])) for at, number in enumerate(numbers)]
     yield (
         "outline",

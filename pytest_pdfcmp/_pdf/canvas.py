@@ -24,7 +24,7 @@ from pytest_pdfcmp._pdf.text_problems import clipped_texts
 MAX_PICTURE_PIXELS = 24_000_000
 # The sum of the brightness table in the JPEG standard, which libjpeg scales and calls quality 50.
 STANDARD_TABLE_SUM = 3688
-# In pixels. PDFium rounds a picture's edges outward, and would resample one that strayed over them.
+# In pixels. PDFium rounds a picture's edges outward, and would resample one that reached over them.
 INSET = 0.05
 
 

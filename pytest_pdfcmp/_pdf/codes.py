@@ -65,7 +65,7 @@ def read_codes(marks: Sequence[Mark], canvas: Canvas, page: Box, memo: dict[obje
 
 
 def redacted_codes(lost: Lost, marks: Sequence[Mark], objects: PageObjects) -> Iterator[Code]:
-    """Those that were taken out of a page, each with its stand-in or the picture that it was part of."""
+    """The barcodes that redaction removed, each with its stand-in or the picture that it was part of."""
     for group in lost.items:
         for item in group.items if group.check == Kind.GRAPHICS else ():
             if item.box and PLACEHOLDER in item.value:
@@ -121,15 +121,11 @@ def _scan(canvas: Canvas, area: Box, layer: Layer, memo: dict[object, Any]) -> l
     key = ("scan", pixels.shape, hashlib.sha256(pixels.data).digest())
     if key not in memo:
         memo[key] = list(_decoded(pixels))
-    return [
-        Item(
-            Kind.GRAPHICS.value,
-            name,
-            payload,
-            Box(*(edge / scale for edge in box)).shifted(*area[:2]).rounded(2),
-        )
-        for name, payload, box in memo[key]
-    ]
+    items = []
+    for name, payload, pixel_box in memo[key]:
+        box = Box(*(edge / scale for edge in pixel_box)).shifted(area.left, area.top)
+        items.append(Item(Kind.GRAPHICS.value, name, payload, box.rounded(2)))
+    return items
 
 
 def _decoded(pixels: Pixels) -> Iterator[tuple[str, str, Box]]:

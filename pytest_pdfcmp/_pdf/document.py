@@ -44,7 +44,7 @@ class PdfFile:
         """Whether PDFium must start afresh before the next job.
 
         It bends one shared font to stand in for any that is missing, and that stays bent. It also keeps
-        the appearances that it makes up for annotations, and joins stray fields to the form by name.
+        the appearances that it makes up for annotations, and joins unlisted fields to the form by name.
         """
         self.memo: dict[object, Any] = {}
         """What was worked out for one page and holds for the others."""

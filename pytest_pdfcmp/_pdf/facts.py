@@ -70,7 +70,7 @@ def read_facts(
         _printing(root),
         layer_facts(root),
     )
-    yield from ((name, value) for group in groups for name, value in group if value)
+    yield from ((name, value) for name, value in chain.from_iterable(groups) if value)
 
 
 def encryption_facts(structure: Structure) -> Iterator[Fact]:

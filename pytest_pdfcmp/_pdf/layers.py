@@ -50,7 +50,7 @@ def default_state_facts(root: Any, page: Any) -> Iterator[tuple[str, str]]:
 
 
 def undrawn_layer_names(root: Any, page: Any) -> set[str]:
-    """Those of a page's layers that PDFium neither shows nor prints, although other viewers do."""
+    """The names of a page's layers that PDFium neither shows nor prints, although other viewers do."""
     names = {}
     for layer in _layers(root):
         # Without a print state, some viewers print a layer that its view state hides.
@@ -69,7 +69,7 @@ def _objects_of(page: Any) -> set[tuple[int, int]]:
 
 
 def layer_names(annotation: Any) -> str:
-    """Those of the layers that decide whether an annotation is drawn."""
+    """The names of the layers that decide whether an annotation is drawn."""
     names = [text_of(entry(node, "/Name")) for node in reachable(entry(annotation, "/OC"))]
     return ", ".join(filter(None, names))
 
@@ -96,7 +96,7 @@ def _usage(layer: Any, category: str) -> str:
 
 
 def _as_pdfium_draws(layer: Any, root: Any) -> Visibility:
-    """It goes by a layer's usage whether or not the document asks for that."""
+    """PDFium follows a layer's /Usage whether or not the document asks for that."""
     view, printing = _usage(layer, "View"), _usage(layer, "Print")
     on_screen = view != "OFF" if view else _is_switched_on(layer, root)
     return Visibility(on_screen, printing != "OFF" if printing else on_screen)

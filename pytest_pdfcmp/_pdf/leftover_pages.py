@@ -34,7 +34,7 @@ _NAME = re.compile(rb"/[^\s/\[\]()<>]+")
 
 
 def count_leftover_pages(structure: Structure, data: mmap.mmap, password: str | None) -> int:
-    """A spare copy of a page that is shown is none, and neither is an empty page or a named template."""
+    """A spare copy of a page that is shown does not count, nor does an empty page or a named template."""
     in_use = {page.objgen[0] for page in structure.pages}
     if in_use.issuperset(_page_object_numbers(structure.pdf, data)):
         return 0
@@ -54,7 +54,7 @@ def count_leftover_pages(structure: Structure, data: mmap.mmap, password: str | 
 
 
 def _page_object_numbers(pdf: pikepdf.Pdf, data: mmap.mmap) -> Iterator[int | None]:
-    """Of all that looks like a page in any revision, or None where that is unclear.
+    """The numbers of all objects that look like a page in any revision. None where that is unclear.
 
     Searching the bytes is many times quicker than asking each object for its type.
     """
@@ -114,7 +114,7 @@ def _content(page: Any) -> bytes:
 
 
 def _content_digests(page: Any) -> frozenset[bytes]:
-    """Of its streams, of the forms and pictures that they draw, and of what their fonts' codes mean."""
+    """Hashes of a page's streams, of the forms and pictures that they draw, and of their fonts' encodings."""
     digests, seen = set(), set()
     pending = [(stream, inherited(page, "/Resources")) for stream in listed(entry(page, "/Contents"))]
     while pending:

@@ -4,7 +4,7 @@ import math
 import zlib
 from collections.abc import Iterator
 from ctypes import c_float, c_int, c_uint
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import pypdfium2.raw as c
@@ -94,7 +94,7 @@ def _level_lines(path: Handle, segments: int, matrix: Any, width: float) -> list
     if 2 * len(runs) != segments:
         return []
     lines = []
-    for line in (Box.around(ends) for run in runs for ends in pairwise(run)):
+    for line in map(Box.around, chain.from_iterable(map(pairwise, runs))):
         left, top, right, bottom = line
         if line.height <= MAX_RISE:
             lines.append(Box(left, top - width / 2, right, bottom + width / 2))

@@ -14,7 +14,7 @@ ON_THE_BASELINE = 0.1
 
 
 def mirrored_spans(objects: PageObjects, spans: Sequence[Span]) -> frozenset[int]:
-    """Their indexes."""
+    """The indexes of the mirrored spans."""
     found = set()
     for text in objects.texts:
         matrix = matrix_of(text.handle).multiply(text.nesting.to_display)

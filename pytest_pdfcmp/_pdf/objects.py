@@ -59,7 +59,7 @@ class PageObjects:
     texts_before: list[int] = field(default_factory=list)
     """For each of those, how many texts are painted before it."""
     blank_texts: list[Handle] = field(default_factory=list)
-    """Lone glyphs with no outline: spaces, and characters of a font that is not at hand."""
+    """Single glyphs with no outline: spaces, and characters of a font that is not at hand."""
     small_fills: list[tuple[Handle, Any]] = field(default_factory=list)
     """Paths that may be filled rectangles, each with the matrix from its bounds to the display."""
     hairlines: list[tuple[Handle, float]] = field(default_factory=list)

@@ -108,14 +108,13 @@ class _InkReader:
         if key in self._memo:
             return bool(self._memo[key])
         self._memo[key] = False  # A form may share these resources.
-        states, spaces, shadings, objects, patterns = (
-            [value for _, value in entries(entry(resources, kind))]
-            for kind in ("/ExtGState", "/ColorSpace", "/Shading", "/XObject", "/Pattern")
-        )
+        states = _resources_of(resources, "/ExtGState")
+        spaces = _resources_of(resources, "/ColorSpace")
+        drawables = _resources_of(resources, "/Shading", "/XObject", "/Pattern")
         self._memo[key] = found = (
             any(True in (entry(state, "/OP"), entry(state, "/op")) for state in states)
             or any(_space_facts(space, "") for space in spaces)
-            or any(self._of_object(drawn, resources) for drawn in (*shadings, *objects, *patterns))
+            or any(self._of_object(drawn, resources) for drawn in drawables)
         )
         return found
 
@@ -143,6 +142,13 @@ class _InkReader:
             self._memo[key] = set()  # A form may draw itself.
             self._memo[key] = self.read(drawn, drawn.get("/Resources", resources))
         return set(self._memo[key])
+
+
+def _resources_of(resources: Any, *kinds: str) -> list[Any]:
+    found = []
+    for kind in kinds:
+        found += [value for _, value in entries(entry(resources, kind))]
+    return found
 
 
 def _resource(resources: Any, kind: str, operands: list[Any]) -> Any:

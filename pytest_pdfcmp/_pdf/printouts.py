@@ -55,7 +55,8 @@ def print_differences(page: OpenPage, objects: PageObjects, among: Sequence[Page
             group = pending.pop()
             with _switched_on(group):
                 box = _area(page, group)
-                shown, printed = (_draw(page, box, printing=printing) for printing in (False, True))
+                shown = _draw(page, box, printing=False)
+                printed = _draw(page, box, printing=True)
             if np.array_equal(shown, printed):
                 continue
             # A group may also hold what is never drawn, which adds nothing to a digest, but has words.
@@ -77,14 +78,14 @@ def digest_of_objects(
     *,
     printing: bool,
 ) -> str:
-    """Of how these objects look by themselves, outside the blanks."""
+    """A hash of how these objects look by themselves, outside the blanks."""
     with _switched_off(objects), _switched_on(wanted):
         box = Box(0, 0, *page.frame[:2])
         return _digest(_draw(page, box, printing=printing), box, blanks)
 
 
 def digest_of_annotation(page: OpenPage, box: Box, blanks: Sequence[Box]) -> str:
-    """Of how a rectangle prints, outside the blanks, on a page that has nothing but annotations."""
+    """A hash of how a rectangle prints, outside the blanks, on a page that has nothing but annotations."""
     return _digest(_draw(page, box, printing=True, annotations=True), box, blanks)
 
 

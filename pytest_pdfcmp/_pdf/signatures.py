@@ -91,7 +91,7 @@ def _fields(root: Any) -> list[_Field]:
 
 
 def _formless_fields(root: Any) -> Iterator[_Field]:
-    """The signed ones that only a page leads to, as merging tools leave them."""
+    """The signed fields that only a page leads to, as merging tools leave them."""
     in_form = descendants(entry(root, "/AcroForm", "/Fields"), "/Kids")
     known = {field.objgen for field in in_form if field.is_indirect}
     for page in descendants(entry(root, "/Pages"), "/Kids"):
@@ -115,7 +115,7 @@ def _full_name(field: Any) -> str:
 
 
 def _verified(field: _Field, data: Data, *, digest_only: bool = False) -> "Verification | str":
-    """Or else the words for why there is nothing to verify."""
+    """The verified signature, or a phrase that says why there is nothing to verify."""
     if len(field.byte_range) != 4:
         return "unsigned"
     # cryptography is slow to import, and few files are signed.

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import product
 from typing import IO, Any
 
 import pikepdf
@@ -29,7 +30,7 @@ class Structure:
         return bool(self._warnings)
 
     def has_lost_objects(self) -> bool:
-        return any(words in warning for warning in self._warnings for words in _OBJECT_LOST)
+        return any(words in warning for warning, words in product(self._warnings, _OBJECT_LOST))
 
     @cached_property
     def _warnings(self) -> list[str]:
@@ -95,7 +96,7 @@ def inherited(node: Any, key: str) -> Any:
 
 
 def listed(value: Any) -> list[Any]:
-    """An array's members. A lone value counts as one."""
+    """An array's members. A single value counts as one."""
     if isinstance(value, pikepdf.Array):
         return list(value.as_list())
     return [] if value is None else [value]

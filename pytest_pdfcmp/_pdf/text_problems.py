@@ -51,7 +51,7 @@ def clipped_texts(objects: PageObjects) -> tuple[list[ClippedText], list[Box]]:
     by_clip = defaultdict(list)
     for text, clip in zip(objects.texts, clips, strict=True):
         by_clip[clip].append(text)
-    if all(clip.encloses(box) for clip, within in by_clip.items() for box in bounds_by_form(within)):
+    if all(all(map(clip.encloses, bounds_by_form(within))) for clip, within in by_clip.items()):
         return [], []
     texts = [ClippedText(text.box, clip) for text, clip in zip(objects.texts, clips, strict=True)]
     clipped = [text for text in texts if text.ink.area and not text.clip.grown(MAX_SHAVE).encloses(text.ink)]
@@ -167,7 +167,8 @@ def _frame_of(font: Handle, code: int) -> Box | None:
     for index in range(count if count <= 12 else 0):
         c.FPDFPathSegment_GetPoint(c.FPDFGlyphPath_GetGlyphPathSegment(path, index), x, y)
         points.add((x.value, y.value))
-    xs, ys = (sorted({point[axis] for point in points}) for axis in (0, 1))
+    xs = sorted({point[0] for point in points})
+    ys = sorted({point[1] for point in points})
     if len(xs) != 4 or len(ys) != 4 or points != {*product(xs[::3], ys[::3]), *product(xs[1:3], ys[1:3])}:
         return None
     return Box(xs[0], ys[0], xs[3], ys[3])

@@ -70,7 +70,7 @@ def _line_digests(lines: Sequence[Line], page: Box, *, is_footer: bool) -> Itera
 
 
 def _bands(marks: Sequence[Mark]) -> list[list[Mark]]:
-    """Those that lie side by side, so that a logo of many paths has one digest."""
+    """Group the marks that lie side by side, so that a logo of many paths has one digest."""
     bands: list[list[Mark]] = []
     bottom = 0.0
     for mark in sorted(marks, key=lambda mark: mark.box.top):

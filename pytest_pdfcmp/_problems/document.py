@@ -20,7 +20,7 @@ def document_problems(clues: Mapping[int, Clues], page_count: int) -> Iterator[P
 
 
 def item_problems(items: Sequence[Item]) -> Iterator[Problem]:
-    """Those that the items of the whole document show."""
+    """The problems that the items of the whole document show."""
     for item in items:
         if item.check == Kind.BOOKMARKS and item.value == "nowhere":
             yield Problem("dead-link", None, f'bookmark "{item.name}"')

@@ -95,7 +95,7 @@ def hidden_words(
     scale: float,
     marks: Sequence[Mark],
 ) -> list[Span]:
-    """Those of the suspects that cannot be seen, in their order."""
+    """The suspected words that really cannot be seen, in the order given."""
     letters = _Letters(glyphs)
     windows: dict[tuple[float, float], dict[Span, list[Box]]] = defaultdict(dict)
     for span in suspects:
@@ -141,7 +141,8 @@ class _Letters:
         boxes = []
         for baseline in {math.floor(y), math.ceil(y)}:
             line = self._lines.get((span.angle, baseline), [])
-            start, end = (bisect_left(line, edge, key=_middle) for edge in (x, x + span.width))
+            start = bisect_left(line, x, key=_middle)
+            end = bisect_left(line, x + span.width, key=_middle)
             for glyph in line[start : min(end, start + MAX_GLYPHS_OF_A_WORD)]:
                 box = Box(glyph.x, glyph.y - CAP_HEIGHT * glyph.size, glyph.end, glyph.y)
                 boxes.append(box.turned(span.angle))

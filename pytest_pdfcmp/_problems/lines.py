@@ -1,4 +1,4 @@
-"""Makes one problem of the words of a line that share a fault."""
+"""Reports the words of a line that have the same problem as one."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise

@@ -35,7 +35,7 @@ class Line:
 
     @cached_property
     def box(self) -> Box:
-        return Box.union(span.box for span in self.spans)
+        return _box_around(self.spans)
 
     @cached_property
     def phrases(self) -> list[Phrase]:
@@ -46,7 +46,7 @@ class Line:
             if gap >= MIN_PHRASE_GAP:
                 groups.append(([], gap))
             groups[-1][0].append(span)
-        return [Phrase(text_of(spans), Box.union(span.box for span in spans), gap) for spans, gap in groups]
+        return [Phrase(text_of(spans), _box_around(spans), gap) for spans, gap in groups]
 
     @property
     def text(self) -> str:
@@ -62,6 +62,10 @@ class Margins(NamedTuple):
     """Those near an edge that no space sets apart from the body."""
     body: Box | None
     """The part of the page from the first line of the body to the last."""
+
+
+def _box_around(spans: Iterable[Span]) -> Box:
+    return Box.union(span.box for span in spans)
 
 
 def text_of(spans: Iterable[Span]) -> str:
@@ -89,7 +93,7 @@ def margins_of(lines: Sequence[Line], page: Box) -> Margins:
 
 
 def _set_apart(inward: Sequence[Line], most: int) -> list[Line]:
-    """The most lines from an edge that a space follows."""
+    """The longest run of lines from an edge, up to `most`, that a space sets apart from the rest."""
     for count in range(most, 0, -1):
         if count == len(inward):
             return list(inward)

@@ -45,7 +45,7 @@ def overlapping_words(spans: Iterable[Span]) -> Iterator[tuple[Span, Span]]:
 
 
 def _crowded(spans: Sequence[Span]) -> list[Span]:
-    """Without most of the words that touch no other, which sorting tells far sooner than searching."""
+    """Drop most of the words that touch no other. Sorting finds them far faster than searching."""
     heights = [(span.y - CAP_HEIGHT * span.style.size, span.y, at) for at, span in enumerate(spans)]
     crowded = []
     for band in _chains(heights):
@@ -155,7 +155,7 @@ def _shown_and_cut(
 
 
 def _overlaps(spans: Sequence[Span]) -> Iterator[PageProblem]:
-    """One for each word that lies over another, however many those are."""
+    """One problem for each word that lies over others, however many it lies over."""
     beneath: dict[Span, Span] = {}
     for first, second in overlapping_words(spans):
         beneath.setdefault(second, first)
@@ -190,7 +190,7 @@ def _words_at(places: Sequence[Box], spans: Sequence[Span]) -> list[Span]:
 
 
 def _is_bullet(spans: Sequence[Span], at: int) -> bool:
-    """A black square on its own at the start of a line is one."""
+    """A black square on its own at the start of a line is a bullet."""
     span = spans[at]
     return span.text == "■" and span.joint >= Joint.LINE and all(s.joint for s in spans[at + 1 : at + 2])
 

@@ -11,12 +11,12 @@ from pytest_pdfcmp._problems.page_numbers import PageCount
 
 # Of the number of pages. A bare "1/26" with a greater total is more likely a month or an instalment.
 MAX_BARE_TOTAL_RATIO = 2
-# Of the number of pages. A total this high, as in a lone "Page 7 of 205", is that of an excerpt's source.
+# Of the number of pages. A total this high, as in a single "Page 7 of 205", is that of an excerpt's source.
 MIN_EXCERPT_RATIO = 10
 
 
 def wrong_page_counts(clues: Mapping[int, Clues], page_count: int) -> Iterator[Problem]:
-    """One for each run of pages that is counted wrongly, on the first with a wrong total."""
+    """One problem for each run of pages that is counted wrongly, on its first page with a wrong total."""
     counts = _counts_by_page(clues, page_count)
     wrong = []
     by_total: dict[int, list[int]] = defaultdict(list)

@@ -44,7 +44,7 @@ def encode_page(signature: Signature, number: int, fingerprint: str) -> StoredPa
         "items": page.items,
         "fonts": page.fonts,
         "pictures": signature.pictures,
-        "defects": signature.problems,
+        "defects": signature.problems,  # The format fixes this key.
         "clues": signature.clues,
         "summary": signature.summary,
         "text": texts,
@@ -117,7 +117,8 @@ def _page(record: Any) -> Page:
     columns = (
         map(str, record["text"]),
         [_JOINTS[joint] for joint in record["joint"]],
-        *([total / 20 for total in accumulate(record[axis])] for axis in "xy"),
+        _positions(record["x"]),
+        _positions(record["y"]),
         [width / 20 for width in record["width"]],
         [(width - last) / 20 for width, last in zip(record["width"], record["last"], strict=True)],
         map(float, record["angle"]),
@@ -138,15 +139,21 @@ def decode_hashes(stored: StoredPage) -> tuple[bytes, bytes]:
     """The look hash and the MinHash."""
     with reading(stored.number):
         look, _, slots = stored.hashes.partition(" ")
-        hashes = bytes.fromhex(look), base64.b64decode(slots, validate=True)
-        if len(hashes[0]) != LOOK_BYTES or len(hashes[1]) not in (0, 4 * SLOTS):
+        look_bytes, minhash = bytes.fromhex(look), base64.b64decode(slots, validate=True)
+        if len(look_bytes) != LOOK_BYTES or len(minhash) not in (0, 4 * SLOTS):
             raise ValueError("a hash has the wrong length")
-        return hashes
+        return look_bytes, minhash
 
 
 def _steps(points: Sequence[float]) -> list[int]:
     """Twentieths of a point, each from the one before, which compresses well."""
-    return [b - a for a, b in pairwise([0, *(round(20 * value) for value in points)])]
+    twentieths = [round(20 * value) for value in points]
+    return [b - a for a, b in pairwise([0, *twentieths])]
+
+
+def _positions(steps: Sequence[int]) -> list[float]:
+    """Undoes `_steps`."""
+    return [total / 20 for total in accumulate(steps)]
 
 
 def _encode_grid(grid: Grid) -> str:

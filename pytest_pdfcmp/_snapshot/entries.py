@@ -23,7 +23,7 @@ MAX_RECORD_BYTES = 64_000_000
 
 @dataclass(frozen=True)
 class StoredPage:
-    """Most entries are only ever matched by fingerprint, and never decoded."""
+    """A page as the snapshot file holds it. Most are matched by fingerprint, and never decoded."""
 
     number: int
     fingerprint: str

@@ -47,7 +47,8 @@ def minhash(words: Sequence[str]) -> bytes:
 
 
 def look_hash(graphics: Grid, ink: Grid) -> bytes:
-    across, square = (_shrunk(graphics, size) + _shrunk(ink, size) for size in ((9, 8), (32, 32)))
+    across = _shrunk(graphics, (9, 8)) + _shrunk(ink, (9, 8))
+    square = _shrunk(graphics, (32, 32)) + _shrunk(ink, (32, 32))
     # Rounding keeps floating-point noise on flat areas from deciding a bit.
     dhash = np.round(np.diff(across), 2) > 0
     frequencies = np.round(_COSINES @ square @ _COSINES.T, 1)

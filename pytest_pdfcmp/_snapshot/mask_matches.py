@@ -13,7 +13,7 @@ from pytest_pdfcmp._snapshot.spans import spans_of
 
 
 def matches_in_text(text: MaskedText, options: Options) -> Iterator[MaskMatch]:
-    """For text that was read with these options."""
+    """Where each pattern matches in text that was read with these options."""
     for pattern in options.ignore_text if text.matches else ():
         matches = masked_glyphs(text.rows, [pattern])
         spans = text.spans if matches == text.matches else spans_of(text.rows, matches)[0]
@@ -21,7 +21,7 @@ def matches_in_text(text: MaskedText, options: Options) -> Iterator[MaskMatch]:
 
 
 def matches_in_items(items: Sequence[Item], options: Options) -> Iterator[MaskMatch]:
-    """For items that were read without masks."""
+    """Where each pattern matches in items that were read without masks."""
     unmasked = replace(options, ignore_text=())
     for pattern in options.ignore_text:
         alone = replace(options, ignore_text=(pattern,))

@@ -66,7 +66,8 @@ def masked_glyphs(
                 _add_match(masked, set(map(id, glyphs)))
     for first, second, joint in _pairs_a_match_may_span(rows):
         for glyphs in _matched_glyphs([first, second], patterns, joint):
-            ids, first_line = set(map(id, glyphs)), {id(glyph) for word in first for glyph in word}
+            ids = set(map(id, glyphs))
+            first_line = set(map(id, chain.from_iterable(first)))
             # Only a match that needs both blocks counts, so that `.*` never runs on into the next.
             if ids & first_line and ids - first_line and masked.keys().isdisjoint(ids):
                 _add_match(masked, ids)
@@ -99,9 +100,13 @@ def _matched_glyphs(lines: Sequence[Line], patterns: Patterns, joint: str = "\n"
     hyphens = [f"-{joint}", "-", ""] if any(text.endswith("-") for text in texts[:-1]) else [f"-{joint}"]
     for hyphen in hyphens:
         pieces = [*(_with_line_end(a, b, hyphen, joint) for a, b in pairwise(texts)), texts[-1]]
-        if spans := [span for pattern in patterns for span in find_matches(pattern, pieces)]:
+        spans: list[tuple[int, int]] = []
+        for pattern in patterns:
+            spans += find_matches(pattern, pieces)
+        if spans:
             owners = _owners(lines, pieces)
-            yield from ([glyph for owner in owners[start:end] for glyph in owner] for start, end in spans)
+            for start, end in spans:
+                yield list(chain.from_iterable(owners[start:end]))
 
 
 def _with_line_end(text: str, following: str, hyphen: str, joint: str) -> str:
@@ -120,8 +125,11 @@ def _owners(lines: Sequence[Line], pieces: list[str]) -> list[list[Glyph]]:
     for line, piece in zip(lines, pieces, strict=True):
         chars: list[list[Glyph]] = []
         for word in line:
-            chars += [[glyph] for glyph in word for _ in glyph.text] + [[]]
+            for glyph in word:
+                for _ in glyph.text:
+                    chars.append([glyph])
+            chars.append([])  # The space after the word.
         owners += chars[: len(piece)]
         if owners:
-            owners[-1] += [glyph for dropped in chars[len(piece) :] for glyph in dropped]
+            owners[-1] += chain.from_iterable(chars[len(piece) :])
     return owners

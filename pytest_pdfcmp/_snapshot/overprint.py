@@ -7,6 +7,7 @@ were drawn, they are apart.
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from operator import itemgetter
 
 import numpy as np
@@ -42,12 +43,14 @@ def collisions(glyphs: Sequence[Glyph]) -> list[tuple[Glyph, Glyph]]:
 def parted_from_overprint(
     content: PageContent, patterns: Patterns, known: Mapping[Place, int]
 ) -> tuple[list[PageContent], Mapping[Place, int]]:
-    """The content, and then each such match by itself, with all the glyphs that are now known to be masked.
+    """Split off each overprinted match as a layer. Gives the rest, then those layers, and `known` with them.
 
     Glyphs that collide must be in the order of drawing.
     """
     rest, layers = dict(content.glyphs), []
-    for angle, glyphs in content.glyphs.items() if patterns or known else ():
+    if not patterns and not known:
+        return [replace(content, glyphs=rest)], known
+    for angle, glyphs in content.glyphs.items():
         pairs = collisions(glyphs)
         if len(pairs) < MIN_COLLISIONS:
             continue
@@ -73,9 +76,11 @@ def _overprinted(pairs: Sequence[tuple[Glyph, Glyph]], found: Mapping[Place, int
 def _matches_in_strings(
     content: PageContent, glyphs: Sequence[Glyph], pairs: Sequence[tuple[Glyph, Glyph]], patterns: Patterns
 ) -> dict[Place, int]:
-    colliding = {id(glyph) for pair in pairs for glyph in pair}
+    if not patterns:
+        return {}
+    colliding = set(map(id, chain.from_iterable(pairs)))
     found: dict[Place, int] = {}
-    for string in _strings(glyphs) if patterns else ():
+    for string in _strings(glyphs):
         if colliding.isdisjoint(map(id, string)):
             continue
         rows = rebuild_text(PageContent(content.width, content.height, {0: string}))

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from pytest_pdfcmp._model.checks import Subject, item_subject
 from pytest_pdfcmp._model.escaping import dimensions, printable
@@ -52,7 +53,8 @@ def summary_lines(page: Page, marks: Sequence[Mark]) -> Iterator[str]:
         ]
         yield f"fonts: {printable(', '.join(names))}"
     paints = {span.style.color for span in page.spans if span.style.paint != "invisible"}
-    paints.update(colour for mark in marks for colour in (mark.paint.fill, mark.paint.stroke) if colour)
+    for mark in marks:
+        paints.update(filter(None, (mark.paint.fill, mark.paint.stroke)))
     if colours := sorted(hex_colour(colour) for colour in paints if colour[3]):
         more = f" and {len(colours) - MAX_LISTED} more" if colours[MAX_LISTED:] else ""
         yield f"colours: {' '.join(colours[:MAX_LISTED])}{more}"
@@ -64,13 +66,12 @@ def look_lines(page: Page, marks: Sequence[Mark], graphics: Grid, ink: Grid) -> 
     yield f"size {dimensions(round(width), round(height))}" + (f", turned {rotation}" if rotation else "")
     words: list[object] = []
     for row in spans_by_cell(page.spans):
-        spans = [span for cell in row for span in cell]
-        # The rest of a row slides and wraps with a masked value.
-        words += (
-            [(span.text, span.style) for span in spans if span.text]
-            if any(s.masked for s in spans)
-            else spans
-        )
+        spans = list(chain.from_iterable(row))
+        if any(span.masked for span in spans):
+            # The rest of a row slides and wraps with a masked value, so positions are left out.
+            words += [(span.text, span.style) for span in spans if span.text]
+        else:
+            words += spans
     is_steady = not any(span.masked for span in page.spans)
     boxes = [item.box for item in page.items if item.box and is_steady]
     yield f"text layout {_short_hash((crop, words, boxes), ink.data if is_steady else b'')}"

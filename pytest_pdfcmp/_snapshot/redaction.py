@@ -49,7 +49,7 @@ def unpack_lost(packed: str, page: int | None) -> Lost:
             angle, x, y, end = map(as_number, fields[:4])
             return Blank(angle, x, y, end, styles[fields[4]], int(fields[5]), fields[6][:MAX_SHAPE_LENGTH])
 
-        fonts = record["fonts"]
+        fonts, lines = record["fonts"], record.get("lines")
         return Lost(
             blanks=list(map(blank, record["blanks"])),
             appearance_blanks=list(map(blank, record["appearance_blanks"])),
@@ -58,9 +58,7 @@ def unpack_lost(packed: str, page: int | None) -> Lost:
             ],
             fonts=None if fonts is None else [Font(str(name), bool(embedded)) for name, embedded in fonts],
             matches=[MaskMatch(str(pattern), box and as_box(box)) for pattern, box in record["matches"]],
-            lines=MaskedLines(str(lines[0]), list(map(str, lines[1])))
-            if (lines := record.get("lines"))
-            else None,
+            lines=MaskedLines(str(lines[0]), list(map(str, lines[1]))) if lines else None,
         )
 
 
@@ -72,7 +70,7 @@ def shape_of(text: str) -> str:
 def _word_shape(word: str) -> str:
     letters = [char for char in word if char.isalpha()]
     if not letters:
-        return "".join("0" if char.isalnum() else char if char in ".,:;/-+%()'" else "*" for char in word)
+        return "".join(map(_number_char_shape, word))
     core = word.rstrip(".,:;!?-)")
     if unicodedata.bidirectional(letters[0]) in ("R", "AL"):
         shape = "\N{HEBREW LETTER ALEF}" * len(core)
@@ -83,6 +81,12 @@ def _word_shape(word: str) -> str:
     else:
         shape = ("X" if core[0].isupper() else "x") + "x" * (len(core) - 1)
     return shape + word[len(core) :]
+
+
+def _number_char_shape(char: str) -> str:
+    if char.isalnum():
+        return "0"
+    return char if char in ".,:;/-+%()'" else "*"
 
 
 def blank_glyphs(blank: Blank) -> Iterator[Glyph]:
@@ -125,7 +129,9 @@ def lost_items(original: Iterable[Item], redacted: Iterable[Item]) -> list[ItemG
 def restored_items(items: Iterable[Item], lost: Lost) -> list[Item]:
     keys = {group[:2] for group in lost.items}
     restored = [item for item in items if _group_of(item) not in keys]
-    return restored + [item for group in lost.items for item in group.items]
+    for group in lost.items:
+        restored += group.items
+    return restored
 
 
 def _grouped(items: Iterable[Item]) -> Mapping[tuple[str, str], list[Item]]:

@@ -55,7 +55,9 @@ def masked_text(
     """Rebuild the text, and apply both kinds of mask. `known` has glyphs that are masked already."""
     content, dropped = masks.outside_regions(content, regions)
     layers, known = parted_from_overprint(content, options.ignore_text, known or {})
-    rows = [row for layer in layers for row in rebuild_text(layer)]
+    rows: list[TextRow] = []
+    for layer in layers:
+        rows += rebuild_text(layer)
     matches = masks.masked_glyphs(rows, options.ignore_text, known)
     spans, masked_origins = spans_of(rows, matches)
     return MaskedText(content, tuple(spans), masked_origins, dropped, rows, matches)

@@ -243,7 +243,10 @@ def _sealed_redaction(line: str, pdf_digest: str, patterns: Sequence[str]) -> Re
     found = _REDACTION_LINE.fullmatch(line)
     if not found or found[1] != _redaction_seal(found[2], pdf_digest, patterns):
         return None
-    lost = {int(number): packed for number, packed in (part.split(":") for part in found[5].split())}
+    lost = {}
+    for part in found[5].split():
+        number, packed = part.split(":")
+        lost[int(number)] = packed
     return Redaction(patterns, int(found[3]), found[4], lost.pop(0, ""), lost)
 
 
@@ -255,8 +258,11 @@ def salvaged_redaction(damaged: bytes, pdf_digest: str) -> Redaction | None:
         if line.startswith("option ignore_text "):
             with suppress(DamagedSnapshot):
                 choices.append(_read_header([f"pdfsnap {FORMAT}", "pages 1", line]).options["ignore_text"])
-    found = (_sealed_redaction(line, pdf_digest, patterns) for line in lines for patterns in choices)
-    return next(filter(None, found), None)
+    for line in lines:
+        for patterns in choices:
+            if redaction := _sealed_redaction(line, pdf_digest, patterns):
+                return redaction
+    return None
 
 
 def _read_page(number: int, lines: list[str], signature: list[str], *, is_current: bool) -> StoredPage:

@@ -29,19 +29,21 @@ def attach_accents(glyphs: Sequence[Glyph]) -> Sequence[Glyph]:
     for index, letter in enumerate(letters):
         strips[int(letter.y // cell)].append(index)
     marks: dict[int, str] = defaultdict(str)
-    loose = []
+    unattached = []
     # Nearest the baseline first, which is the order that stacked accents compose in.
     for accent in sorted((g for g in glyphs if g.text in accent_texts), key=lambda g: (-g.y, g)):
         strip = int(accent.y // cell)
-        nearby = [i for step in (-1, 0, 1) for i in _around(accent, letters, strips[strip + step])]
+        nearby = []
+        for step in (-1, 0, 1):
+            nearby += _around(accent, letters, strips[strip + step])
         if (base := _base_of(accent, letters, nearby)) is None:
-            loose.append(accent)
+            unattached.append(accent)
         else:
             marks[base] += _COMBINING_FORMS.get(accent.text, accent.text)
     for base, combining in marks.items():
         composed = unicodedata.normalize("NFC", letters[base].text.translate(_DOTLESS) + combining)
         letters[base] = letters[base]._replace(text=composed)
-    return letters + loose
+    return letters + unattached
 
 
 def _is_accent(text: str) -> bool:

@@ -30,21 +30,32 @@ def reads_right_to_left(texts: Iterable[str]) -> bool:
 
 def in_logical_order(words: Sequence[Word], right_to_left: bool) -> Sequence[Word]:
     """`words` run from the left as displayed; `right_to_left` is their paragraph's direction."""
-    units: list[Glyph | None] = [unit for word in words for unit in (None, *word)][1:]
+    units: list[Glyph | None] = []
+    for word in words:
+        units += (None, *word)  # None stands for the space between two words.
+    del units[:1]
     kinds = [_kind(unit.text) if unit else " " for unit in units]
     if "R" not in kinds and not right_to_left:
         return words
     levels = _levels(_with_whole_numbers(kinds), right_to_left)
-    order = list(range(len(units)))
-    # Reordering for display reverses nested stretches, so the same steps undo it.
+    logical = []
+    for is_word, indexes in groupby(_logical_order(levels), key=lambda at: units[at] is not None):
+        if is_word:
+            glyphs = [(unit, levels[at] == 1) for at in indexes if (unit := units[at])]
+            logical.append(_with_brackets_facing_in(glyphs))
+    return logical
+
+
+def _logical_order(levels: list[int]) -> list[int]:
+    """Reordering for display reverses nested stretches, so the same steps undo it."""
+    order = list(range(len(levels)))
     for level in (2, 1):
-        stretches = groupby(order, key=lambda at: levels[at] >= level)
-        order = [at for deep, stretch in stretches for at in list(stretch)[:: -1 if deep else 1]]
-    return [
-        _with_brackets_facing_in([(unit, levels[at] == 1) for at in word if (unit := units[at])])
-        for is_word, word in groupby(order, key=lambda at: units[at] is not None)
-        if is_word
-    ]
+        reordered: list[int] = []
+        for is_nested, stretch in groupby(order, key=lambda at: levels[at] >= level):
+            indexes = list(stretch)
+            reordered += indexes[::-1] if is_nested else indexes
+        order = reordered
+    return order
 
 
 def _with_whole_numbers(kinds: list[str]) -> list[str]:

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._text.characters import is_number
@@ -18,12 +18,14 @@ from pytest_pdfcmp._text.records import (
     bands_of,
     baselines_of,
     columns_of,
+    fragments_among,
     lines_of,
+    rows_of_tables,
 )
 from pytest_pdfcmp._text.ruled import find_cells
 from pytest_pdfcmp._text.spacing import close_gaps
 from pytest_pdfcmp._text.tight_columns import part_tight_columns
-from pytest_pdfcmp._text.unruled import MIN_LONE_CELL_GAP, read_rows
+from pytest_pdfcmp._text.unruled import MIN_UNALIGNED_CELL_GAP, read_rows
 
 # A ruled box with more lines than this is a frame around a layout of its own.
 MAX_LINES_IN_CELL = 12
@@ -88,20 +90,19 @@ def _read_ruled(contents: dict[Box, list[Piece]], room: Surroundings, arrange: A
         sorted(contents, key=lambda cell: (cell.top, cell.left)), key=lambda cell: cell.top
     ):
         cells = list(group)
-        texts = [[piece for piece in contents[cell] if isinstance(piece, Fragment)] for cell in cells]
+        texts = [fragments_among(contents[cell]) for cell in cells]
         lines = [lines_of(text) for text in texts]
         if len(cells) > 1 and _holds_several_rows(lines):
-            yield from read_rows(bands_of(line for cell in lines for line in cell), room)
-            yield from (
-                row for cell in cells for t in contents[cell] if isinstance(t, Table) for row in t.rows
-            )
+            yield from read_rows(bands_of(chain.from_iterable(lines)), room)
+            for cell in cells:
+                yield from rows_of_tables(contents[cell])
         elif any(_is_frame(contents[cell], len(cells)) for cell in cells):
             for cell, text in zip(cells, texts, strict=True):
                 inside: list[Piece] = [piece for piece in contents[cell] if isinstance(piece, Table)]
                 inside += part_tight_columns(close_gaps(text), room.spaces)
                 yield from arrange(inside, room._replace(left=cell.left, right=cell.right))
         else:
-            yield [block for text, cell in zip(texts, lines, strict=True) for block in _blocks_in(text, cell)]
+            yield list(chain.from_iterable(map(_blocks_in, texts, lines)))
 
 
 def _blocks_in(fragments: list[Fragment], lines: list[Fragment]) -> list[Block]:
@@ -112,11 +113,15 @@ def _blocks_in(fragments: list[Fragment], lines: list[Fragment]) -> list[Block]:
 def _holds_several_rows(cells: list[list[Fragment]]) -> bool:
     """Some tables rule only their columns, or every few rows."""
     tall = [lines for lines in cells if len(lines) > 1]
-    return len(tall) > 1 and any(all(is_number(line.text) for line in lines) for lines in tall)
+    return len(tall) > 1 and any(map(_are_numbers, tall))
+
+
+def _are_numbers(lines: list[Fragment]) -> bool:
+    return all(is_number(line.text) for line in lines)
 
 
 def _is_frame(pieces: list[Piece], cells_in_row: int) -> bool:
-    fragments = [piece for piece in pieces if isinstance(piece, Fragment)]
+    fragments = fragments_among(pieces)
     lines = baselines_of(fragments)
     if len(fragments) < len(pieces) or len(lines) > MAX_LINES_IN_CELL:
         return True
@@ -126,4 +131,4 @@ def _is_frame(pieces: list[Piece], cells_in_row: int) -> bool:
 
 
 def _has_cell_gap(line: list[Fragment]) -> bool:
-    return len(columns_of(line, MIN_LONE_CELL_GAP * line[0].size)) > 1
+    return len(columns_of(line, MIN_UNALIGNED_CELL_GAP * line[0].size)) > 1

@@ -3,7 +3,7 @@
 import statistics
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -14,7 +14,9 @@ from pytest_pdfcmp._text.records import (
     Piece,
     Surroundings,
     columns_of,
+    fragments_among,
     lines_of,
+    right_edge,
     text_of,
 )
 
@@ -40,17 +42,19 @@ def find_gutters(bands: Sequence[Band], em: float, room: Surroundings) -> list[G
     """Gutters between columns of text, from the top down. No two share a band."""
     width = MIN_GUTTER * em
     openings = [_openings(band, width) for band in bands]
-    tallest = empty_strips(openings, width)
-    strips = {_trimmed(part, bands, em) for strip in tallest for part in _cut_at_rules(strip, bands, room)}
+    strips: set[Gutter] = set()
+    for strip in empty_strips(openings, width):
+        strips.update(_trimmed(part, bands, em) for part in _cut_at_rules(strip, bands, room))
     chosen: list[Gutter] = []
-    verdicts: dict[tuple[int, int], list[tuple[float, float]]] = {}
+    gaps_by_extent: dict[tuple[int, int], list[tuple[float, float]]] = {}
     for strip in sorted(strips, key=lambda strip: (strip.first - strip.stop, strip)):
         if any(strip.first < other.stop and other.first < strip.stop for other in chosen):
             continue
-        if strip[2:] not in verdicts:
-            pieces = [piece for band in bands[strip.first : strip.stop] for piece in band]
-            verdicts[strip[2:]] = _gaps_between_text_columns(pieces, em)
-        if any(left <= strip.left and strip.right <= right for left, right in verdicts[strip[2:]]):
+        extent = strip.first, strip.stop
+        if extent not in gaps_by_extent:
+            pieces = list(chain.from_iterable(bands[strip.first : strip.stop]))
+            gaps_by_extent[extent] = _gaps_between_text_columns(pieces, em)
+        if any(left <= strip.left and strip.right <= right for left, right in gaps_by_extent[extent]):
             chosen.append(strip)
     return sorted(chosen, key=lambda gutter: gutter.first)
 
@@ -63,8 +67,9 @@ def empty_strips(openings: list[list[tuple[float, float]]], width: float) -> set
 def _openings(band: Band, width: float) -> list[tuple[float, float]]:
     """The empty stretches across a band, both margins included."""
     columns = columns_of(band, width)
-    ends = [float("-inf"), *(max(piece.right for piece in column) for column in columns)]
-    return list(zip(ends, [*(column[0].left for column in columns), float("inf")], strict=True))
+    lefts = [float("-inf"), *map(right_edge, columns)]
+    rights = [*(column[0].left for column in columns), float("inf")]
+    return list(zip(lefts, rights, strict=True))
 
 
 def _narrowed(strip: Gutter, openings: list[tuple[float, float]], width: float) -> list[Gutter]:
@@ -124,24 +129,25 @@ def _trimmed(strip: Gutter, bands: Sequence[Band], em: float) -> Gutter:
 
 
 def _holds_paragraphs(bands: Sequence[Band], strip: Gutter) -> bool:
-    pieces = [piece for band in bands for piece in band if isinstance(piece, Fragment)]
-    sides = [[piece for piece in pieces if (piece.left < strip.left) == side] for side in (True, False)]
-    return any(len({round(piece.y) for piece in side}) > 2 for side in sides)
+    fragments = fragments_among(chain.from_iterable(bands))
+    left_baselines = {round(fragment.y) for fragment in fragments if fragment.left < strip.left}
+    right_baselines = {round(fragment.y) for fragment in fragments if fragment.left >= strip.left}
+    return len(left_baselines) > 2 or len(right_baselines) > 2
 
 
 def _gaps_between_text_columns(pieces: list[Piece], em: float) -> list[tuple[float, float]]:
     columns = columns_of(pieces, MIN_GUTTER * em)
-    # A lone piece, such as a page number, is no column.
+    # A single piece, such as a page number, is no column.
     columns = [column for column in columns if len(column) > 1 or not isinstance(column[0], Fragment)]
     if len(columns) < 2 or not all(_is_text_column(column, em) for column in columns):
         return []
     if max(map(len, columns)) < MIN_GUTTER_LINES:
         return []
-    return [(max(piece.right for piece in a), b[0].left) for a, b in pairwise(columns)]
+    return [(right_edge(a), b[0].left) for a, b in pairwise(columns)]
 
 
 def _is_text_column(column: list[Piece], em: float) -> bool:
-    fragments = [piece for piece in column if isinstance(piece, Fragment)]
+    fragments = fragments_among(column)
     if len(fragments) < len(column):
         return True
     lines = lines_of(fragments)
@@ -152,13 +158,13 @@ def _is_text_column(column: list[Piece], em: float) -> bool:
         return False
     if 3 * run_ons >= len(lines) and widths[-1] >= MIN_PROSE_COLUMN_WIDTH:
         return True
-    return _reads_as_sentences(lines) or sum(width >= MIN_COLUMN_WIDTH for width in widths) >= max(
-        2, min(len(lines) / 2, 8)
-    )
+    wide_count = sum(width >= MIN_COLUMN_WIDTH for width in widths)
+    return _reads_as_sentences(lines) or wide_count >= max(2, min(len(lines) / 2, 8))
 
 
 def _reads_as_sentences(lines: list[Fragment]) -> bool:
     """However narrow it is, a column is prose when its lines run on, and sentences end within them."""
     run_ons = sum(continues_sentence(a.text, b.text) for a, b in pairwise(lines))
-    has_full_stop = any(text_of(word).endswith(".") for line in lines for word in line.words)
+    words = chain.from_iterable(line.words for line in lines)
+    has_full_stop = any(text_of(word).endswith(".") for word in words)
     return has_full_stop and len(lines) > MIN_GUTTER_LINES and 2 * run_ons >= len(lines)

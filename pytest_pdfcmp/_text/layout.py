@@ -1,7 +1,7 @@
 """Orders a page's fragments as a person reads them: tables, then columns, then lines."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 from pytest_pdfcmp._text.cells import take_tables
 from pytest_pdfcmp._text.characters import SENTENCE_END, continues_sentence
@@ -24,7 +24,10 @@ from pytest_pdfcmp._text.records import (
     Table,
     bands_of,
     columns_of,
+    fragments_among,
     lines_of,
+    right_edge,
+    rows_of_tables,
     typical_size,
 )
 from pytest_pdfcmp._text.unruled import find_section, read_rows, split_side_by_side
@@ -44,18 +47,19 @@ def _arrange(pieces: Sequence[Piece], room: Surroundings, depth: int = 0) -> lis
     done = 0
     for gutter in gutters:
         rows += _read_down(bands[done : gutter.first], room, depth)
-        between = [piece for band in bands[gutter.first : gutter.stop] for piece in band]
+        between = list(chain.from_iterable(bands[gutter.first : gutter.stop]))
         rows += _read_columns(between, gutter, room, depth)
         done = gutter.stop
     return rows + list(_read_down(bands[done:], room, depth))
 
 
 def _read_columns(pieces: list[Piece], gutter: Gutter, room: Surroundings, depth: int) -> list[Row]:
-    sides = [[piece for piece in pieces if (piece.left < gutter.left) == side] for side in (True, False)]
-    edge = max(piece.right for piece in sides[0])
-    start = min(piece.left for piece in sides[1])
-    left = _arrange(sides[0], room._replace(right=edge), depth + 1)
-    right = _arrange(sides[1], room._replace(left=start, right=max(p.right for p in sides[1])), depth + 1)
+    left_pieces = [piece for piece in pieces if piece.left < gutter.left]
+    right_pieces = [piece for piece in pieces if piece.left >= gutter.left]
+    edge = right_edge(left_pieces)
+    start = min(piece.left for piece in right_pieces)
+    left = _arrange(left_pieces, room._replace(right=edge), depth + 1)
+    right = _arrange(right_pieces, room._replace(left=start, right=right_edge(right_pieces)), depth + 1)
     if len(left[-1]) == len(right[0]) == 1 and _flows_on(left[-1][0], right[0][0], edge, start):
         return [*left[:-1], [left[-1][0] + right[0][0]], *right[1:]]
     return left + right
@@ -74,24 +78,23 @@ def _flows_on(above: Block, below: Block, edge: float, start: float) -> bool:
 
 
 def _read_down(bands: Sequence[Sequence[Piece]], room: Surroundings, depth: int) -> Iterator[Row]:
-    for has_table, group in groupby(bands, key=lambda band: any(isinstance(p, Table) for p in band)):
+    for has_table, group in groupby(bands, key=_has_table):
         if has_table:
             for band in group:
                 yield from _read_beside_table(band, room, depth)
         else:
-            yield from _read_text(
-                [[p for p in band if isinstance(p, Fragment)] for band in group], room, depth
-            )
+            yield from _read_text(list(map(fragments_among, group)), room, depth)
+
+
+def _has_table(pieces: Sequence[Piece]) -> bool:
+    return any(isinstance(piece, Table) for piece in pieces)
 
 
 def _read_beside_table(band: Sequence[Piece], room: Surroundings, depth: int) -> Iterator[Row]:
-    for has_table, group in groupby(
-        columns_of(band, 0), key=lambda col: any(isinstance(p, Table) for p in col)
-    ):
-        pieces = [piece for column in group for piece in column]
-        if has_table:
-            yield from (row for piece in pieces if isinstance(piece, Table) for row in piece.rows)
-        yield from _arrange([piece for piece in pieces if isinstance(piece, Fragment)], room, depth + 1)
+    for _, columns in groupby(columns_of(band, 0), key=_has_table):
+        pieces = list(chain.from_iterable(columns))
+        yield from rows_of_tables(pieces)
+        yield from _arrange(fragments_among(pieces), room, depth + 1)
 
 
 def _read_text(bands: list[list[Fragment]], room: Surroundings, depth: int) -> Iterator[Row]:
@@ -106,10 +109,11 @@ def _read_text(bands: list[list[Fragment]], room: Surroundings, depth: int) -> I
         yield from ([block] for block in find_paragraphs(plain, room))
         plain = []
         section = bands[at:stop]
-        sides = split_side_by_side([fragment for band in section for fragment in band])
+        sides = split_side_by_side(list(chain.from_iterable(section)))
         if sides and depth < MAX_DEPTH:
-            yield from _arrange(sides[0], room._replace(right=min(f.left for f in sides[1])), depth + 1)
-            yield from _arrange(sides[1], room, depth + 1)
+            left, right = sides
+            yield from _arrange(left, room._replace(right=min(f.left for f in right)), depth + 1)
+            yield from _arrange(right, room, depth + 1)
         else:
             yield from read_rows(section, room)
         at = stop

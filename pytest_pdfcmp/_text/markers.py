@@ -19,7 +19,7 @@ MAX_LEVEL_ERROR = 0.3
 
 
 def join_large_markers(fragments: Sequence[Fragment]) -> list[Fragment]:
-    """Such a marker reaches across two lines, and its baseline can be nearer to the wrong one."""
+    """A large marker reaches across two lines, and its baseline can be nearer to the wrong one."""
     markers = [fragment for fragment in fragments if LIST_MARKER.fullmatch(fragment.text)]
     marker_ids = set(map(id, markers))
     lines = sorted((f for f in fragments if id(f) not in marker_ids), key=attrgetter("y", "left"))

@@ -1,6 +1,7 @@
 """The whole rebuild: a page's glyphs in, its rows of text out."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.page_parts import Glyph, PageContent
@@ -19,7 +20,10 @@ def rebuild_text(page: PageContent) -> list[TextRow]:
     angles = sorted(
         page.glyphs, key=lambda angle: (angle % 90 != 0, angle != 0, -len(page.glyphs[angle]), angle)
     )
-    return [row for angle in angles for row in _rebuild_direction(page, angle)]
+    rows: list[TextRow] = []
+    for angle in angles:
+        rows += _rebuild_direction(page, angle)
+    return rows
 
 
 def _rebuild_direction(page: PageContent, angle: float) -> Iterator[TextRow]:
@@ -36,7 +40,7 @@ def _rebuild_direction(page: PageContent, angle: float) -> Iterator[TextRow]:
         if is_bidi:
             yield TextRow(angle, [_logical_lines(block, mirrored) for block in row])
         else:
-            yield TextRow(angle, [[line.words for line in block] for block in row])
+            yield TextRow(angle, list(map(_lines, row)))
 
 
 def _surroundings(page: PageContent, angle: float, mirrored: bool, fragments: list[Fragment]) -> Surroundings:
@@ -55,11 +59,20 @@ def _surroundings(page: PageContent, angle: float, mirrored: bool, fragments: li
 
 
 def _mirrored(words: Sequence[Word]) -> list[list[Glyph]]:
-    return [[glyph._replace(x=-glyph.end, end=-glyph.x) for glyph in word[::-1]] for word in words[::-1]]
+    return list(map(_mirrored_word, reversed(words)))
+
+
+def _mirrored_word(word: Word) -> list[Glyph]:
+    return [glyph._replace(x=-glyph.end, end=-glyph.x) for glyph in reversed(word)]
+
+
+def _lines(block: Block) -> list[Sequence[Word]]:
+    return [line.words for line in block]
 
 
 def _logical_lines(block: Block, mirrored: bool) -> list[Sequence[Word]]:
     lines = [_mirrored(line.words) if mirrored else line.words for line in block]
-    texts = [glyph.text for line in lines for word in line for glyph in word]
+    words = chain.from_iterable(lines)
+    texts = [glyph.text for glyph in chain.from_iterable(words)]
     right_to_left = has_right_to_left(texts) and (mirrored or reads_right_to_left(texts))
     return [in_logical_order(line, right_to_left) for line in lines]

@@ -1,6 +1,6 @@
 """The pieces that text is rebuilt from, and the shape of the result."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
@@ -49,7 +49,10 @@ class Fragment:
     def joining(cls, fragments: Sequence["Fragment"]) -> "Fragment":
         if len(fragments) == 1:
             return fragments[0]
-        return cls.of([word for fragment in sorted(fragments, key=by_left) for word in fragment.words])
+        words: list[Word] = []
+        for fragment in sorted(fragments, key=by_left):
+            words += fragment.words
+        return cls.of(words)
 
     @property
     def width(self) -> float:
@@ -99,6 +102,20 @@ by_left = attrgetter("left", "top", "right")
 def text_of(word: Word) -> str:
     """A word's characters."""
     return "".join([glyph.text for glyph in word])
+
+
+def fragments_among(pieces: Iterable[Piece]) -> list[Fragment]:
+    return [piece for piece in pieces if isinstance(piece, Fragment)]
+
+
+def rows_of_tables(pieces: Iterable[Piece]) -> Iterator[Row]:
+    for piece in pieces:
+        if isinstance(piece, Table):
+            yield from piece.rows
+
+
+def right_edge(pieces: Iterable[Piece]) -> float:
+    return max(piece.right for piece in pieces)
 
 
 def bands_of(pieces: Iterable[AnyPiece]) -> list[list[AnyPiece]]:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pytest_pdfcmp._model.geometry import Box
 
@@ -56,11 +57,13 @@ def _edge(rule: Box) -> Edge:
 
 def _connected(edges: list[Edge]) -> Iterator[tuple[list[Edge], list[Edge]]]:
     """The horizontal and vertical edges of each group that touch."""
-    across, down = ([edge for edge in edges if edge["orientation"] == way] for way in "hv")
+    across = [edge for edge in edges if edge["orientation"] == "h"]
+    down = [edge for edge in edges if edge["orientation"] == "v"]
     if max(len(across), len(down)) > MAX_RULES:
         return
-    y, left, right = (np.array([[edge[key]] for edge in across]) for key in ("top", "x0", "x1"))
-    x, top, bottom = (np.array([edge[key] for edge in down]) for key in ("x0", "top", "bottom"))
+    # One row for each horizontal edge, and one column for each vertical one.
+    y, left, right = _coordinates(across, "top", "x0", "x1")[:, :, np.newaxis]
+    x, top, bottom = _coordinates(down, "x0", "top", "bottom")
     near = RULE_TOLERANCE
     meets = (left - near <= x) & (x <= right + near) & (top - near <= y) & (y <= bottom + near)
     unvisited = meets.any(axis=0)
@@ -72,9 +75,17 @@ def _connected(edges: list[Edge]) -> Iterator[tuple[list[Edge], list[Edge]]]:
                 break
         unvisited &= ~columns
         # A chart's axis with its ticks has one long line each way; a table has more.
-        group = [across[i] for i in np.flatnonzero(rows)], [down[i] for i in np.flatnonzero(columns)]
-        if sum(edge["width"] > 5 * near for edge in group[0]) > 1:
-            yield group
+        horizontal = [across[i] for i in np.flatnonzero(rows)]
+        if sum(edge["width"] > 5 * near for edge in horizontal) > 1:
+            yield horizontal, [down[i] for i in np.flatnonzero(columns)]
+
+
+def _coordinates(edges: list[Edge], *keys: str) -> NDArray[np.float64]:
+    """One row for each key."""
+    rows = []
+    for key in keys:
+        rows.append([edge[key] for edge in edges])
+    return np.array(rows)
 
 
 def _slices(across: list[Edge], down: list[Edge]) -> Iterator[list[Edge]]:
@@ -82,12 +93,10 @@ def _slices(across: list[Edge], down: list[Edge]) -> Iterator[list[Edge]]:
     left, right = min(edge["x0"] for edge in across), max(edge["x1"] for edge in across)
     top, bottom = min(edge["top"] for edge in down), max(edge["bottom"] for edge in down)
     near = 3 * RULE_TOLERANCE
-    down = down + [
-        _edge(Box(x, top, x, bottom)) for x in (left, right) if all(abs(e["x0"] - x) > near for e in down)
-    ]
-    across = across + [
-        _edge(Box(left, y, right, y)) for y in (top, bottom) if all(abs(e["top"] - y) > near for e in across)
-    ]
+    open_xs = _without_edge((left, right), [edge["x0"] for edge in down], near)
+    open_ys = _without_edge((top, bottom), [edge["top"] for edge in across], near)
+    down = down + [_edge(Box(x, top, x, bottom)) for x in open_xs]
+    across = across + [_edge(Box(left, y, right, y)) for y in open_ys]
     across.sort(key=lambda edge: edge["top"])
     heights = [edge["top"] for edge in across]
     cuts = {edge["top"] for edge in across if edge["x0"] <= left + near and edge["x1"] >= right - near}
@@ -100,3 +109,9 @@ def _slices(across: list[Edge], down: list[Edge]) -> Iterator[list[Edge]]:
         ]
         if len(rows) * len(columns) <= MAX_CROSSINGS:
             yield rows + columns
+
+
+def _without_edge(sides: Sequence[float], edges: Sequence[float], near: float) -> Iterator[float]:
+    for side in sides:
+        if all(abs(edge - side) > near for edge in edges):
+            yield side

@@ -41,7 +41,9 @@ class _Run(NamedTuple):
 def find_runs(glyphs: Sequence[Glyph]) -> list[list[Glyph]]:
     """Each run's glyphs from the left, real spaces included."""
     baselines = [list(_runs_on(baseline)) for baseline in _baselines(glyphs)]
-    runs = [run for baseline in baselines for run in baseline]
+    runs: list[_Run] = []
+    for baseline in baselines:
+        runs += baseline
     leaders = {id(run): id(run) for run in runs}
 
     def leader(key: int) -> int:
@@ -117,7 +119,7 @@ def _untangled(chain: list[Glyph]) -> list[list[Glyph]]:
     collisions = sum([a.end - b.x > 0.3 * a.size and a.text != " " != b.text for a, b in pairwise(chain)])
     if collisions < MIN_COLLISIONS:
         return [chain]
-    # Glyphs that touch exactly are joined first, so that a stranger which nearly fits cannot part them.
+    # Glyphs that touch exactly are joined first, so that a glyph of the other string cannot come between.
     pieces = _joined([[glyph] for glyph in chain], max_overlap=TOUCHING, max_gap=TOUCHING)
     strands = _joined(pieces, max_overlap=SAME_PLACE, max_gap=MIN_GUTTER)
     # Scripts that stack their letters collide too, but give many short strands.
@@ -143,7 +145,7 @@ def _measured(glyphs: list[Glyph]) -> _Run:
 
 def _neighbours(baselines: list[list[_Run]]) -> Iterator[tuple[_Run, _Run]]:
     """Pairs of runs on different baselines that come close enough to be one line."""
-    sizes = [max(run.size for run in baseline) for baseline in baselines]
+    sizes = list(map(_largest_size, baselines))
     for index, baseline in enumerate(baselines):
         for step in (-1, 1):
             other = index + step
@@ -155,6 +157,10 @@ def _neighbours(baselines: list[list[_Run]]) -> Iterator[tuple[_Run, _Run]]:
                     last = bisect_right(baselines[other], run.right + run.size, key=attrgetter("left"))
                     yield from ((run, near) for near in baselines[other][first:last] if near.size <= run.size)
                 other += step
+
+
+def _largest_size(runs: list[_Run]) -> float:
+    return max(run.size for run in runs)
 
 
 def _joins(baselines: list[list[_Run]]) -> Iterator[tuple[_Run, _Run]]:

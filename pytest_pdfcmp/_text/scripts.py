@@ -1,6 +1,7 @@
 """Marks superscripts with ^ and subscripts with _, so that 10^3 never reads as 103."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from pytest_pdfcmp._model.page_parts import Glyph
 from pytest_pdfcmp._model.script_digits import SubscriptDigit, SuperscriptDigit
@@ -44,7 +45,7 @@ def is_full_size_script(script: Sequence[Glyph], base: Glyph) -> bool:
 
 
 def mark_scripts(words: Sequence[Sequence[Glyph]]) -> list[list[Glyph]]:
-    marks = _marks_by_position([glyph for word in words for glyph in word])
+    marks = _marks_by_position(list(chain.from_iterable(words)))
     marked: list[list[Glyph]] = []
     for word in words:
         marked.append([])

@@ -1,4 +1,4 @@
-"""Where a page draws space characters, which words no longer hold."""
+"""Records where a page draws space characters, since words are stored without them."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict

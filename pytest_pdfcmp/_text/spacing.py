@@ -99,10 +99,8 @@ def _bridges(other: list[Fragment], stretch: list[Fragment]) -> bool:
     if not beside or abs(beside[-1].right - stretch[-1].right) > 0.4 * size:
         return False
     their_gaps = [(a.right, b.left) for a, b in pairwise(beside)]
-    return any(
-        beside[0].left < a.right
-        and not any(
-            min(b.left, right) - max(a.right, left) >= MIN_GUTTER * size for left, right in their_gaps
-        )
-        for a, b in pairwise(stretch)
-    )
+    for a, b in pairwise(stretch):
+        shared_widths = (min(b.left, right) - max(a.right, left) for left, right in their_gaps)
+        if beside[0].left < a.right and not any(width >= MIN_GUTTER * size for width in shared_widths):
+            return True
+    return False

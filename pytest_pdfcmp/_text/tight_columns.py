@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -78,10 +78,12 @@ def _close_lines(fragments: Sequence[Fragment]) -> list[list[Line]]:
 
 def _column_starts(lines: list[Line], spaces: Spaces) -> set[int]:
     """The ids of the words that follow a narrow gutter."""
-    em = typical_size(fragment for line in lines for fragment in line)
+    em = typical_size(chain.from_iterable(lines))
     width = em * (MIN_TIGHT_GUTTER if spaces.are_written else MIN_TIGHT_GUTTER_WITHOUT_SPACES)
     gaps = [list(_gaps(line, spaces, width)) for line in lines]
-    openings = [[(gap.left, gap.right) for gap in line] for line in gaps]
+    openings = []
+    for line_gaps in gaps:
+        openings.append([(gap.left, gap.right) for gap in line_gaps])
     starts: set[int] = set()
     for strip in empty_strips(openings, width):
         if strip.right - strip.left >= MIN_GUTTER * em:
@@ -132,7 +134,7 @@ def _space_width(fragment: Fragment, gaps: list[_Gap]) -> float:
     """How wide prose or type of a fixed pitch sets its spaces here. Zero for other text."""
     if any(word[0].text.islower() for word in fragment.words):
         return min(gap.right - gap.left for gap in gaps)
-    advances = [glyph.end - glyph.x for word in fragment.words for glyph in word]
+    advances = [glyph.end - glyph.x for glyph in chain.from_iterable(fragment.words)]
     return advances[0] if max(advances) - min(advances) < SAME_EDGE * fragment.size else 0
 
 

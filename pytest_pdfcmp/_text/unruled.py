@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from pytest_pdfcmp._text.characters import continues_sentence, is_number
@@ -17,6 +17,7 @@ from pytest_pdfcmp._text.records import (
     by_left,
     columns_of,
     lines_of,
+    right_edge,
     text_of,
     typical_size,
 )
@@ -25,7 +26,7 @@ from pytest_pdfcmp._text.records import (
 MAX_ROW_GAP = 2.4
 MAX_WRAP_STEP = 1.75
 # Where nothing lines up with it, a smaller gap is a wide space.
-MIN_LONE_CELL_GAP = 2.5
+MIN_UNALIGNED_CELL_GAP = 2.5
 MIN_ADDRESS_GAP = 2
 
 MAX_ADDRESS_LINES = 9
@@ -61,7 +62,7 @@ def find_section(bands: Sequence[Band], start: int) -> int:
         gap = band[0].top - max(fragment.bottom for fragment in above)
         step = gap + 0.8 * size
         grown = _outline(outline, band, gutter)
-        bridges = any(sum(new.left <= old.left <= new.right for old in outline) > 1 for new in grown)
+        bridges = any(_spans_several(column, outline) for column in grown)
         is_far = step > 1.3 * shortest or (len(band) == 1 and step > MAX_WRAP_STEP * size)
         is_row = _starts_row(bands[stop : stop + MAX_LINES_ABOVE_ROW], seen[-60:], step)
         if bridges or gap > MAX_ROW_GAP * size or (is_far and not is_row):
@@ -70,6 +71,10 @@ def find_section(bands: Sequence[Band], start: int) -> int:
         seen += band
         stop += 1
     return stop if _has_real_gutter(seen, outline, size) else start
+
+
+def _spans_several(wide: _Extent, columns: list[_Extent]) -> bool:
+    return sum(wide.left <= column.left <= wide.right for column in columns) > 1
 
 
 def _starts_row(bands: Sequence[Band], seen: Sequence[Fragment], step: float) -> bool:
@@ -111,7 +116,9 @@ def lines_up(fragment: Fragment, others: Sequence[Fragment]) -> bool:
 
 def _has_real_gutter(fragments: list[Fragment], outline: list[_Extent], size: float) -> bool:
     """Two wide spaces can fall under each other by chance, but then what follows them does not line up."""
-    if any(b.follows_gutter or b.left - a.right >= MIN_LONE_CELL_GAP * size for a, b in pairwise(outline)):
+    if any(
+        b.follows_gutter or b.left - a.right >= MIN_UNALIGNED_CELL_GAP * size for a, b in pairwise(outline)
+    ):
         return True
     later = [fragment for fragment in fragments if fragment.left >= outline[1].left]
     if len(outline) > 2 and 2 * sum(is_number(fragment.text) for fragment in later) > len(later):
@@ -128,28 +135,32 @@ def split_side_by_side(fragments: Sequence[Fragment]) -> tuple[list[Fragment], l
     if len(columns) > 4:
         return None
     for at in range(1, len(columns)):
-        gap = columns[at][0].left - max(fragment.right for fragment in columns[at - 1])
+        gap = columns[at][0].left - right_edge(columns[at - 1])
         if gap >= MIN_ADDRESS_GAP * size and _are_separate(columns[:at], columns[at:]):
-            return [f for column in columns[:at] for f in column], [
-                f for column in columns[at:] for f in column
-            ]
+            return list(chain.from_iterable(columns[:at])), list(chain.from_iterable(columns[at:]))
     return None
 
 
 def _are_separate(left: list[list[Fragment]], right: list[list[Fragment]]) -> bool:
-    sides = [lines_of([fragment for column in side for fragment in column]) for side in (left, right)]
-    if min(map(len, sides)) < 2 or max(map(len, sides)) > MAX_ADDRESS_LINES:
+    left_lines = lines_of(chain.from_iterable(left))
+    right_lines = lines_of(chain.from_iterable(right))
+    fewer, more = sorted((len(left_lines), len(right_lines)))
+    if fewer < 2 or more > MAX_ADDRESS_LINES:
         return False
-    if any(_is_numeric(side[0]) for side in (left, right)) or _is_labels(left[-1]):
+    if _is_numeric(left[0]) or _is_numeric(right[0]) or _is_labels(left[-1]):
         return False
-    level = sum(any(abs(a.y - b.y) < 0.2 * a.size for b in sides[1]) for a in sides[0])
-    if 2 * level < min(map(len, sides)) and not any(map(_is_numeric, left[1:] + right[2:])):
+    level = sum(_is_level_with(line, right_lines) for line in left_lines)
+    if 2 * level < fewer and not any(map(_is_numeric, left[1:] + right[2:])):
         return True
-    if len(left) == len(right) == 1 and _is_address_beside_details(*sides):
+    if len(left) == len(right) == 1 and _is_address_beside_details(left_lines, right_lines):
         return True
-    uneven = len(sides[0]) != len(sides[1])
-    kinds = {_kind(side, uneven) for side in (left, right)}
+    uneven = fewer != more
+    kinds = {_kind(left, uneven), _kind(right, uneven)}
     return None not in kinds and (kinds != {"pairs"} or (_is_labels(left[0]) and _is_labels(right[0])))
+
+
+def _is_level_with(line: Fragment, others: Sequence[Fragment]) -> bool:
+    return any(abs(line.y - other.y) < 0.2 * line.size for other in others)
 
 
 def _is_address_beside_details(left: list[Fragment], right: list[Fragment]) -> bool:
@@ -168,10 +179,14 @@ def _kind(columns: list[list[Fragment]], uneven: bool) -> str | None:
     if all(map(_is_address, columns)):
         return "addresses"
     if len(columns) == 2 and len(columns[0]) == len(columns[1]):
-        has_digits = any(char.isdigit() for fragment in columns[0] for char in fragment.text)
+        has_digits = any(map(_has_digit, columns[0]))
         if _is_labels(columns[0]) or (uneven and not has_digits):
             return "pairs"
     return None
+
+
+def _has_digit(fragment: Fragment) -> bool:
+    return any(map(str.isdigit, fragment.text))
 
 
 def _is_numeric(column: Sequence[Fragment]) -> bool:
@@ -184,7 +199,7 @@ def _is_labels(column: Sequence[Fragment]) -> bool:
 
 def _is_address(column: Sequence[Fragment]) -> bool:
     lines = lines_of(column)
-    with_digits = sum(any(map(str.isdigit, line.text)) for line in lines)
+    with_digits = sum(map(_has_digit, lines))
     steps = sorted((b.y - a.y) / b.size for a, b in pairwise(lines))
     is_tight = bool(steps) and steps[len(steps) // 2] <= MAX_WRAP_STEP
     has_phrases = 2 * sum(len(line.words) > 1 for line in lines) >= len(lines)
@@ -193,17 +208,18 @@ def _is_address(column: Sequence[Fragment]) -> bool:
 
 def read_rows(bands: Sequence[Band], room: Surroundings) -> Iterator[Row]:
     """Read a table row by row. A cell's wrapped lines stay with it."""
-    fragments = [fragment for band in bands for fragment in band]
+    fragments = list(chain.from_iterable(bands))
     if headings := _spanning_headings(fragments):
-        yield from ([[heading] for heading in line] for line in headings)
-        taken = {id(heading) for line in headings for heading in line}
+        for line in headings:
+            yield [[heading] for heading in line]
+        taken = set(map(id, chain.from_iterable(headings)))
         fragments = [fragment for fragment in fragments if id(fragment) not in taken]
         bands = bands_of(fragments)
     outline = _outline([], fragments, MIN_GUTTER * typical_size(fragments))
     starts = [column.left for column in outline]
     ends = [column.right for column in outline]
     cells_by_line = []
-    for line in (part for band in bands for part in _split_if_several_rows(band)):
+    for line in chain.from_iterable(map(_split_if_several_rows, bands)):
         cells: Cells = {}
         for fragment in sorted(line, key=by_left):
             cells.setdefault(bisect_right(starts, fragment.left) - 1, []).append(fragment)
@@ -238,7 +254,7 @@ def _spanning_headings(fragments: list[Fragment]) -> list[list[Fragment]]:
     lines = baselines_of(fragments)
     most, count = len(_outline([], fragments, gutter)), 0
     for skipped in range(1, min(MAX_HEADING_LINES, len(lines) - 2) + 1):
-        columns = columns_of((fragment for line in lines[skipped:] for fragment in line), gutter)
+        columns = columns_of(chain.from_iterable(lines[skipped:]), gutter)
         if len(columns) > most and all(2 * len(column) >= len(lines) - skipped for column in columns):
             most, count = len(columns), skipped
     return lines[:count]
@@ -258,8 +274,12 @@ def _stands_above_its_row(lines: list[Cells], ends: list[float], rules: list[flo
 
 def _split_if_several_rows(band: Band) -> list[list[Fragment]]:
     lines = baselines_of(band)
-    with_numbers = sum(any(is_number(fragment.text) for fragment in line) for line in lines)
+    with_numbers = sum(map(_has_number, lines))
     return lines if with_numbers > 1 and len(lines) > 3 else [list(band)]
+
+
+def _has_number(line: Band) -> bool:
+    return any(is_number(fragment.text) for fragment in line)
 
 
 def _step(above: Cells, below: Cells) -> float:

@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from pytest_pdfcmp._model.page_parts import Glyph
 from pytest_pdfcmp._text.accents import attach_accents
@@ -55,10 +55,10 @@ def find_fragments(glyphs: Sequence[Glyph]) -> list[Fragment]:
 
 def _with_short_tracked_words(runs: list[list[Word]]) -> Iterator[list[Word]]:
     """Join letters that are too few to show tracking, where a longer word on their baseline shows it."""
-    unmatched_words = [words[0] for words in runs if len(words) == 1 and len(words[0]) >= MIN_TRACKED_GLYPHS]
-    trackings = {(word[0].y, word[0].size): word for word in unmatched_words}
+    single_words = [words[0] for words in runs if len(words) == 1 and len(words[0]) >= MIN_TRACKED_GLYPHS]
+    trackings = {(word[0].y, word[0].size): word for word in single_words}
     for words in runs:
-        letters = [glyph for word in words for glyph in word] if 1 < len(words) < MIN_TRACKED_GLYPHS else []
+        letters = list(chain.from_iterable(words)) if 1 < len(words) < MIN_TRACKED_GLYPHS else []
         model = trackings.get((letters[0].y, letters[0].size)) if letters else None
         if model and len(letters) < MIN_TRACKED_GLYPHS and all(glyph.text.isalpha() for glyph in letters):
             tracking = statistics.median_low(_gaps(model))

@@ -69,7 +69,7 @@ def _end_of_picture(content: bytes, start: int) -> int:
 
 
 def numbers(operands: bytes, count: int) -> list[float]:
-    """The last so many, which are the ones that a viewer takes."""
+    """The last numbers among the operands, which are the ones that a viewer uses."""
     try:
         found = list(map(float, operands.split()[-count:]))
     except ValueError:
@@ -78,5 +78,5 @@ def numbers(operands: bytes, count: int) -> list[float]:
 
 
 def written(number: float) -> bytes:
-    """PDF has no exponents."""
+    """A number as PDF writes it, which is never with an exponent."""
     return (b"%.6f" % number).rstrip(b"0").rstrip(b".")

@@ -21,7 +21,7 @@ from pytest_pdfcmp._pdf.redaction.instructions import (
 )
 from pytest_pdfcmp._pdf.redaction.pictures import code_drawing, parts_of_picture
 from pytest_pdfcmp._pdf.redaction.targets import Fate, GlyphIndex, Line, Targets
-from pytest_pdfcmp._pdf.redaction.text_cuts import Show, ShownCode, Splice, TextStyle, text_splices
+from pytest_pdfcmp._pdf.redaction.text_cuts import Show, ShownCode, Splice, TextStyle, codes_of, text_splices
 from pytest_pdfcmp._pdf.redaction.text_state import (
     FontCache,
     Handlers,
@@ -156,7 +156,7 @@ class Interpreter(TextInterpreter):
     def _redact_marked_content(self, marked: _MarkedContent) -> None:
         """PDFium reads an ActualText as one glyph, in place of all that it encloses."""
         instruction, operands = marked.instruction, marked.instruction.operands
-        codes = [code for show in marked.shows for code in show.codes]
+        codes = codes_of(marked.shows)
         cut = next((code for code in codes if code.fate is not Fate.KEEP), None)
         if cut:
             self._drawing.tag_ids.update(map(int, _MCID.findall(operands)))
@@ -274,5 +274,5 @@ def matrix_of(form: Any) -> Any:
 
 
 def _new_name(drawn: Any, change: object) -> str:
-    """The same for the same change, so that pages go on sharing what they shared."""
+    """Equal edits get the same name, so that pages go on sharing what they shared."""
     return f"/Pdfcmp{digest_of(repr((drawn.objgen, change)))[:16]}"

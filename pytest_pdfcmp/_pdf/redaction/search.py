@@ -34,7 +34,9 @@ _KEYS_OF_PLACES = {
     "a file's name": ("/UF", "/F", "/Desc", "/EmbeddedFiles"),
     "a font": ("/ToUnicode", "/BaseFont", "/FontDescriptor"),
 }
-_PLACES = {key: place for place, keys in _KEYS_OF_PLACES.items() for key in keys}
+_PLACES: dict[str, str] = {}
+for _place, _keys in _KEYS_OF_PLACES.items():
+    _PLACES.update(dict.fromkeys(_keys, _place))
 _OTHER_PLACE = "one of the file's objects"
 _FONT_PROGRAMS = ("/FontFile", "/FontFile2", "/FontFile3")
 # Chromium numbers its tags so, and a document's own number may well be one of them.

@@ -82,7 +82,7 @@ def _is_palette(container: Container) -> bool:
 
 
 def _streams_that_are_not_text(container: Container) -> Iterator[Any]:
-    """Whatever else leads to them."""
+    """These streams are never taken for text, whatever else refers to them."""
     members = container.members
     if _is_palette(container) or (container.key in _DRAWING_KEYS and 0 in members):
         yield from members.values()

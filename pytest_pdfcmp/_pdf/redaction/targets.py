@@ -53,7 +53,7 @@ class Targets:
     """Marks go by their numbers, in the order of painting."""
 
     glyphs: Sequence[PlacedGlyph] = ()
-    """Those to take out, and the others that lie close enough to be taken for one."""
+    """The glyphs to take out, and the others that lie close enough to be taken for one."""
     erased_marks: set[int] = field(default_factory=set)
     codes: dict[int, list[CodeStandIn]] = field(default_factory=dict)
     """By the erased mark that they take the place of."""
@@ -98,7 +98,8 @@ class Line:
     def nearest(self, x: float, rise: float, width: float) -> PlacedGlyph | None:
         """The glyph that a character code draws. The arguments are in text space."""
         along, across = x * self._scale + rise * self._slant, rise * self.height
-        first, last = (bisect_left(self._starts, along + side * self._reach) for side in (-1, 1))
+        first = bisect_left(self._starts, along - self._reach)
+        last = bisect_left(self._starts, along + self._reach)
         best, least = None, math.inf
         for start, offset, glyph in self._glyphs[first:last]:
             distance = max(abs(start - along), abs(offset - across))

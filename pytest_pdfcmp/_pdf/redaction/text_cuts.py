@@ -93,6 +93,13 @@ def stand_in_font(pdf: pikepdf.Pdf) -> Any:
     return pdf.make_indirect(font)
 
 
+def codes_of(shows: Sequence[Show]) -> list[ShownCode]:
+    codes: list[ShownCode] = []
+    for show in shows:
+        codes += show.codes
+    return codes
+
+
 def text_splices(shows: Sequence[Show], stream: Sequence[Instruction]) -> Iterator[Splice]:
     """For the shows of one content stream that have something cut."""
     for group in _groups(shows, stream):
@@ -153,7 +160,7 @@ def _rewritten(group: Sequence[Show]) -> bytes:
             parts.append(b"[%s] TJ" % b" ".join(array))
         array.clear()
 
-    for fate, stretch in groupby((code for show in group for code in show.codes), lambda code: code.fate):
+    for fate, stretch in groupby(codes_of(group), lambda code: code.fate):
         codes = list(stretch)
         if fate is Fate.KEEP:
             for code in codes:

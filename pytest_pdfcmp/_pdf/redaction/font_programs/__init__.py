@@ -4,7 +4,7 @@ import logging
 
 from pytest_pdfcmp._pdf.redaction.font_programs.shown import Program, Shown
 
-# Without a handler, its warnings about flaws in a font would be printed.
+# Without a handler, its warnings about problems in a font would be printed.
 logging.getLogger("fontTools").addHandler(logging.NullHandler())
 
 

@@ -31,7 +31,7 @@ class SimpleCode(NamedTuple):
 class Shown:
     codes: list[SimpleCode] = field(default_factory=list)
     glyph_ids: set[int] = field(default_factory=set)
-    """Those of composite fonts. To a CID-keyed program they are CIDs."""
+    """The glyph ids that composite fonts use. To a CID-keyed program they are CIDs."""
 
     def glyph_names(self, available: Collection[str], built_in: Mapping[int, str]) -> set[str]:
         """The glyphs that the codes select in a program that names its glyphs and has its own encoding."""
