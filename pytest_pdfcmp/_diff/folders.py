@@ -8,8 +8,8 @@ from pathlib import Path
 from pytest_pdfcmp._diff.changeset import Changeset
 from pytest_pdfcmp._engine.comparing import check_documents, check_until_first_change
 from pytest_pdfcmp._engine.reader import Reader
+from pytest_pdfcmp._engine.same_bytes import differ_only_in_dates
 from pytest_pdfcmp._engine.source import spooled
-from pytest_pdfcmp._engine.volatile import differ_only_in_dates
 from pytest_pdfcmp._model.errors import OptionError, PdfcmpError, UnreadablePdf
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._report.progress import ProgressLine

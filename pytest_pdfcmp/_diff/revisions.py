@@ -15,8 +15,8 @@ from pytest_pdfcmp._engine.git import Repository, Revision
 from pytest_pdfcmp._engine.page_judges import Document
 from pytest_pdfcmp._engine.reader import Progress, Reader
 from pytest_pdfcmp._engine.renames import Sketch, renamings
+from pytest_pdfcmp._engine.same_bytes import is_encrypted
 from pytest_pdfcmp._engine.versions import Version, version_of
-from pytest_pdfcmp._engine.volatile import is_encrypted
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.errors import DamagedSnapshot, OptionError, UnreadablePdf
 from pytest_pdfcmp._model.files import SNAPSHOT_SUFFIX, snapshot_digest

@@ -61,7 +61,7 @@ class ApprovedPdfs(NamedTuple):
                 return [*places, place]
         return places
 
-    def fault(self, snapshot: Path) -> str:
+    def reason_unusable(self, snapshot: Path) -> str:
         """Why `find` found nothing. It continues a sentence that starts with the file's name."""
         path = self.path(snapshot)
         if not path.exists():

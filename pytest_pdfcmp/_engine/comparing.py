@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING
 
 from pytest_pdfcmp._engine import item_revisions
@@ -135,13 +135,11 @@ def _compare(
     passed = judge.passed([(pair.old, pair.new) for pair in pairs if pair.old and pair.new])
     unlike = [pair for pair in pairs if pair[:2] not in passed]
     # A mask may have moved the line that a link leads to, on a page that matches.
-    olds, news = (
-        judge.elements([number for pair in unlike if (number := pair[is_new])], is_new=is_new).values()
-        for is_new in (False, True)
-    )
-    targets = _targets(items[0], olds) ^ _targets(items[1], news)
-    unlike += [pair for pair in pairs if pair[:2] in passed and any(page == pair.new for page, _ in targets)]
-    unlike += _with_table_headings(pairs, unlike, (olds, news), partial(_text_of, old, judge, is_new=False))
+    olds = judge.elements([pair.old for pair in unlike if pair.old], is_new=False).values()
+    news = judge.elements([pair.new for pair in unlike if pair.new], is_new=True).values()
+    target_pages = {page for page, _ in _targets(items[0], olds) ^ _targets(items[1], news)}
+    unlike += [pair for pair in pairs if pair[:2] in passed and pair.new in target_pages]
+    unlike += _with_table_headings(pairs, unlike, olds, news, partial(_text_of, old, judge, is_new=False))
     sides = []
     for is_new, document in ((False, old), (True, new)):
         numbers = [number for pair in unlike if (number := pair[is_new])]
@@ -161,13 +159,13 @@ def _compare(
 def _with_table_headings(
     pairs: "Sequence[PagePair]",
     unlike: "Sequence[PagePair]",
-    sides: Sequence[Iterable[PageElements]],
+    olds: Iterable[PageElements],
+    news: Iterable[PageElements],
     read_old: Callable[[Sequence[int]], Mapping[int, PageElements]],
 ) -> "list[PagePair]":
     """The pages that passed, but have the table whose heading came or went at the top of the next."""
-    old_tops, new_tops = (
-        {page.number: _table_rows(page, MAX_ROWS_ABOVE_HEADING) for page in side} for side in sides
-    )
+    old_tops = {page.number: _table_rows(page, MAX_ROWS_ABOVE_HEADING) for page in olds}
+    new_tops = {page.number: _table_rows(page, MAX_ROWS_ABOVE_HEADING) for page in news}
     found, failed = [], set(unlike)
     for earlier, pair in pairwise(pairs):
         if pair in failed and earlier not in failed and earlier.old:
@@ -192,7 +190,7 @@ def _text_of(
 
 
 def _targets(items: Sequence[Item], pages: Iterable[PageElements]) -> set[Target]:
-    on_pages = (item for page in pages for item in page.page.items)
+    on_pages = chain.from_iterable(page.page.items for page in pages)
     return {item.target for item in (*items, *on_pages) if item.target}
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from pytest_pdfcmp._engine.volatile import digest_without_dates
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.damage import DAMAGE_FACT, LEFTOVER_PAGES, STRUCTURE_CHECKS, TOO_DAMAGED
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._model.redaction import Lost
 from pytest_pdfcmp._pdf import attachments, data, file_contents
+from pytest_pdfcmp._pdf.dates_and_ids import digest_without_dates
 from pytest_pdfcmp._pdf.document import PdfFile
 from pytest_pdfcmp._pdf.facts import read_facts
 from pytest_pdfcmp._pdf.leftover_pages import count_leftover_pages
@@ -40,8 +40,10 @@ def document_items(file: PdfFile, options: Options, *, as_format_1: bool, as_rev
 
 def with_lost_items(items: Sequence[Item], lost: Lost, options: Options) -> list[Item]:
     """Those of a redacted PDF, as its original gave them."""
-    groups = [group for group in lost.items if group.check in options.checks]
-    masked = [group._replace(items=[masked_item(item, options) for item in group.items]) for group in groups]
+    masked = []
+    for group in lost.items:
+        if group.check in options.checks:
+            masked.append(group._replace(items=[masked_item(item, options) for item in group.items]))
     return restored_items(items, Lost(items=masked))
 
 

@@ -38,13 +38,18 @@ def _step(file: Path, lines: Sequence[str]) -> str:
     return f"Add these lines to the end of {file.as_posix()}: " + " ".join(f"`{line}`" for line in lines)
 
 
+def _folders_between(top: Path, file: Path) -> list[Path]:
+    return [folder for folder in reversed(file.parents) if top in folder.parents]
+
+
 def _lines(
     top: Path, pdfs: Sequence[Path], patterns: Sequence[str], own_levels: int
 ) -> Iterator[tuple[Path, str]]:
     """Each with the .gitignore that it belongs in, in the order that git needs."""
-    chains = {pdf.parent: [path for path in reversed(pdf.parents) if top in path.parents] for pdf in pdfs}
-    paths = [path for chain in chains.values() for path in chain]
-    for folder in chains:
+    chains = {pdf.parent: _folders_between(top, pdf) for pdf in pdfs}
+    paths: list[Path] = []
+    for folder, chain in chains.items():
+        paths += chain
         for pattern in patterns:
             paths += folder.glob(pattern)
     # Without the index, since git calls no folder ignored that has a tracked file.

@@ -1,6 +1,7 @@
 """Notes, as a page is approved, all that bears on the lines of its masked values. It runs in a worker."""
 
 import zlib
+from itertools import chain
 
 from pytest_pdfcmp._engine.page_reading import PageReading
 from pytest_pdfcmp._model.drawing import GRAPHICS, pixel_size
@@ -25,13 +26,15 @@ def masked_lines(reading: PageReading) -> MaskedLines | None:
     masked = [span for span in spans if span.masked]
     if not 0 < len(masked) <= MAX_VALUES or any(span.angle or not span.text for span in masked):
         return None
-    cells = [cell for row in spans_by_cell(spans) for cell in row if any(span.masked for span in cell)]
-    texts = ["".join(_JOINTS[span.joint] + span.text for span in cell).lstrip() for cell in cells]
-    # A pattern is tried on several readings of a word that runs on into the next line.
-    if any("-\n" in text for text in texts) or any(
-        span.joint == Joint.WRAP for cell in cells for span in cell
-    ):
-        return None
+    texts = []
+    for cell in chain.from_iterable(spans_by_cell(spans)):
+        if not any(span.masked for span in cell):
+            continue
+        text = "".join(_JOINTS[span.joint] + span.text for span in cell).lstrip()
+        # A pattern is tried on several readings of a word that runs on into the next line.
+        if "-\n" in text or any(span.joint == Joint.WRAP for span in cell):
+            return None
+        texts.append(text)
     bands = dict.fromkeys(_band(span, reading.page.box) for span in masked)
     surroundings = [reading.page.frame, reading.regions, *(_drawn_in(band, reading) for band in bands)]
     return MaskedLines(digest_of(ascii(surroundings)), texts)

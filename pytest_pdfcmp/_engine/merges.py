@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,7 +43,7 @@ def parents_of(snapshot: Path, pdf: Path, files: ExitStack) -> tuple[Parent, Par
         )
         pairs = list(repository.merge_parents(path))
         # The PDF's own conflict may have been resolved already, for either side.
-        places = [*(revision for pair in pairs for revision in pair), INDEX, WORKING_TREE]
+        places = [*chain.from_iterable(pairs), INDEX, WORKING_TREE]
         for pair in pairs:
             if all(repository.read(revision, path) for revision in pair):
                 ours, theirs = (_parent(repository, side, path, pdf_path, places, files) for side in pair)

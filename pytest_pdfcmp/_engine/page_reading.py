@@ -161,7 +161,7 @@ class PageReading:
         members = {code.item.box: code.members for code in self.codes if code.item.box}
         marks = self.marks if Kind.GRAPHICS in self._options.checks else ()
         inked = (box.grown(MAX_INK_OVERHANG * min(box.width, box.height)) for box in self.text.dropped)
-        reaching_out = [box for box in inked if not any(region.encloses(box) for region in self.regions)]
+        reaching_out = [box for box in inked if not self._is_within_a_region(box)]
         return PageElements(
             self.number,
             page,
@@ -242,6 +242,9 @@ class PageReading:
         return sign_page(
             page, self.text, layers, marks=marks, regions=self.regions, problems=problems, clues=clues
         )
+
+    def _is_within_a_region(self, box: Box) -> bool:
+        return any(region.encloses(box) for region in self.regions)
 
     def marks_but_codes(self) -> list[Mark]:
         members = {number for code in self.codes for number in code.members}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain, filterfalse
 
 from pytest_pdfcmp._model.geometry import Box, turn
 from pytest_pdfcmp._model.options import Options
@@ -100,7 +101,7 @@ class PageText:
             return known
         whole = replace(on_page, glyphs=_joined(on_page.glyphs, beyond.glyphs))
         places = masked_text(whole, self._options, self._ignored, known).masked_places()
-        leaving = {places.get(glyph[:3]) for glyphs in beyond.glyphs.values() for glyph in glyphs}
+        leaving = {places.get(glyph[:3]) for glyph in chain.from_iterable(beyond.glyphs.values())}
         return known | {place: match for place, match in places.items() if match in leaving}
 
 
@@ -116,7 +117,7 @@ def _places_of(blanks: Sequence[Blank]) -> dict[Place, int]:
 
 
 def _without_stand_ins(glyphs: Glyphs) -> Glyphs:
-    real = {angle: [glyph for glyph in found if not is_stand_in(glyph)] for angle, found in glyphs.items()}
+    real = {angle: list(filterfalse(is_stand_in, found)) for angle, found in glyphs.items()}
     return {angle: found for angle, found in real.items() if found}
 
 

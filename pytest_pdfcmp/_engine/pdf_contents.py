@@ -102,7 +102,10 @@ def _facts(items: Iterable[Item], pages: list[PdfPage]) -> dict[str, str]:
     facts = {
         item.name: item.value for item in items if item.check == Kind.DOCUMENT and item.name != LEFTOVER_PAGES
     }
-    for name in dict.fromkeys(name for page in pages for name in page.facts):
-        values = (value for page in pages if name in page.facts for value in page.facts[name].split("; "))
+    on_pages: dict[str, list[str]] = defaultdict(list)
+    for page in pages:
+        for name, value in page.facts.items():
+            on_pages[name] += value.split("; ")
+    for name, values in on_pages.items():
         facts[name] = "; ".join(dict.fromkeys(values))
     return facts

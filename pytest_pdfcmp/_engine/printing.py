@@ -18,10 +18,10 @@ def printout_facts(
     page: OpenPage, objects: PageObjects, spans: Sequence[Span], regions: Sequence[Box]
 ) -> Iterator[tuple[str, str]]:
     """`spans` are the page's masked words, among which are those that only print."""
-    texts, graphics = (
-        print_differences(page, objects, [drawn for drawn in kind if not is_ignored(drawn.box, regions)])
-        for kind in (objects.texts, objects.graphics)
-    )
+    compared_texts = [text for text in objects.texts if not is_ignored(text.box, regions)]
+    compared_graphics = [graphic for graphic in objects.graphics if not is_ignored(graphic.box, regions)]
+    texts = print_differences(page, objects, compared_texts)
+    graphics = print_differences(page, objects, compared_graphics)
     digest = partial(digest_of_objects, page, objects, blanks=regions)
     if texts.added:
         yield "text only on printouts", _words(texts.added, spans)

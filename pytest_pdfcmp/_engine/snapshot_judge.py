@@ -11,8 +11,8 @@ from pytest_pdfcmp._engine.approved_pdfs import ApprovedPdfs
 from pytest_pdfcmp._engine.comparing import as_new, check_documents, check_signatures, option_changes
 from pytest_pdfcmp._engine.item_revisions import is_revision_1
 from pytest_pdfcmp._engine.reader import Reader
+from pytest_pdfcmp._engine.same_bytes import differ_only_in_dates
 from pytest_pdfcmp._engine.source import spooled
-from pytest_pdfcmp._engine.volatile import differ_only_in_dates
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.errors import DamagedSnapshot, NewerSnapshot, PdfcmpError, UnreadablePdf
@@ -152,7 +152,7 @@ class SnapshotJudge:
         name = self._kept.path(path).name
         try:
             found = self._kept.find(path, snapshot.pdf_digest)
-            fault = "" if found else self._kept.fault(path)
+            reason = "" if found else self._kept.reason_unusable(path)
         except OSError as error:
             raise PdfcmpError(f"{self._kept.path(path)} cannot be read: {error.strerror}.") from None
         if found:
@@ -174,8 +174,8 @@ class SnapshotJudge:
             except UnreadablePdf as error:
                 if error.sha256 != source.sha256 or source.sha256 == self._actual.source.sha256:
                     raise
-                fault = error.reason
-        subject = f"The approved PDF {name} {fault}"
+                reason = error.reason
+        subject = f"The approved PDF {name} {reason}"
         return Judgement(_headed(self._by_signatures(snapshot), subject, path), subject, snapshot)
 
     def _closely(self, snapshot: Snapshot, approved: Reader) -> Comparison:

@@ -150,13 +150,8 @@ def try_pages(old: PageRequest, new: PageRequest, old_words: str) -> Trial:
 
     runs = None
     if old.fingerprint and new.fingerprint:
-        runs = compare_runs(
-            old.file.open(),
-            old.number,
-            new.file.open(),
-            new.number,
-            redacted=(bool(old.lost), bool(new.lost)),
-        )
+        redacted = bool(old.lost), bool(new.lost)
+        runs = compare_runs(old.file.open(), old.number, new.file.open(), new.number, redacted=redacted)
     if runs and not runs.unlike and old.lost == new.lost:
         return None
 

@@ -1,1 +1,1 @@
-"""The only code that opens PDFs. It runs in worker processes."""
+"""The only code that knows PDF syntax. All but `dates_and_ids` runs in worker processes."""

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 import pikepdf
@@ -65,13 +65,13 @@ def value_edit(runs: Runs, old: PdfFile, new: PdfFile, tolerance: float) -> Valu
     values = [
         after[start + len(codes) : end] for codes, start, end in zip(kept, starts, starts[1:], strict=False)
     ]
-    fonts = {code.font: entry(runs.resources[1], "/Font", code.font) for value in values for code in value}
+    written = list(chain.from_iterable(values))
+    fonts = {code.font: entry(runs.resources[1], "/Font", code.font) for code in written}
     if not all(font.is_indirect for font in fonts.values()):
         return None
     placed = [
-        (fonts[c.font].objgen, c.data, round(c.x, 2), round(c.y, 2), c.shape)
-        for value in values
-        for c in value
+        (fonts[code.font].objgen, code.data, round(code.x, 2), round(code.y, 2), code.shape)
+        for code in written
     ]
     covers = frozenset(code.covers for code in after if round(code.y, 1) in baselines)
     return ValueEdit((tuple(placed), tuple(slides), covers), list(map(len, values)))

@@ -17,8 +17,8 @@ from producers import signed, typeset
 
 from pytest_pdfcmp import Region, compare
 from pytest_pdfcmp._engine.reader import Reader
+from pytest_pdfcmp._engine.same_bytes import differ_only_in_dates
 from pytest_pdfcmp._engine.source import spooled
-from pytest_pdfcmp._engine.volatile import differ_only_in_dates
 from pytest_pdfcmp._model.options import Options
 
 

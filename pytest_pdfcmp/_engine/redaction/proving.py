@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import chain
 
 from pytest_pdfcmp._engine.page_reading import PageReading
 from pytest_pdfcmp._engine.redaction.finding import covered_codes
@@ -45,7 +46,8 @@ def _check_glyphs(before: PageReading, after: PageReading, cut: Collection[Glyph
     if any(missing.values()):
         raise RedactionError("other text would be lost with it")
     for glyphs in after.appearance_glyphs.values():
-        if any(glyph[:4] in cut for line in glyphs.values() for glyph in line if not _is_redrawn(glyph)):
+        drawn = chain.from_iterable(glyphs.values())
+        if any(glyph[:4] in cut and not _is_redrawn(glyph) for glyph in drawn):
             raise RedactionError("a field or annotation still draws masked text")
 
 

@@ -6,13 +6,14 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._engine.redaction import tasks
 from pytest_pdfcmp._engine.redaction.plans import PagePlan
+from pytest_pdfcmp._engine.same_bytes import digest_for_shortcut
 from pytest_pdfcmp._engine.source import Source, spooled
-from pytest_pdfcmp._engine.volatile import digest_for_shortcut
 from pytest_pdfcmp._engine.workers import Job
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.errors import UnreadablePdf
@@ -65,9 +66,12 @@ def redact(original: Reader) -> RedactedPdf | None:
 
 def _telling_values(original: Reader, plans: Mapping[int, PagePlan]) -> tuple[set[str], set[str]]:
     """Those that can be searched for, and those among them that the snapshot shows elsewhere."""
-    values = {value for plan in plans.values() for value in plan.values if len(value) >= MIN_TELLING_LENGTH}
+    every_value = chain.from_iterable(plan.values for plan in plans.values())
+    values = {value for value in every_value if len(value) >= MIN_TELLING_LENGTH}
     doubtful = _matched_by_context(values, original)
-    shown = "\n".join(line for entry in original.known.values() for line in entry.lines) if doubtful else ""
+    if not doubtful:
+        return values, set()
+    shown = "\n".join(chain.from_iterable(entry.lines for entry in original.known.values()))
     return values, {value for value in doubtful if value in shown}
 
 

@@ -1,12 +1,13 @@
-"""Tells, from their bytes alone, that two files differ only in their dates and IDs. It needs no worker."""
+"""Finds the dates and IDs among a PDF's bytes.
+
+It does without pikepdf because it runs in pytest's own process, where no PDF library is loaded.
+Starting a worker would take longer than the rest of a passing run.
+"""
 
 import hashlib
 import mmap
 import re
 from collections.abc import Iterator
-
-from pytest_pdfcmp._engine.source import Source
-from pytest_pdfcmp._model.files import digest_of
 
 Span = tuple[int, int]
 
@@ -14,7 +15,6 @@ CHUNK_BYTES = 1 << 20
 # The end of a file holds its trailer, and an Info dictionary or XMP packet is no longer than this.
 MAX_PART_BYTES = 1 << 16
 
-_ENCRYPTED = "encrypted"
 _STRING = rb"\((?:[^\\()]|\\.)*+\)"
 _INFO_DATE = re.compile(rb"/(?:CreationDate|ModDate)\s*\((D:[-+'Z\d]*)\)|%s" % _STRING, re.DOTALL)
 _TRAILER_ID = re.compile(
@@ -30,51 +30,31 @@ _HARMLESS = re.compile(rb"[-\w:+/=.']*")
 _WORD = re.compile(rb"\w*")
 
 
-def differ_only_in_dates(old: Source, new: Source) -> bool:
+def looks_encrypted(data: mmap.mmap) -> bool:
+    """True of every encrypted file, and of a few that only hold the word."""
+    return data.find(b"/Encrypt", 0) >= 0
+
+
+def same_but_for_dates(before: mmap.mmap, after: mmap.mmap) -> bool:
     """False whenever it cannot be sure."""
-    if old.redaction:
-        return old.redaction.original_digest == digest_for_shortcut(new) != _ENCRYPTED
-    if old.size != new.size:
+    if len(before) != len(after) or _is_sealed(before):
         return False
-    with _mapped(old) as before, _mapped(new) as after:
-        # An ID is part of the key of an encrypted file, and a date is among the signed bytes of a signed one.
-        if before.find(b"/Encrypt") >= 0:
+    done = 0
+    for start, end in [*sorted(_date_and_id_spans(before)), (len(before), len(before))]:
+        allowed = _WORD if before[start - 1 : start] in (b"/", b"<") else _HARMLESS
+        if not allowed.fullmatch(after[start:end]):
             return False
-        if old.sha256 == new.sha256:
-            return True
-        if before.find(b"/ByteRange") >= 0:
-            return False
-        done = 0
-        for start, end in [*sorted(_volatile_spans(before)), (old.size, old.size)]:
-            allowed = _WORD if before[start - 1 : start] in (b"/", b"<") else _HARMLESS
-            if not allowed.fullmatch(after[start:end]):
+        for at in range(done, start, CHUNK_BYTES):
+            stop = min(start, at + CHUNK_BYTES)
+            if before[at:stop] != after[at:stop]:
                 return False
-            for at in range(done, start, CHUNK_BYTES):
-                stop = min(start, at + CHUNK_BYTES)
-                if before[at:stop] != after[at:stop]:
-                    return False
-            done = end
-        return True
-
-
-def is_encrypted(source: Source) -> bool:
-    """True for a few that only look so."""
-    with _mapped(source) as data:
-        return data.find(b"/Encrypt") >= 0
-
-
-def digest_for_shortcut(source: Source) -> str:
-    """Stands in for a file that is not kept as it is."""
-    if is_encrypted(source):  # Only opening it shows that the password is right.
-        return _ENCRYPTED
-    with _mapped(source) as data:
-        return digest_of(str(source.size), digest_without_dates(data))
+        done = end
+    return True
 
 
 def digest_without_dates(data: mmap.mmap) -> str:
     """A hash of a file's bytes, but for the dates and IDs that are sure to be no more than that."""
-    is_sealed = data.find(b"/Encrypt", 0) >= 0 or data.find(b"/ByteRange", 0) >= 0
-    spans = [] if is_sealed else sorted(_volatile_spans(data))
+    spans = [] if _is_sealed(data) else sorted(_date_and_id_spans(data))
     digest, done = hashlib.sha256(), 0
     for start, end in [*spans, (len(data), len(data))]:
         for at in range(done, start, CHUNK_BYTES):
@@ -83,11 +63,12 @@ def digest_without_dates(data: mmap.mmap) -> str:
     return digest.hexdigest()[:32]
 
 
-def _mapped(source: Source) -> mmap.mmap:
-    return mmap.mmap(source.file.fileno(), 0, access=mmap.ACCESS_READ)
+def _is_sealed(data: mmap.mmap) -> bool:
+    """An ID is part of the key of an encrypted file, and a date is among the signed bytes of a signed one."""
+    return looks_encrypted(data) or data.find(b"/ByteRange", 0) >= 0
 
 
-def _volatile_spans(data: mmap.mmap) -> Iterator[Span]:
+def _date_and_id_spans(data: mmap.mmap) -> Iterator[Span]:
     """Each is reached from the trailer through the cross-reference table, so none is a page's content."""
     tail = max(0, len(data) - MAX_PART_BYTES)
     ending = re.search(rb"startxref\s+(\d+)\s+%%EOF\s*$", data[-64:])
