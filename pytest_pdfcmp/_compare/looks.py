@@ -1,4 +1,4 @@
-"""What the pass asks of pixels, and what it gets back. Both are plain data, to be sent to a worker."""
+"""Requests to compare two pages by their pixels, and their results: plain data, to be sent to a worker."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ class LookRequest:
     twins: list[tuple[Mark, Mark]] = field(default_factory=list)
     stretched: list[tuple[Mark, Mark]] = field(default_factory=list)
     resized: list[tuple[Mark, Mark]] = field(default_factory=list)
-    """Pictures."""
+    """Pictures that have another size."""
     unmatched_marks: tuple[list[Mark], list[Mark]] = field(default_factory=lambda: ([], []))
     items: list[tuple[Item, Item]] = field(default_factory=list)
     redrawn: list[Box] = field(default_factory=list)
@@ -48,8 +48,8 @@ class LookResult:
     """The pictures whose content differs too, and how."""
     unseen_paints: set[tuple[Paint, Paint]] = field(default_factory=set)
     alike_colours: set[tuple[str, str]] = field(default_factory=set)
-    """Those of text that differ only as they are written."""
+    """Pairs of text colours that differ in the PDF, but look the same on the page."""
 
 
 CloseLook = Callable[[Sequence[LookRequest]], Iterable[LookResult]]
-"""A way to draw: it takes each look."""
+"""Carries out each request, and gives the results in the same order."""

@@ -1,6 +1,6 @@
 """The comparison, in the order of its stages: match, look, measure, predict.
 
-Nothing is excused; it is predicted. Whatever the listed causes do not predict is a cause of its own.
+Each cause predicts its side effects. A difference that no listed cause predicts is a cause of its own.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -15,7 +15,7 @@ from pytest_pdfcmp._compare.match.figures import match_figures
 from pytest_pdfcmp._compare.match.items import match_items
 from pytest_pdfcmp._compare.match.marks import match_marks, match_repainted
 from pytest_pdfcmp._compare.match.pictures import match_resized_pictures
-from pytest_pdfcmp._compare.match.whole import ReadPages, WholeText
+from pytest_pdfcmp._compare.match.whole import OldPageReaders, WholeText
 from pytest_pdfcmp._compare.measure.codes import Codes
 from pytest_pdfcmp._compare.measure.document_items import compare_document_items
 from pytest_pdfcmp._compare.measure.items import item_changes, item_pieces
@@ -47,7 +47,7 @@ from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page_parts import Item
 
-_Kept = Callable[[], list[KeptValue]]
+_ListKeptValues = Callable[[], list[KeptValue]]
 """Lists what an edit left as it was. Only a comparison that failed needs that."""
 
 
@@ -55,16 +55,12 @@ class Side(NamedTuple):
     """One of the two documents."""
 
     elements: Mapping[int, PageElements]
-    """Of the pages that have not been found to match by themselves."""
+    """The pages that have not already passed, by number."""
     entries: Entries
-    """Of those pages too, and of any that changed places."""
+    """The snapshot entries of those pages, and of any that changed places."""
     items: Sequence[Item]
     """Bookmarks, attachments, metadata and facts."""
     page_count: int
-    read_text: ReadPages
-    """Of any page."""
-    read_in_full: ReadPages
-    """The same, with its marks where a PDF is at hand."""
 
 
 def compare_documents(
@@ -74,12 +70,13 @@ def compare_documents(
     passed: Mapping[tuple[int, int], float],
     options: Options,
     close_look: CloseLook,
+    read_old: OldPageReaders,
 ) -> Comparison:
     """`passed` has the text similarity of the pairs that matched. The changes are not yet put into words."""
 
-    def run(options: Options) -> tuple[Match, list[Change], _Kept]:
+    def run(options: Options) -> tuple[Match, list[Change], _ListKeptValues]:
         match = _match(pairs, old.elements, new.elements, options)
-        whole = WholeText(match, old.read_text, old.read_in_full)
+        whole = WholeText(match, read_old)
         changes, text, kept = _changes(match, whole, close_look)
         changes = [located(change, match, old.entries, new.entries) for change in changes]
         changes += compare_document_items(old.items, new.items, match, list(changes))
@@ -99,11 +96,13 @@ def compare_documents(
 def similarity_if_same(
     old: PageElements, new: PageElements, options: Options, close_look: CloseLook
 ) -> float | None:
-    """The same pass over one pair of pages, so that a long document need not be held whole."""
+    """The text similarity of two pages, or None if they differ. A long document is checked pair by pair."""
     match = _match([PagePair(old.number, new.number)], {old.number: old}, {new.number: new}, options)
     if fails_by_its_words(match):
         return None
-    if _resolved(_changes(match, WholeText(match, lambda _: {}, lambda _: {}), close_look)[0], match):
+    whole = WholeText(match, OldPageReaders(text=lambda _: {}, in_full=lambda _: {}))
+    changes, _, _ = _changes(match, whole, close_look)
+    if _resolved(changes, match):
         return None
     return similarity(*match.paired_pages[0], match) if Kind.TEXT in options.checks else 1.0
 
@@ -133,7 +132,7 @@ def _match(
 
 def _changes(
     match: Match, whole: WholeText, close_look: CloseLook
-) -> tuple[list[Change], TextChanges, _Kept]:
+) -> tuple[list[Change], TextChanges, _ListKeptValues]:
     styles = Styles(match)
     items = match_items(match)
     codes = Codes(match, items)
@@ -170,11 +169,9 @@ def _changes(
     ]
     changes += codes.unreadable(changes)
     failed = {change.page for change in changes if not change.is_stale}
-    frames = [
-        change
-        for old, new in match.paired_pages
-        for change in frame_changes(old.elements, new.elements, looks_different=new.number in failed)
-    ]
+    frames: list[Change] = []
+    for old, new in match.paired_pages:
+        frames += frame_changes(old.elements, new.elements, looks_different=new.number in failed)
 
     def kept() -> list[KeptValue]:
         return [*text.kept(), *kept_styles(changes, match, marks, whole), *(layout.kept if layout else ())]

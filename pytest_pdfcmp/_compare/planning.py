@@ -1,4 +1,4 @@
-"""Sorts all that was matched by the two pages on which it must be drawn."""
+"""Groups matched words, marks and items by the two pages that must be drawn to compare them."""
 
 from collections.abc import Iterator
 
@@ -48,46 +48,46 @@ class Plan:
             look.items.append((old_item.item, new_item.item))
             if old_item.item != new_item.item and new_item.item.check != Kind.LINKS:
                 is_moved = old_item.box.distance(new_item.box) > match.tolerance
-                look.redrawn += [old_item.box, new_item.box] * (
-                    is_moved or old_item.content != new_item.content
-                )
+                if is_moved or old_item.content != new_item.content:
+                    look.redrawn += [old_item.box, new_item.box]
         for unmatched in items.unmatched:
             if unmatched.item.check != Kind.LINKS and unmatched.page in match.page_partners:
-                self._home(unmatched.page).redrawn.append(unmatched.box)
+                self._look_for_page(unmatched.page).redrawn.append(unmatched.box)
         for (old_page, _), look in self.looks.items():
             look.blanks = codes.blanks[old_page]
 
     def carry_out(self, close_look: CloseLook) -> LookResult:
-        """All that was seen. A lone mark that changes no pixel is settled, if it still fits its words."""
-        whole, shown_paints, shown_colours = LookResult(), set(), set()
+        """Merges all results. An unmatched mark that changes no pixel and fits its words is settled."""
+        merged, shown_paints, shown_colours = LookResult(), set(), set()
         looks = list(self.looks.values()) if Kind.GRAPHICS in self._match.options.checks else []
         for look, look_result in zip(looks, close_look(looks), strict=True):
-            whole.changes += [
+            merged.changes += [
                 change.on_pages(look.old.number, look.new.number) for change in look_result.changes
             ]
             for pair in self._marks.resized if look_result.resized else ():
                 if self.looks[pair.old.page, pair.new.page] is look:
                     self._marks.resized[pair] = look_result.resized.get((pair.old.mark, pair.new.mark))
-            whole.unseen_paints |= look_result.unseen_paints
-            whole.alike_colours |= look_result.alike_colours
-            shown_paints |= {
-                (old.paint, new.paint) for old, new in look.twins + look.stretched
-            } - look_result.unseen_paints
+            merged.unseen_paints |= look_result.unseen_paints
+            merged.alike_colours |= look_result.alike_colours
+            paints = {(old.paint, new.paint) for old, new in look.twins + look.stretched}
+            shown_paints |= paints - look_result.unseen_paints
             colours = {
                 (hex_colour(old.style.color), hex_colour(new.style.color)) for old, new in look.recoloured
             }
             shown_colours |= colours - look_result.alike_colours
-            for unmatched, shown in zip(
-                self._unmatched_marks.get(id(look), ()), look_result.unmatched_marks, strict=False
-            ):
-                for index, placed in enumerate(unmatched):
-                    if index in shown:
-                        placed.look = shown[index]
-                    elif not (self._was_left_behind(placed) or has_to_stretch(placed, self._match)):
-                        self._marks.settled.add(placed)
-        whole.unseen_paints -= shown_paints
-        whole.alike_colours -= shown_colours
-        return whole
+            self._settle_unseen_marks(look, look_result)
+        merged.unseen_paints -= shown_paints
+        merged.alike_colours -= shown_colours
+        return merged
+
+    def _settle_unseen_marks(self, look: LookRequest, look_result: LookResult) -> None:
+        sides = self._unmatched_marks.get(id(look), ())
+        for unmatched, shown in zip(sides, look_result.unmatched_marks, strict=False):
+            for index, placed in enumerate(unmatched):
+                if index in shown:
+                    placed.look = shown[index]
+                elif not (self._was_left_behind(placed) or has_to_stretch(placed, self._match)):
+                    self._marks.settled.add(placed)
 
     def _was_left_behind(self, placed: PlacedMark) -> bool:
         """An underline or a highlight may be drawn as before, while its words have left."""
@@ -108,7 +108,7 @@ class Plan:
             self.looks[old, new] = LookRequest(old.elements, new.elements, are_partners, has_edits=has_edits)
         return self.looks[old, new]
 
-    def _home(self, page: DocumentPage) -> LookRequest:
+    def _look_for_page(self, page: DocumentPage) -> LookRequest:
         """The look at a page and its partner, or else the page that stands in for one."""
         other = self._match.page_partners[self._match.overflows.get(page, page)]
         return self._look(other, page) if page.is_new else self._look(page, other)
@@ -134,7 +134,7 @@ class Plan:
         words = list(self._unmatched_words(page)) if page.is_new else []
         unmatched = self._marks.left_on(page)
         if words or unmatched:
-            look = self._home(page)
+            look = self._look_for_page(page)
             look.other_words += [((), word.spans) for word in words]
             look.unmatched_marks[page.is_new].extend(placed.mark for placed in unmatched)
             self._unmatched_marks.setdefault(id(look), ([], []))[page.is_new].extend(unmatched)

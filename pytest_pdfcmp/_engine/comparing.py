@@ -129,6 +129,7 @@ def _compare(
     items: tuple[Sequence[Item], Sequence[Item]],
 ) -> Comparison:
     """One pass over all the pages that do not match by themselves."""
+    from pytest_pdfcmp._compare.match.whole import OldPageReaders
     from pytest_pdfcmp._compare.pipeline import Side, compare_documents
     from pytest_pdfcmp._engine.lost_masks import lost_masks
 
@@ -146,10 +147,11 @@ def _compare(
         moved = [number for pair in pairs if pair.is_moved and (number := pair[is_new])]
         elements = judge.elements(numbers, is_new=is_new)
         entries = document.entries([*numbers, *moved])
-        read_text = partial(_text_of, document, judge, is_new=is_new)
-        read_in_full = partial(judge.elements, is_new=is_new)
-        sides.append(Side(elements, entries, items[is_new], new.survey.page_count, read_text, read_in_full))
-    comparison = compare_documents(sides[0], sides[1], pairs, passed, new.options, judge.see)
+        sides.append(Side(elements, entries, items[is_new], new.survey.page_count))
+    read_old = OldPageReaders(
+        partial(_text_of, old, judge, is_new=False), partial(judge.elements, is_new=False)
+    )
+    comparison = compare_documents(sides[0], sides[1], pairs, passed, new.options, judge.see, read_old)
     if not isinstance(new, Reader):
         return comparison
     lost = lost_masks(comparison.changes, old if isinstance(old, Reader) else None, new)

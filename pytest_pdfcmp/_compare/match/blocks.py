@@ -16,7 +16,7 @@ from pytest_pdfcmp._model.page import Joint, Span
 
 WordPair = tuple[Word, Word]
 Shifts = tuple[float, float, float]
-"""Of each `Edge`."""
+"""How far the start, the middle and the end moved, in the order of `Edge`."""
 
 # In degrees.
 ANGLE_TOLERANCE = 0.25
@@ -35,7 +35,7 @@ class Piece:
     across: Shifts
     down: Shifts
     edges: set[Edge] = field(default_factory=lambda: set(Edge))
-    """Those that it may be aligned by."""
+    """The edges that it may be aligned by."""
     pairs: Sequence[WordPair] = ()
     lines: tuple[Sequence[Line], Sequence[Line]] = ((), ())
     is_rigid: bool = True
@@ -74,7 +74,7 @@ class Piece:
         )
 
     def length(self, side: int) -> float:
-        """That of its text on one line."""
+        """How long its text would be on one line. Side 0 is the old one."""
         lines = self.lines[side]
         return sum(line.right - line.left for line in lines) if lines else (self.old, self.new)[side].width
 
@@ -102,20 +102,24 @@ def text_pieces(match: Match, styles: Styles) -> list[Piece]:
 
 def _piece(pairs: list[WordPair], match: Match, styles: Styles) -> Piece:
     pairs.sort(key=lambda pair: pair[1].index)
-    sides = [_with_unpaired_words([pair[side] for pair in pairs], match) for side in (0, 1)]
-    whole = [_with_shared_lines(sides[side], sides[1 - side], match) for side in (0, 1)]
+    old_own = _with_unmatched_words([old for old, _ in pairs], match)
+    new_own = _with_unmatched_words([new for _, new in pairs], match)
+    old_words = _with_shared_lines(old_own, new_own, match)
+    new_words = _with_shared_lines(new_own, old_own, match)
     give = max((styles.give(*pair) for pair in pairs if styles.takes_other_room(*pair)), default=0)
-    is_edited = not match.words.edited.isdisjoint([*sides[0], *sides[1]])
+    is_edited = not match.words.edited.isdisjoint([*old_own, *new_own])
     is_resized = give > 0 or is_edited or any(map(is_resized_mask, pairs))
-    is_rewrapped = whole != sides or any(_starts_a_line(old) != _starts_a_line(new) for old, new in pairs[1:])
-    is_rejoined = not match.words.rejoined.isdisjoint(sides[1])
-    old_lines, new_lines = lines_of(whole[0]), lines_of(whole[1])
+    is_rewrapped = old_words != old_own or new_words != new_own
+    is_rewrapped |= any(_starts_a_line(old) != _starts_a_line(new) for old, new in pairs[1:])
+    is_rejoined = not match.words.rejoined.isdisjoint(new_own)
+    old_lines, new_lines = lines_of(old_words), lines_of(new_words)
     is_rewrapped |= (is_rejoined or is_resized) and len(old_lines) != len(new_lines)
     is_rewrapped |= is_rejoined and abs(old_lines[0].right - new_lines[0].right) > 1 and bool(new_lines[1:])
 
-    old, new = (Box.union(word.box for word in words) for words in whole)
-    first = pairs[0][0].spans[0], pairs[0][1].spans[0]
-    right, down = first[1].x - first[0].x, first[1].y - first[0].y
+    old = Box.union(word.box for word in old_words)
+    new = Box.union(word.box for word in new_words)
+    old_first, new_first = pairs[0][0].spans[0], pairs[0][1].spans[0]
+    right, down = new_first.x - old_first.x, new_first.y - old_first.y
     if not is_resized and not any(has_moved(pair, match.tolerance) for pair in pairs):
         right = down = 0.0
         is_rigid, is_rewrapped = True, False
@@ -129,11 +133,12 @@ def _piece(pairs: list[WordPair], match: Match, styles: Styles) -> Piece:
     if not is_rigid:
         piece.across = _shifts(old.left, old.right, new.left, new.right)
         piece.down = _shifts(old.top, old.bottom, new.top, new.bottom)
-    if not (first[0].angle or first[1].angle):
+    if not (old_first.angle or new_first.angle):
         piece.edges = (aligned_edges(old_lines) & aligned_edges(new_lines)) or set(Edge)
         if not is_rigid:
-            baselines = (lines[end].baseline for lines in piece.lines for end in (0, -1))
-            piece.down = _shifts(*baselines)
+            piece.down = _shifts(
+                old_lines[0].baseline, old_lines[-1].baseline, new_lines[0].baseline, new_lines[-1].baseline
+            )
         if (
             Edge.START in piece.edges
             and bool(old_lines[1:]) != bool(new_lines[1:])
@@ -144,13 +149,14 @@ def _piece(pairs: list[WordPair], match: Match, styles: Styles) -> Piece:
     return piece
 
 
-def _with_unpaired_words(paired: Sequence[Word], match: Match) -> list[Word]:
+def _with_unmatched_words(paired: Sequence[Word], match: Match) -> list[Word]:
     """The stretch of a block around some words, as far as the next word with a partner."""
     words = paired[0].block.words
-    start, stop = (pick(word.index for word in paired) - words[0].index for pick in (min, max))
+    indexes = [word.index - words[0].index for word in paired]
+    start, stop = min(indexes), max(indexes)
     while start and words[start - 1] not in match.words.partners:
         start -= 1
-    while words[stop + 1 :: len(words)] and words[stop + 1] not in match.words.partners:
+    while stop + 1 < len(words) and words[stop + 1] not in match.words.partners:
         stop += 1
     return words[start : stop + 1]
 
@@ -181,8 +187,12 @@ def _starts_a_line(word: Word) -> bool:
 
 
 def is_resized_mask(pair: WordPair) -> bool:
-    old, new = ([span.width for span in word.spans if span.masked] for word in pair)
-    return old != new
+    old, new = pair
+    return _masked_widths(old) != _masked_widths(new)
+
+
+def _masked_widths(word: Word) -> list[float]:
+    return [span.width for span in word.spans if span.masked]
 
 
 def has_moved(pair: WordPair, tolerance: float, right: float = 0, down: float = 0) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
-from itertools import starmap, zip_longest
+from itertools import chain, starmap, zip_longest
 from statistics import median_low
 from typing import NamedTuple
 
@@ -23,6 +23,13 @@ class PagePair(NamedTuple):
     old: int | None
     new: int | None
     is_moved: bool = False
+
+
+class _Pages(NamedTuple):
+    """One is None for a page that has no partner."""
+
+    old: DocumentPage | None
+    new: DocumentPage | None
 
 
 class Move(NamedTuple):
@@ -73,17 +80,17 @@ class Match:
         return page not in self.page_partners and page not in self.overflows
 
     def pairs_by_flow(self) -> list[PagePair]:
-        """Where text flowed far, a page is most like another's successor. It did not come, go or move."""
+        """Pairs pages in order where text flowed so far that they only seem inserted, removed or moved."""
         pairs = list(self.page_pairs)
         for run in self._flowing:
-            olds, news = (sorted(page.number for page in side if page) for side in zip(*run, strict=True))
+            olds = sorted(old.number for old, _ in run if old)
+            news = sorted(new.number for _, new in run if new)
             own = [PagePair(old.number if old else None, new.number if new else None) for old, new in run]
             start = [pair[:2] for pair in pairs].index(own[0][:2])
             moved = [self.new[pair.new or 0] for pair in pairs[start : start + len(run)] if pair.is_moved]
-            unmatched = [page for pair in run for page in pair if page and page not in self.page_partners]
-            has_slipped = len({page.is_new for page in unmatched}) > 1 or any(
-                map(self._has_mixed_text, moved)
-            )
+            unmatched = [page for page in chain.from_iterable(run) if page and page not in self.page_partners]
+            is_on_both_sides = len({page.is_new for page in unmatched}) > 1
+            has_slipped = is_on_both_sides or any(map(self._has_mixed_text, moved))
             is_unbroken = all(not side or side[-1] - side[0] == len(side) - 1 for side in (olds, news))
             if has_slipped and is_unbroken and all(page in self.overflows for page in unmatched):
                 pairs[start : start + len(run)] = starmap(PagePair, zip_longest(olds, news))
@@ -93,9 +100,10 @@ class Match:
         """Whether it, or its partner, shares text with a third page."""
         partners = self.words.partners
         for side in (page, self.page_partners[page]):
-            words = (word for row in side.rows_of(Role.BODY) for word in row.words if word in partners)
-            if any(partners[word].page is not self.page_partners[side] for word in words):
-                return True
+            other_side = self.page_partners[side]
+            for row in side.rows_of(Role.BODY):
+                if any(word in partners and partners[word].page is not other_side for word in row.words):
+                    return True
         return False
 
     def _match_words(self) -> None:
@@ -115,20 +123,20 @@ class Match:
             self._match_overflows(run)
             self._match_repeated_headings(run)
 
-    def _runs(self) -> Iterator[list[tuple[DocumentPage | None, DocumentPage | None]]]:
+    def _runs(self) -> Iterator[list[_Pages]]:
         """The stretches of pages between which text can have flowed."""
-        run: list[tuple[DocumentPage | None, DocumentPage | None]] = []
+        run: list[_Pages] = []
         for pair in self.page_pairs:
             old, new = self.old.get(pair.old or 0), self.new.get(pair.new or 0)
             if not (old or new) or (old and new and self.words.pair_by_place(old.words, new.words)):
                 yield run
                 run = []
             else:
-                run.append((old, new))
+                run.append(_Pages(old, new))
         yield run
 
-    def _match_overflows(self, run: Sequence[tuple[DocumentPage | None, DocumentPage | None]]) -> None:
-        """Such a page's header and footer are held against those of its neighbour's partner."""
+    def _match_overflows(self, run: Sequence[_Pages]) -> None:
+        """Finds the pages that text overflowed to, and matches their margins with a neighbour's."""
         paired = [at for at, (old, new) in enumerate(run) if old and new]
         for at, (old, new) in enumerate(run):
             page = old or new
@@ -157,11 +165,10 @@ class Match:
                 return True
         return False
 
-    def _match_repeated_headings(
-        self, run: Sequence[tuple[DocumentPage | None, DocumentPage | None]]
-    ) -> None:
+    def _match_repeated_headings(self, run: Sequence[_Pages]) -> None:
         for old, new in run:
-            olds, news = (page.rows_of(Role.REPEATED_HEADING) if page else [] for page in (old, new))
+            olds = old.rows_of(Role.REPEATED_HEADING) if old else []
+            news = new.rows_of(Role.REPEATED_HEADING) if new else []
             if len(olds) == len(news):
                 self.words.pair_streams([Stream(olds, news)])
                 continue
@@ -223,7 +230,7 @@ class Match:
 
     @cached_property
     def calm_pages(self) -> set[DocumentPage]:
-        """Those on which no word moved, came or went."""
+        """The pages on which no word moved, came or went."""
         calm = {page for page in self.page_partners if all(map(self.is_undisturbed, page.words))}
         return {page for page in calm if self.page_partners[page] in calm}
 
@@ -248,7 +255,12 @@ class Match:
         return words, BoxSet([word.box for word in words])
 
 
-def _stream(run: Sequence[tuple[DocumentPage | None, DocumentPage | None]], role: Role) -> Stream:
-    olds = [row for old, _ in run if old for row in old.rows_of(role)]
-    news = [row for _, new in run if new for row in new.rows_of(role)]
+def _stream(run: Sequence[_Pages], role: Role) -> Stream:
+    olds: list[Row] = []
+    news: list[Row] = []
+    for old, new in run:
+        if old:
+            olds += old.rows_of(role)
+        if new:
+            news += new.rows_of(role)
     return Stream(olds, news)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from pytest_pdfcmp._compare.match.document import Match, Move
-from pytest_pdfcmp._compare.match.marks import Finder, MarkMatch, MarkPair, PlacedMark, outline_of
+from pytest_pdfcmp._compare.match.marks import Finder, MarkMatch, MarkPair, PlacedMark, outline_around
 from pytest_pdfcmp._compare.match.sequences import pair_by
 from pytest_pdfcmp._document.boxes import box_clusters
 from pytest_pdfcmp._document.structure import DocumentPage
@@ -22,24 +22,25 @@ MIN_FIGURE_PARTS, MAX_TRIED_PLACES = 3, 20
 
 def match_figures(match: Match, found: MarkMatch) -> None:
     """Pair the clusters of marks that are left over, where one is the other in another place."""
-    olds, news = (list(_clusters(pages.values(), found)) for pages in (match.old, match.new))
+    olds = list(_clusters(match.old.values(), found))
+    news = list(_clusters(match.new.values(), found))
     for old, new in pair_by(_shape_of, olds, news)[0]:
-        before, after = (Box.union(outline_of(placed.mark) for placed in side) for side in (old, new))
+        before, after = outline_around(old), outline_around(new)
         move = Move(new[0].page, after.left - before.left, after.top - before.top)
-        finders = [Finder(new, match.tolerance, by_paint=by_paint) for by_paint in (True, False)]
         is_repainted = {placed.mark.paint for placed in old} != {placed.mark.paint for placed in new}
-        partners = [finders[is_repainted].take(placed.mark, move, match.tolerance) for placed in old]
+        finder = Finder(new, match.tolerance, by_paint=not is_repainted)
+        partners = [finder.take(placed.mark, move, match.tolerance) for placed in old]
         pairs = [MarkPair(placed, partner) for placed, partner in zip(old, partners, strict=True) if partner]
         # Where only a few parts differ, they are named, and not the whole.
         if 2 * len(pairs) > len(old):
             found.add_twins(pairs)
             found.figures.append(pairs)
-    _match_figures_in_other_company(match, found)
+    _match_regrouped_figures(match, found)
 
 
-def _match_figures_in_other_company(match: Match, found: MarkMatch) -> None:
+def _match_regrouped_figures(match: Match, found: MarkMatch) -> None:
     """A figure is in another cluster when it went next to a mark, or left one behind."""
-    news = [placed for page in match.new.values() for placed in found.left_on(page)]
+    news = found.left_on_all(match.new.values())
     finder, by_look = Finder(news, match.tolerance, by_paint=True), defaultdict(list)
     for placed in news:
         by_look[_look_of(placed.mark)].append(placed)
@@ -53,9 +54,8 @@ def _match_figures_in_other_company(match: Match, found: MarkMatch) -> None:
         for twin in by_look[_look_of(rarest)][:MAX_TRIED_PLACES]:
             box = twin.mark.box
             move = Move(twin.page, box.left - rarest.box.left, box.top - rarest.box.top)
-            if all(finder.find(mark, move, match.tolerance) for mark in known) and 2 * len(known) > len(
-                parts
-            ):
+            is_whole = all(finder.find(mark, move, match.tolerance) for mark in known)
+            if is_whole and 2 * len(known) > len(parts):
                 partners = ((old, finder.take(old.mark, move, match.tolerance)) for old in cluster)
                 pairs = [MarkPair(old, new) for old, new in partners if new]
                 found.add_twins(pairs)
@@ -87,5 +87,5 @@ def _is_blank(placed: PlacedMark) -> bool:
 
 def _shape_of(cluster: Sequence[PlacedMark]) -> Hashable:
     """Coarse, since the marks are then compared one by one."""
-    box = Box.union(outline_of(placed.mark) for placed in cluster)
+    box = outline_around(cluster)
     return len(cluster), round(box.width / 2 + 0.137), round(box.height / 2 + 0.137)

@@ -48,20 +48,14 @@ class ItemMatch:
 
 def match_items(match: Match) -> ItemMatch:
     """Items pair by their place first, so that two links which trade targets are two changes."""
-    placed = {
-        page: [
-            PlacedItem(page, item, item.box)
-            for item in page.elements.page.items
-            if item.box and item.check in match.options.checks
-        ]
-        for page in match.pages
-    }
+    placed = {page: _checked_items(page, match) for page in match.pages}
     found = ItemMatch()
     followed = _follow_words(match, placed, found)
-    olds, news = (
-        [item for page in side.values() for item in placed[page] if item not in followed]
-        for side in (match.old, match.new)
-    )
+    olds: list[PlacedItem] = []
+    news: list[PlacedItem] = []
+    for page, items in placed.items():
+        side = news if page.is_new else olds
+        side.extend(item for item in items if item not in followed)
     expected = {item: (item.page, item.box) for item in news}
     for item in olds:
         move = next(filter(None, [*match.moves_near(item.box, item.page), match.in_place(item.page)]), None)
@@ -97,16 +91,19 @@ def match_items(match: Match) -> ItemMatch:
     return found
 
 
+def _checked_items(page: DocumentPage, match: Match) -> list[PlacedItem]:
+    items, checks = page.elements.page.items, match.options.checks
+    return [PlacedItem(page, item, item.box) for item in items if item.box and item.check in checks]
+
+
 def _follow_words(
     match: Match, placed: dict[DocumentPage, list[PlacedItem]], found: ItemMatch
 ) -> set[PlacedItem]:
-    covered = {
-        link: link.words
-        for page, items in placed.items()
-        if page not in match.calm_pages
-        for link in items
-        if link.item.check == Kind.LINKS
-    }
+    """Pairs links by the words that they cover. Returns the links that need no other partner."""
+    covered: dict[PlacedItem, list[Word]] = {}
+    for page, items in placed.items():
+        if page not in match.calm_pages:
+            covered |= {link: link.words for link in items if link.item.check == Kind.LINKS}
     links_on: dict[Word, list[PlacedItem]] = {}
     for link, words in covered.items():
         for word in words:

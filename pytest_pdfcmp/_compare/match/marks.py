@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.document import Match, Move
@@ -53,7 +53,7 @@ class MarkPair(NamedTuple):
 class MarkMatch:
     by_page: dict[DocumentPage, list[PlacedMark]]
     twins: list[MarkPair] = field(default_factory=list)
-    """Of one size, wherever they are."""
+    """Pairs of marks that kept their size, wherever they are."""
     figures: list[list[MarkPair]] = field(default_factory=list)
     """Those twins that no word took along, in the groups that moved as one."""
     stretched: list[MarkPair] = field(default_factory=list)
@@ -71,6 +71,9 @@ class MarkMatch:
     def left_on(self, page: DocumentPage) -> list[PlacedMark]:
         return [placed for placed in self.by_page[page] if placed not in self.settled]
 
+    def left_on_all(self, pages: Iterable[DocumentPage]) -> list[PlacedMark]:
+        return list(chain.from_iterable(map(self.left_on, pages)))
+
     def add_twins(self, pairs: Iterable[MarkPair]) -> None:
         for pair in pairs:
             self.twins.append(pair)
@@ -84,6 +87,10 @@ def outline_of(mark: Mark) -> Box:
         return box
     x, y = box.centre
     return box._replace(left=x, right=x) if mark.is_upright_rule else box._replace(top=y, bottom=y)
+
+
+def outline_around(marks: Iterable[PlacedMark]) -> Box:
+    return Box.union(outline_of(placed.mark) for placed in marks)
 
 
 class Finder:
@@ -121,9 +128,8 @@ class Finder:
     def take(self, like: Mark, move: Move, reach: float) -> PlacedMark | None:
         if found := self.find(like, move, reach):
             box = outline_of(found.mark)
-            del self._cells[found.page, self._sort(like), box.left // self._cell, box.top // self._cell][
-                found
-            ]
+            cell = self._cells[found.page, self._sort(like), box.left // self._cell, box.top // self._cell]
+            del cell[found]
         return found
 
 
@@ -151,31 +157,35 @@ def _is_small(mark: Mark) -> bool:
 
 
 def _moves_of_a_crowd(crowd: Sequence[PlacedMark], match: Match, found: MarkMatch) -> list[Move]:
-    """One point finds a twin anywhere by chance, so the places are tried in the order of a vote."""
+    """The moves that most of its marks agree on come first, since one point finds a twin anywhere."""
     sample = crowd[:: len(crowd) // MANY_MARKS or 1]
-    moves = dict.fromkeys(move for placed in sample for move in _possible_moves(placed, match))
-    news = [placed for page in {move.page for move in moves} for placed in found.by_page[page]]
+    moves = dict.fromkeys(chain.from_iterable(_possible_moves(placed, match) for placed in sample))
+    pages = {move.page for move in moves}
+    news = chain.from_iterable(found.by_page[page] for page in pages)
     reach = max(match.tolerance, SAME_EDGE)
     finder = Finder(news, reach, by_paint=False)
-    lost = [placed for placed in sample if not any(finder.find(placed.mark, move, reach) for move in moves)]
-    if 2 * len(lost) > len(sample):
+
+    def is_found(placed: PlacedMark) -> bool:
+        return any(finder.find(placed.mark, move, reach) for move in moves)
+
+    def votes(move: Move) -> int:
+        return sum(bool(finder.find(placed.mark, move, SAME_EDGE / 8)) for placed in sample)
+
+    if 2 * sum(map(is_found, sample)) < len(sample):
         return []  # It went elsewhere as a figure.
-    votes = {
-        move: sum(bool(finder.find(placed.mark, move, SAME_EDGE / 8)) for placed in sample) for move in moves
-    }
-    return sorted(moves, key=lambda move: -votes[move])
+    return sorted(moves, key=votes, reverse=True)
 
 
 def match_repainted(match: Match, found: MarkMatch) -> None:
     """Of those that are left, the ones that have another paint, or that an ignored region now hides."""
     _pair_in_place(match, found, by_paint=False)
-    _pair_by_course(match, found)
+    _pair_lines_of_other_width(match, found)
     for page in match.pages:
         found.settled.update(placed for placed in found.left_on(page) if _went_under_a_region(placed, match))
 
 
 def _pair_in_place(match: Match, found: MarkMatch, *, by_paint: bool) -> None:
-    news = [placed for page in match.new.values() for placed in found.left_on(page)]
+    news = found.left_on_all(match.new.values())
     finder, moves = Finder(news, match.tolerance, by_paint=by_paint), found.moves
     waiting = [old for old in moves if old not in found.settled and finder.has_sort_of(old.mark)]
     left = [] if by_paint else [*waiting, *news]
@@ -204,7 +214,7 @@ def _only_resized(old: PlacedMark, new: PlacedMark, corners: Mapping[Hashable, B
     return abs(before.width - after.width) > SAME_EDGE
 
 
-def _pair_by_course(match: Match, found: MarkMatch) -> None:
+def _pair_lines_of_other_width(match: Match, found: MarkMatch) -> None:
     """A line of another width has another box. Both get the wider one's, and their pixels tell the rest."""
     lines = defaultdict(list)
     for page in match.new.values():
@@ -235,11 +245,11 @@ def _is_a_free_line(placed: PlacedMark) -> bool:
 def _went_under_a_region(placed: PlacedMark, match: Match) -> bool:
     box, other = placed.mark.box, match.page_partners.get(placed.page)
     moves = match.moves_near(box, placed.page) if other and other.elements.regions else []
-    return any(
-        region.grown(0.5).encloses(box.shifted(move.right, move.down))
-        for move in moves
-        for region in move.page.elements.regions
-    )
+    for move in moves:
+        moved = box.shifted(move.right, move.down)
+        if any(region.grown(0.5).encloses(moved) for region in move.page.elements.regions):
+            return True
+    return False
 
 
 def _possible_moves(placed: PlacedMark, match: Match) -> list[Move]:
@@ -264,7 +274,7 @@ def _possible_moves(placed: PlacedMark, match: Match) -> list[Move]:
     # A word that stayed, within the tolerance, adds nothing to it.
     near = [_snapped(move, match.tolerance) for move in (*own, *match.moves_near(box, page))]
     rights = dict.fromkeys([*(move.right for move in near), 0.0])
-    mixed = [move._replace(right=right) for move in (*near, *stay) for right in rights]
+    mixed = [move._replace(right=right) for move, right in product((*near, *stay), rights)]
     return list(dict.fromkeys([*near, *stay, *mixed]))
 
 
@@ -273,9 +283,8 @@ def has_to_stretch(placed: PlacedMark, match: Match) -> bool:
     if not (placed.lies(Relation.UNDERLINES) or placed.lies(Relation.THROUGH)):
         return False
     anchor, partners = placed.anchors[0], match.words.partners
-    if abs(anchor.box.width - placed.mark.box.width) > SAME_EDGE or not all(
-        w in partners for w in anchor.words
-    ):
+    is_as_long = abs(anchor.box.width - placed.mark.box.width) <= SAME_EDGE
+    if not is_as_long or not all(word in partners for word in anchor.words):
         return False
     width = Box.union(partners[word].box for word in anchor.words).width
     return abs(width - anchor.box.width) > anchor.words[0].size / 2

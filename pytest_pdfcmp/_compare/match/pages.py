@@ -59,9 +59,7 @@ class _Likeness:
         self.codes = _numbered(identities[0] + identities[1])
         self.drawings = _numbered([page.graphics for page in pages])
         self.is_drawn = [page.graphics.count(" ") > 2 for page in pages]
-        self.word_counts = [
-            sum(len(line.split()) for line in page.lines if line.startswith(INDENT)) for page in pages
-        ]
+        self.word_counts = [_word_count(page) for page in pages]
         self.old_count = len(old)
         self.looks = np.zeros((len(self.codes), 8 * LOOK_BYTES), np.uint8)
         self.slots = np.zeros((len(self.codes), SLOTS), np.uint32)
@@ -89,6 +87,10 @@ class _Likeness:
         )
         likeness: NDArray[np.float64] = alike + 0.1 * (self.codes[others] == self.codes[row])
         return likeness
+
+
+def _word_count(page: StoredPage) -> int:
+    return sum(len(line.split()) for line in page.lines if line.startswith(INDENT))
 
 
 def _numbered(values: Sequence[str]) -> NDArray[np.int_]:

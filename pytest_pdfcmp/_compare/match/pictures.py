@@ -10,7 +10,7 @@ MAX_TRIED_PICTURES = 200
 
 
 def match_resized_pictures(match: Match, marks: MarkMatch) -> None:
-    """They stay among the marks that are left, since they take other room and may look as they did."""
+    """The pairs stay unsettled, since they take other room and only pixels can tell if they look alike."""
     olds: list[PlacedMark] = []
     news: list[PlacedMark] = []
     for page in match.pages:
@@ -28,7 +28,9 @@ def match_resized_pictures(match: Match, marks: MarkMatch) -> None:
 
     def pair_up(*tests: Callable[[PlacedMark, PlacedMark], bool]) -> None:
         for old in list(olds):
-            alike = [new for new in news if all(test(old, new) for test in (*tests, _differ_in_size))]
+            alike = news
+            for test in (*tests, _differ_in_size):
+                alike = [new for new in alike if test(old, new)]
             if new := min(alike, key=lambda new: new.mark.box.distance(old.mark.box), default=None):
                 marks.resized[MarkPair(old, new)] = None
                 olds.remove(old)

@@ -33,7 +33,7 @@ class RowPair(NamedTuple):
 
 
 def displaced_words(pieces: Sequence[Piece], match: Match) -> set[Word]:
-    """Of the new side. Text that is only read in another order has passed nothing on the page."""
+    """The new words that moved past other text on the page, and are not merely read in another order."""
     body = [piece for piece in pieces if piece.pairs and piece.roles == {Role.BODY}]
     out_of_order = match.words.out_of_order
     kept = [piece for piece in body if piece.pairs[0][1] not in out_of_order]
@@ -41,7 +41,8 @@ def displaced_words(pieces: Sequence[Piece], match: Match) -> set[Word]:
     for is_out_of_order, group in groupby(body, lambda piece: piece.pairs[0][1] in out_of_order):
         stretch = list(group)
         if is_out_of_order and any(_has_passed(stretch[0], other) for other in kept or stretch):
-            displaced.update(new for piece in stretch for _, new in piece.pairs)
+            for piece in stretch:
+                displaced.update(new for _, new in piece.pairs)
     return displaced
 
 
@@ -62,12 +63,16 @@ def row_order(displaced: set[Word], match: Match, whole: WholeText) -> list[RowP
         old, new = pairs[0]
         if new not in match.words.out_of_order:
             others.append((at, (as_paired[old.page.number], old.index)))
-    ranks = {place: rank for rank, place in enumerate(sorted(place for _, place in others))}
-    kept = {at for at, _ in in_order([(at, ranks[place]) for at, place in others])}
+    ranks = _ranks([place for _, place in others])
+    kept = dict(in_order([(at, ranks[place]) for at, place in others]))
     found = [pairs for at, pairs in enumerate(found) if at in kept or pairs[0][1] in displaced]
     places = [(pairs[0][0].page.number, pairs[0][0].index) for pairs in found]
-    ranks = {place: rank for rank, place in enumerate(sorted(places))}
+    ranks = _ranks(places)
     return [RowPair(ranks[place], pairs) for place, pairs in zip(places, found, strict=True)]
+
+
+def _ranks(places: Sequence[tuple[int, int]]) -> dict[tuple[int, int], int]:
+    return {place: rank for rank, place in enumerate(sorted(places))}
 
 
 def _pairs_by_row(whole: WholeText) -> Iterator[list[WordPair]]:

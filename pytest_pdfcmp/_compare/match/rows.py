@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.sequences import between, find_hunks, unique_pairs
@@ -26,7 +26,7 @@ class Stream(NamedTuple):
 
 
 def loose_keys(streams: Sequence[Stream]) -> RowKeys:
-    """They let a row match though it was renumbered, and a number though it is written another way."""
+    """Keys that let a row match though it was renumbered, and a number though it is written another way."""
     keys: dict[Row, tuple[str, ...]] = {}
     uncounted: dict[Row, tuple[str, ...]] = {}
     occurrences: Counter[tuple[bool, tuple[str, ...]]] = Counter()
@@ -52,8 +52,8 @@ def _without_counters(row: Row, keys: Sequence[str]) -> tuple[str, ...]:
 
 
 def moved_stretches(streams: Sequence[Stream], keys: RowKeys) -> list[Stream]:
-    """Each has a row that the order of its stream leaves over, and that occurs once on each side."""
-    olds, news = _LeftOver(), _LeftOver()
+    """The runs of rows that moved. Each has a row that is out of order and occurs once on each side."""
+    olds, news = _UnmatchedRows(), _UnmatchedRows()
     for old, new in streams:
         for hunk in find_hunks([keys[row] for row in old], [keys[row] for row in new]):
             olds.add(old[hunk.old.start : hunk.old.stop])
@@ -80,7 +80,7 @@ def moved_stretches(streams: Sequence[Stream], keys: RowKeys) -> list[Stream]:
     return moved
 
 
-class _LeftOver:
+class _UnmatchedRows:
     """The rows of one side that have no partner in their order."""
 
     def __init__(self) -> None:
@@ -118,10 +118,15 @@ def _alike_at_start(rows: Stream, keys: RowKeys, step: int) -> tuple[int, int]:
     """How many rows of each side have most of their words on the other. A page break may cut one in two."""
     if not rows.old or not rows.new:
         return 0, 0
-    old, new = ([key for row in side for key in keys[row][::step]] for side in rows)
-    same = list(between(find_hunks(old, new), len(old), len(new)))
-    old_count = sum(1 for _ in _mostly_kept(rows.old, {i for hunk in same for i in hunk.old}))
-    new_count = sum(1 for _ in _mostly_kept(rows.new, {j for hunk in same for j in hunk.new}))
+    old = list(chain.from_iterable(keys[row][::step] for row in rows.old))
+    new = list(chain.from_iterable(keys[row][::step] for row in rows.new))
+    old_kept: set[int] = set()
+    new_kept: set[int] = set()
+    for same in between(find_hunks(old, new), len(old), len(new)):
+        old_kept.update(same.old)
+        new_kept.update(same.new)
+    old_count = len(list(_mostly_kept(rows.old, old_kept)))
+    new_count = len(list(_mostly_kept(rows.new, new_kept)))
     return (old_count, new_count) if old_count and new_count else (0, 0)
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from rapidfuzz.distance import Indel
@@ -24,7 +25,8 @@ class Hunk(NamedTuple):
 
 def find_hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Hunk]:
     codes: dict[Hashable, int] = {}
-    a, b = ([codes.setdefault(item, len(codes)) for item in side] for side in (old, new))
+    a = [codes.setdefault(item, len(codes)) for item in old]
+    b = [codes.setdefault(item, len(codes)) for item in new]
     hunks = []
     i = j = 0
     for start_a, start_b, length in [*_matching(a, b, 0, 0, anchor=True), (len(a), len(b), 0)]:
@@ -51,22 +53,31 @@ def _matching(
             if block.size:
                 yield at_a + block.a, at_b + block.b, block.size
         return
-    if anchor:
-        windows = [list(zip(*(side[n:] for n in range(ANCHOR_LENGTH)), strict=False)) for side in (a, b)]
-        cuts = in_order(unique_pairs(*windows))[::200]
-    else:
-        cuts = [(len(a) // 2, len(b) // 2)]
+    cuts = _anchors(a, b) if anchor else [(len(a) // 2, len(b) // 2)]
     for (i, j), (next_i, next_j) in zip([(0, 0), *cuts], [*cuts, (len(a), len(b))], strict=True):
         yield from _matching(a[i:next_i], b[j:next_j], at_a + i, at_b + j, anchor=False)
 
 
+def _anchors(a: list[int], b: list[int]) -> list[tuple[int, int]]:
+    """Places at which the two can be cut into parts that are compared separately."""
+    return in_order(unique_pairs(_windows(a), _windows(b)))[::200]
+
+
+def _windows(codes: list[int]) -> list[tuple[int, ...]]:
+    return list(zip(*(codes[start:] for start in range(ANCHOR_LENGTH)), strict=False))
+
+
 def unique_pairs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
     """The places of the items that occur exactly once on each side, in the old order."""
-    places: list[dict[Hashable, int]] = [{}, {}]
-    for side, found in zip((old, new), places, strict=True):
-        for index, item in enumerate(side):
-            found[item] = -1 if item in found else index
-    return [(i, j) for item, i in places[0].items() if i >= 0 and (j := places[1].get(item, -1)) >= 0]
+    old_places, new_places = _unique_places(old), _unique_places(new)
+    return [(place, new_places[item]) for item, place in old_places.items() if item in new_places]
+
+
+def _unique_places(items: Sequence[Hashable]) -> dict[Hashable, int]:
+    places: dict[Hashable, int] = {}
+    for index, item in enumerate(items):
+        places[item] = -1 if item in places else index
+    return {item: place for item, place in places.items() if place >= 0}
 
 
 def in_order(pairs: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
@@ -92,10 +103,10 @@ def pair_by(
     waiting: dict[Hashable, deque[Thing]] = defaultdict(deque)
     for old in olds:
         waiting[key(old)].append(old)
-    pairs, unpaired = [], []
+    pairs, unmatched = [], []
     for new in news:
         if partners := waiting[key(new)]:
             pairs.append((partners.popleft(), new))
         else:
-            unpaired.append(new)
-    return pairs, [old for partners in waiting.values() for old in partners], unpaired
+            unmatched.append(new)
+    return pairs, list(chain.from_iterable(waiting.values())), unmatched

@@ -1,16 +1,19 @@
 """Pairs the numbers and dates of two documents, however each is written."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from datetime import date
+from itertools import chain
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.sequences import between, find_hunks
 from pytest_pdfcmp._compare.match.whole import WholeText
+from pytest_pdfcmp._compare.match.words import spans_of
 from pytest_pdfcmp._document.amounts import ends_a_cell
 from pytest_pdfcmp._document.dates import is_same_day
-from pytest_pdfcmp._document.structure import Role, Row, Word
+from pytest_pdfcmp._document.structure import DocumentPage, Role, Row, Word
 from pytest_pdfcmp._document.values import Value, Values
+from pytest_pdfcmp._model.page_parts import Style
 
 # Among more edited words than this, two values need not be each other's.
 MAX_WORDS_AROUND = 6
@@ -43,9 +46,9 @@ class ValuePair(NamedTuple):
 class ValueMatch:
     def __init__(self, match: Match, whole: WholeText) -> None:
         self._words, self.whole = match.words, whole
-        sides = (whole.old, whole.new) if _may_reach_other_pages(match) else (match.old, match.new)
-        self.old, self.new = (Values(row for page in pages.values() for row in page.rows) for pages in sides)
-        self.new_pages = sides[1]
+        source = whole if _may_reach_other_pages(match) else match
+        old_pages, self.new_pages = source.old, source.new
+        self.old, self.new = Values(_rows_on(old_pages)), Values(_rows_on(self.new_pages))
         self.partners: dict[Value, Value] = {}
         """In both directions."""
         self.reworded: set[Value] = set()
@@ -65,9 +68,10 @@ class ValueMatch:
         olds, news = _tokens(old_row, self.old), _tokens(new_row, self.new)
         hunks = find_hunks(list(map(_key, olds)), list(map(_key, news)))
         for hunk in (*between(hunks, len(olds), len(news)), *hunks):
-            sides = olds[hunk.old.start : hunk.old.stop], news[hunk.new.start : hunk.new.stop]
-            before, after = ([token for token in side if isinstance(token, Value)] for side in sides)
-            words = max(map(len, sides)) - len(after) if hunk in hunks else 0
+            removed, added = olds[hunk.old.start : hunk.old.stop], news[hunk.new.start : hunk.new.stop]
+            before = [token for token in removed if isinstance(token, Value)]
+            after = [token for token in added if isinstance(token, Value)]
+            words = max(len(removed), len(added)) - len(after) if hunk in hunks else 0
             if len(before) != len(after) or words > MAX_WORDS_AROUND:
                 continue
             for old, new in zip(before, after, strict=True):
@@ -89,8 +93,7 @@ class ValueMatch:
             if any(word not in edited and partners.get(word) not in other.words for word in own.words):
                 return False
         paired = [word for word in new.words if partners.get(word) in old.words]
-        styles = {span.style for word in paired for span in word.spans}
-        return bool(paired) and all(span.style in styles for word in new.words for span in word.spans)
+        return bool(paired) and _styles_of(new.words) <= _styles_of(paired)
 
     def _pair_if_kept(self, new: Value) -> None:
         partner = self.whole.partner(new.words[0])
@@ -111,25 +114,31 @@ class ValueMatch:
         self.partners[new] = old
 
 
+def _rows_on(pages: Mapping[int, DocumentPage]) -> Iterator[Row]:
+    return chain.from_iterable(page.rows for page in pages.values())
+
+
+def _styles_of(words: Sequence[Word]) -> set[Style]:
+    return {span.style for span in spans_of(words)}
+
+
 def _may_reach_other_pages(match: Match) -> bool:
     """An amount in a column may be part of a total anywhere, and a new format may have missed a page."""
     edited = match.words.edited | match.words.out_of_order
     texts: list[dict[Hashable, str]] = []
     for pages in (match.old, match.new):
-        rows = (row for page in pages.values() for row in page.rows if not edited.isdisjoint(row.words))
+        rows = (row for row in _rows_on(pages) if not edited.isdisjoint(row.words))
         values = [value for value in Values(rows).all if not edited.isdisjoint(value.words)]
         if any((ends_a_cell(value) or value.unit == "%") and value.row.role == Role.BODY for value in values):
             return True
         texts.append({_key(value): value.text for value in values})
-    return any(texts[1].get(meaning, text) != text for meaning, text in texts[0].items())
+    old_texts, new_texts = texts
+    return any(new_texts.get(meaning, text) != text for meaning, text in old_texts.items())
 
 
 def _tokens(row: Row, values: Values) -> Sequence[Word | Value]:
-    return list(dict.fromkeys(_as_tokens(row, values)))
-
-
-def _as_tokens(row: Row, values: Values) -> Iterator[Word | Value]:
-    return (values.by_word.get(word) or word for word in row.words)
+    """The row's words, with each value in place of the words that spell it."""
+    return list(dict.fromkeys(values.by_word.get(word) or word for word in row.words))
 
 
 def _key(token: Word | Value) -> Hashable:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._document.roles import assign_roles, link_tables
@@ -9,20 +10,30 @@ from pytest_pdfcmp._document.structure import DocumentPage, Word
 from pytest_pdfcmp._model.elements import PageElements
 
 ReadPages = Callable[[Sequence[int]], Mapping[int, PageElements]]
-"""Gives at least the text of some old pages."""
+"""Reads the pages that have these numbers."""
+
+
+class OldPageReaders(NamedTuple):
+    """Read any page of the old document, including those that passed."""
+
+    text: ReadPages
+    """Gives at least their text."""
+    in_full: ReadPages
+    """Gives their marks too, if the approved PDF is at hand."""
 
 
 class WholeText:
     """A page that passed stands for itself on both sides. None is read until a rule asks for the pages."""
 
-    def __init__(self, match: Match, read_old: ReadPages, read_old_in_full: ReadPages) -> None:
-        self._match, self._read_old, self._read_old_in_full = match, read_old, read_old_in_full
+    def __init__(self, match: Match, read_old: OldPageReaders) -> None:
+        self._match, self._read_old = match, read_old
+        self._passed_in_full: dict[int, DocumentPage] = {}
 
     @cached_property
     def _passed(self) -> dict[int, DocumentPage]:
         match = self._match
         numbers = [pair.old for pair in match.page_pairs if pair.old and pair.old not in match.old]
-        elements = self._read_old(numbers) if numbers else {}
+        elements = self._read_old.text(numbers) if numbers else {}
         pages = {number: DocumentPage(elements[number], is_new=False) for number in sorted(numbers)}
         assign_roles(list(pages.values()), [])
         return pages
@@ -41,19 +52,25 @@ class WholeText:
         return pages
 
     def first_page_if_passed(self) -> list[DocumentPage]:
-        """It is where most documents name their customer, and is read without the others."""
+        """Most documents name their customer on the first page, so it can be read without the others."""
         number = min(filter(None, (pair.old for pair in self._match.page_pairs)), default=None)
         if not number or number in self._match.old:
             return []
-        return [DocumentPage(self._read_old([number])[number], is_new=False)]
+        return [DocumentPage(self._read_old.text([number])[number], is_new=False)]
 
     def passed_page_before(self, page: DocumentPage) -> DocumentPage | None:
-        """With its marks."""
+        """The previous page, with its marks, if that one passed."""
         match = self._match
         for pair in match.page_pairs:
             if pair[page.is_new] == page.number - 1 and pair.old and pair.old not in match.old:
-                return DocumentPage(self._read_old_in_full([pair.old])[pair.old], is_new=False)
+                return self._in_full(pair.old)
         return None
+
+    def _in_full(self, number: int) -> DocumentPage:
+        if number not in self._passed_in_full:
+            elements = self._read_old.in_full([number])[number]
+            self._passed_in_full[number] = DocumentPage(elements, is_new=False)
+        return self._passed_in_full[number]
 
     def has_passed(self, page: DocumentPage) -> bool:
         return not page.is_new and page.number not in self._match.old

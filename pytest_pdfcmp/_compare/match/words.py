@@ -3,9 +3,9 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, chain, groupby, pairwise
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.rows import RowKeys, Stream, loose_keys, moved_stretches
@@ -14,7 +14,7 @@ from pytest_pdfcmp._document.numbering import marker_of
 from pytest_pdfcmp._document.structure import LEADER, DocumentPage, Row, Word
 from pytest_pdfcmp._model.geometry import Point, turn
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE
-from pytest_pdfcmp._model.page import Joint
+from pytest_pdfcmp._model.page import Joint, Span
 
 # In points. Further along a line, rounded glyph widths add this much to how far a word may be off.
 DRIFT = 0.45
@@ -62,7 +62,8 @@ class WordMatch:
             return False
         pairs: list[tuple[Word, Word]] = []
         for line in _baselines([*old, *new]):
-            olds, news = ([word for word in line if word.page.is_new == is_new] for is_new in (False, True))
+            olds = [word for word in line if not word.page.is_new]
+            news = [word for word in line if word.page.is_new]
             if [word.key for word in olds] != [word.key for word in news]:
                 return False
             pairs += zip(olds, news, strict=True)
@@ -71,7 +72,7 @@ class WordMatch:
         return True
 
     def pair_streams(self, streams: Sequence[Stream], page: DocumentPage | None = None) -> None:
-        """A row may also have left one for another."""
+        """Pairs the words of each stream. A row may have moved from one stream to another."""
         keys = loose_keys(streams)
         taken: set[Row] = set()
         for stretch in moved_stretches(streams, keys):
@@ -79,7 +80,8 @@ class WordMatch:
             self.out_of_order.update(_words_of(stretch.old), _words_of(stretch.new))
             taken.update(stretch.old, stretch.new)
         for stream in streams:
-            olds, news = ([row for row in rows if row not in taken] for rows in stream)
+            olds = [row for row in stream.old if row not in taken]
+            news = [row for row in stream.new if row not in taken]
             self._pair_rows(Stream(olds, news), keys, page)
 
     def _pair_rows(self, rows: Stream, keys: RowKeys, page: DocumentPage | None) -> None:
@@ -107,12 +109,10 @@ class WordMatch:
 
     def _pair_substitutes(self, removed: Sequence[Word], added: Sequence[Word]) -> None:
         """A changed value is held to the style and the place of the one that it replaces, cell by cell."""
-        cells = [
-            [list(cell) for _, cell in groupby(side, lambda word: word.block)] for side in (removed, added)
-        ]
-        if len(cells[0]) != len(cells[1]):
+        old_cells, new_cells = _by_block(removed), _by_block(added)
+        if len(old_cells) != len(new_cells):
             return
-        for old, new in zip(*cells, strict=True):
+        for old, new in zip(old_cells, new_cells, strict=True):
             for pair in zip(old, new, strict=True) if len(old) == len(new) else [(old[0], new[0])]:
                 self.pair(*pair)
 
@@ -148,7 +148,15 @@ def _stretches(whole: range, words: Sequence[Word], left_out: set[Word]) -> list
 
 
 def _words_of(rows: Sequence[Row]) -> list[Word]:
-    return [word for row in rows for word in row.words]
+    return list(chain.from_iterable(row.words for row in rows))
+
+
+def spans_of(words: Iterable[Word]) -> Iterator[Span]:
+    return chain.from_iterable(word.spans for word in words)
+
+
+def _by_block(words: Sequence[Word]) -> list[list[Word]]:
+    return [list(group) for _, group in groupby(words, lambda word: word.block)]
 
 
 def _baselines(words: Sequence[Word]) -> Iterator[list[Word]]:
@@ -170,10 +178,10 @@ def _baselines(words: Sequence[Word]) -> Iterator[list[Word]]:
 def _word_hunks(stream: Stream, keys: RowKeys) -> list[Hunk]:
     """Whole rows are matched first, so that an added row is not pieced together from its neighbours."""
     old_rows, new_rows = [keys[row] for row in stream.old], [keys[row] for row in stream.new]
-    old_keys, new_keys = ([key for row in rows for key in row] for rows in (old_rows, new_rows))
+    old_keys, new_keys = list(chain.from_iterable(old_rows)), list(chain.from_iterable(new_rows))
     if old_keys == new_keys:
         return []
-    old_at, new_at = ([0, *accumulate(map(len, rows))] for rows in (old_rows, new_rows))
+    old_at, new_at = [0, *accumulate(map(len, old_rows))], [0, *accumulate(map(len, new_rows))]
     by_rows = []
     for changed in find_hunks(old_rows, new_rows):
         for rows in _cut_at_edited_rows(changed, stream, keys):
@@ -201,15 +209,12 @@ def _size(hunks: Sequence[Hunk]) -> int:
 
 def _cut_at_edited_rows(changed: Hunk, stream: Stream, keys: RowKeys) -> Iterator[Hunk]:
     """Two rows of a table or list are one, edited, when they share a word that no other changed row has."""
-    rows_with: list[dict[str, set[int]]] = [defaultdict(set), defaultdict(set)]
-    for found, rows, indexes in zip(rows_with, stream, changed, strict=True):
-        for index in indexes:
-            for key in keys[rows[index]] if rows[index].table or marker_of(rows[index]) else ():
-                found[key].add(index)
+    old_rows_with = _rows_by_key(stream.old, changed.old, keys)
+    new_rows_with = _rows_by_key(stream.new, changed.new, keys)
     votes: Counter[tuple[int, int]] = Counter()
-    for key, olds in rows_with[0].items():
-        if len(olds) == len(rows_with[1][key]) == 1:
-            votes[min(olds), min(rows_with[1][key])] += len(key)
+    for key, olds in old_rows_with.items():
+        if len(olds) == len(new_rows_with[key]) == 1:
+            votes[min(olds), min(new_rows_with[key])] += len(key)
     pairs: dict[int, int] = {}
     for (i, j), _ in votes.most_common():
         pairs.setdefault(i, j)
@@ -219,6 +224,16 @@ def _cut_at_edited_rows(changed: Hunk, stream: Stream, keys: RowKeys) -> Iterato
         yield Hunk(range(i, i + 1), range(j, j + 1))
         next_i, next_j = i + 1, j + 1
     yield Hunk(range(next_i, changed.old.stop), range(next_j, changed.new.stop))
+
+
+def _rows_by_key(rows: Sequence[Row], indexes: range, keys: RowKeys) -> dict[str, set[int]]:
+    """For each word's key, the indexes of the table rows and list items that have it."""
+    found: dict[str, set[int]] = defaultdict(set)
+    for index in indexes:
+        if rows[index].table or marker_of(rows[index]):
+            for key in keys[rows[index]]:
+                found[key].add(index)
+    return found
 
 
 def _without_chance_matches(hunks: Sequence[Hunk], new: Sequence[Word]) -> list[Hunk]:

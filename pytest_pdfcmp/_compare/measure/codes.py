@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.items import ItemMatch, PlacedItem
@@ -19,7 +20,7 @@ MIN_REMAINS = 0.7
 
 
 class Codes:
-    """It takes those that scan on one side only, but are drawn on both, out of the lone items."""
+    """Takes the barcodes that scan on one side only, but are drawn on both, out of the unmatched items."""
 
     def __init__(self, match: Match, items: ItemMatch) -> None:
         self._match = match
@@ -61,9 +62,9 @@ class Codes:
     def unreadable(self, changes: Sequence[Change]) -> Iterator[Change]:
         """One side may scan only just, so whether anything happened to a code is for the pixels to say."""
         for code, page, box in self._unscanned:
-            regions = [
-                region for change in changes if change.kind == Kind.GRAPHICS for region in change.regions
-            ]
+            regions = chain.from_iterable(
+                change.regions for change in changes if change.kind == Kind.GRAPHICS
+            )
             if page.is_new and any(
                 region.page == page.number and box_of(region).overlaps(box) for region in regions
             ):

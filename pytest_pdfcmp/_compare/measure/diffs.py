@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 from pytest_pdfcmp._compare.match.sequences import Hunk
+from pytest_pdfcmp._compare.match.words import spans_of
 from pytest_pdfcmp._document.structure import LEADER, Row, Word
 from pytest_pdfcmp._model.changes import Change, Property, Segment
 from pytest_pdfcmp._model.checks import Kind, Subject
@@ -70,7 +71,7 @@ def about_words(kind: Kind, what: Property, pairs: Sequence[tuple[Word, Word]]) 
 def regions_of(words: Iterable[Word]) -> tuple[Region, ...]:
     """One region for each stretch of the words on a line."""
     boxes: list[Box] = []
-    for span in (span for word in words for span in word.spans):
+    for span in spans_of(words):
         box = span.box
         if boxes and span.joint <= Joint.SPACE and boxes[-1].grown(span.style.size).overlaps(box):
             box = Box.union([boxes.pop(), box])
@@ -88,8 +89,8 @@ def describe_edit(group: Sequence[Hunk], old: Sequence[Word], new: Sequence[Word
         old=" ".join(filter(None, map(joined, removed))),
         new=" ".join(filter(None, map(joined, added))),
         diff=_merged(_segments(group, old, new)),
-        regions=regions_of(word for part in added for word in part),
-        old_regions=regions_of(word for part in removed for word in part),
+        regions=regions_of(chain.from_iterable(added)),
+        old_regions=regions_of(chain.from_iterable(removed)),
     )
 
 
@@ -144,7 +145,8 @@ def _segments(group: Sequence[Hunk], old: Sequence[Word], new: Sequence[Word]) -
         if following:
             kept = (new[j] for j in range(hunk.new.stop, following.new.start))
             yield Segment(
-                "same", "".join(_separator(t) + _shown(t) for t in kept) + _separator(lead(following))
+                "same",
+                "".join(_separator(word) + _shown(word) for word in kept) + _separator(lead(following)),
             )
     words, edge = (new, last.new.stop) if last.new else (old, last.old.stop)
     if after := _context(words, edge, 1):
@@ -170,4 +172,7 @@ def _context(words: Sequence[Word], edge: int, step: int) -> str:
 
 def _merged(segments: Iterable[Segment]) -> tuple[Segment, ...]:
     by_role = groupby((segment for segment in segments if segment.text), key=lambda segment: segment.role)
-    return tuple(Segment(role, "".join(segment.text for segment in group)) for role, group in by_role)
+    merged = []
+    for role, group in by_role:
+        merged.append(Segment(role, "".join(segment.text for segment in group)))
+    return tuple(merged)

@@ -25,7 +25,8 @@ def compare_document_items(
 ) -> Iterator[Change]:
     checks = match.options.checks
     for check in dict.fromkeys(item.check for item in (*old, *new) if item.check in checks):
-        olds, news = ([item for item in side if item.check == check] for side in (old, new))
+        olds = [item for item in old if item.check == check]
+        news = [item for item in new if item.check == check]
         if check == Kind.DOCUMENT:
             yield from _fact_changes(olds, news, page_changes)
         elif check == Kind.BOOKMARKS:
@@ -78,12 +79,12 @@ def _item_changes(old: Item | None, new: Item | None, match: Match) -> Iterator[
 def _fact_changes(
     olds: Sequence[Item], news: Sequence[Item], page_changes: Sequence[Change]
 ) -> Iterator[Change]:
-    before, after = ({item.name: item.value for item in side} for side in (olds, news))
+    before = {item.name: item.value for item in olds}
+    after = {item.name: item.value for item in news}
     for name in dict.fromkeys([*before, *after]):
         old, new = before.get(name, ""), after.get(name, "")
-        if (
-            old == new or name == LEFTOVER_PAGES or (name == "tags" and not (old and new))
-        ):  # That is said by "tagged".
+        is_told_by_tagged_fact = name == "tags" and not (old and new)
+        if old == new or name == LEFTOVER_PAGES or is_told_by_tagged_fact:
             continue
         change = with_values(Change(Kind.DOCUMENT, Subject.FACT, Property.CONTENT, name), old, new)
         if name == "tags" and _come_with_content(old, new, page_changes):

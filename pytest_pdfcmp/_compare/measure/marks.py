@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from pytest_pdfcmp._compare.match.blocks import Piece
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.figures import FIGURE_GAP
-from pytest_pdfcmp._compare.match.marks import MarkMatch, MarkPair, PlacedMark, outline_of
+from pytest_pdfcmp._compare.match.marks import MarkMatch, MarkPair, PlacedMark, outline_around
 from pytest_pdfcmp._compare.measure.diffs import wording_of
 from pytest_pdfcmp._compare.measure.style import Difference
 from pytest_pdfcmp._document.anchors import Relation
@@ -52,8 +53,11 @@ def paint_differences(old: Paint, new: Paint) -> Iterator[Difference]:
         yield Difference(Property.WIDTH, f"{old.width:g} pt", f"{new.width:g} pt")
     steps = zip(old.dash, new.dash, strict=False)
     if len(old.dash) != len(new.dash) or any(abs(a - b) > DASH_TOLERANCE for a, b in steps):
-        dashes = (" ".join(f"{length:g}" for length in paint.dash) or "solid" for paint in (old, new))
-        yield Difference(Property.DASH, *dashes)
+        yield Difference(Property.DASH, _dash_pattern(old), _dash_pattern(new))
+
+
+def _dash_pattern(paint: Paint) -> str:
+    return " ".join(f"{length:g}" for length in paint.dash) or "solid"
 
 
 def identity_of(placed: PlacedMark) -> str:
@@ -65,7 +69,7 @@ def identity_of(placed: PlacedMark) -> str:
 
 
 def bar_of(placed: PlacedMark) -> str:
-    """Its turn among the bars that stand on one line, if it is one. Their heights are data."""
+    """Names a bar of a chart by its place, as in "bar 2", since its height is data. Empty for other marks."""
     mark, box = placed.mark, placed.mark.box
     if mark.paint.subject == Subject.RULE or mark.bitmap or placed.is_in_a_crowd:
         return ""
@@ -81,8 +85,8 @@ def bar_of(placed: PlacedMark) -> str:
 
 def figure_pieces(marks: MarkMatch) -> Iterator[Piece]:
     for pairs in marks.figures:
-        olds, news = ([pair[side] for pair in pairs] for side in (0, 1))
-        old, new = (Box.union(outline_of(placed.mark) for placed in side) for side in (olds, news))
+        olds, news = [pair.old for pair in pairs], [pair.new for pair in pairs]
+        old, new = outline_around(olds), outline_around(news)
         pages = olds[0].page, news[0].page
         subject = replace(_about(olds, news, Property.POSITION), digest=_describe(news))
         yield Piece.of_boxes(pages, old, new, subject.on_pages(pages[0].number, pages[1].number))
@@ -100,14 +104,9 @@ def unmatched_mark_changes(
         if absent:
             change = replace(_about([], absent, Property.REMOVED), old=_values(absent))
             yield match.on_page(change, page)
-    resized = {placed for pair in marks.resized for placed in pair}
-    unmatched = [
-        placed
-        for page in match.pages
-        if not match.is_inserted_or_removed(page)
-        for placed in marks.left_on(page)
-        if placed not in resized
-    ]
+    resized = set(chain.from_iterable(marks.resized))
+    pages = [page for page in match.pages if not match.is_inserted_or_removed(page)]
+    unmatched = [placed for placed in marks.left_on_all(pages) if placed not in resized]
     expected: dict[PlacedMark, Box] = {}
     by_page: dict[DocumentPage, list[PlacedMark]] = defaultdict(list)
     for placed in unmatched:
@@ -131,11 +130,12 @@ def _changes_on_one_page(
     for pair in _pair_resized(marks, expected):
         resized[_size(pair.old.mark), _size(pair.new.mark), pair.new.mark.paint].append(pair)
     if len(resized) <= MIN_DRAWING_PAINTS:
+        paired: set[PlacedMark] = set()
         for (old_size, size, _), pairs in resized.items():
             olds, news = zip(*pairs, strict=True)
             change = _about(olds, news, Property.LOOK if old_size == size else Property.SIZE)
             yield replace(change, old=old_size, new=size) if old_size != size else change, olds
-        paired = {placed for pairs in resized.values() for pair in pairs for placed in pair}
+            paired.update(olds, news)
         marks = [placed for placed in marks if placed not in paired]
 
     groups: dict[Hashable, list[PlacedMark]] = defaultdict(list)
@@ -149,19 +149,23 @@ def _changes_on_one_page(
         for placed in members:
             groups[cluster[0] if is_figure else (placed.page, placed.mark.paint)].append(placed)
     for members in groups.values():
-        removed, added = (
-            [placed for placed in members if placed.page.is_new == side] for side in (False, True)
-        )
+        removed, added = _old_and_new(members)
         what = Property.CONTENT if removed and added else Property.ADDED if added else Property.REMOVED
         old, new = _values(removed), _values(added)
-        roles = _role(removed), _role(added)
-        if what == Property.CONTENT and roles[0] != roles[1]:
-            old, new = (f"{role or 'rule'}, {values}" for role, values in zip(roles, (old, new), strict=True))
+        old_role, new_role = _role(removed), _role(added)
+        if what == Property.CONTENT and old_role != new_role:
+            old, new = f"{old_role or 'rule'}, {old}", f"{new_role or 'rule'}, {new}"
         yield explain(replace(_about(removed, added, what), old=old, new=new), members), removed
 
 
+def _old_and_new(marks: Sequence[PlacedMark]) -> tuple[list[PlacedMark], list[PlacedMark]]:
+    olds = [placed for placed in marks if not placed.page.is_new]
+    news = [placed for placed in marks if placed.page.is_new]
+    return olds, news
+
+
 def _role(marks: Sequence[PlacedMark]) -> str:
-    """What some rules are to their words."""
+    """Whether the marks are all underlines or all strike-throughs. Empty if neither."""
     for relation, role in ((Relation.UNDERLINES, "underline"), (Relation.THROUGH, "strike-through")):
         if marks and all(placed.lies(relation) for placed in marks):
             return role
@@ -170,9 +174,8 @@ def _role(marks: Sequence[PlacedMark]) -> str:
 
 def _pair_resized(marks: Sequence[PlacedMark], expected: dict[PlacedMark, Box]) -> Iterator[MarkPair]:
     """Marks of one paint that overlap or keep an edge, or else are the only ones of that paint."""
-    removed, free = (
-        [placed for placed in marks if placed.page.is_new == side][:MAX_RESIZED] for side in (False, True)
-    )
+    olds, news = _old_and_new(marks)
+    removed, free = olds[:MAX_RESIZED], news[:MAX_RESIZED]
     counts = Counter(placed.mark.paint for placed in marks)
     for old in removed:
         box = expected[old]
@@ -187,9 +190,10 @@ def _pair_resized(marks: Sequence[PlacedMark], expected: dict[PlacedMark, Box]) 
             if new.mark.paint == old.mark.paint and (counts[old.mark.paint] == 2 or is_anchored):
                 alike.append(new)
         partner = min(alike, key=lambda new: new.mark.box.distance(box), default=None)
-        if partner and partner.mark.box.grown(max(partner.mark.box.width, partner.mark.box.height)).overlaps(
-            box
-        ):
+        if not partner:
+            continue
+        other = partner.mark.box
+        if other.grown(max(other.width, other.height)).overlaps(box):
             free.remove(partner)
             yield MarkPair(old, partner)
 
@@ -201,10 +205,14 @@ def _size(mark: Mark) -> str:
 def _values(marks: Sequence[PlacedMark]) -> str:
     """The colours of some marks, and their size if they are one thing."""
     paints = dict.fromkeys(placed.mark.paint for placed in marks)
-    colours = dict.fromkeys(hex_colour(c) for paint in paints for c in (paint.fill, paint.stroke) if c)
+    fills_and_strokes = chain.from_iterable((paint.fill, paint.stroke) for paint in paints)
+    colours = dict.fromkeys(hex_colour(colour) for colour in fills_and_strokes if colour)
     is_one = len(marks) == 1 or (marks and _subject(marks) == Subject.DRAWING)
-    whole = Box.union(placed.mark.box for placed in marks) if is_one else None
-    return ", ".join([*list(colours)[:4], *([dimensions(whole.width, whole.height)] if whole else [])])
+    values = list(colours)[:4]
+    if is_one:
+        whole = Box.union(placed.mark.box for placed in marks)
+        values.append(dimensions(whole.width, whole.height))
+    return ", ".join(values)
 
 
 def _subject(marks: Sequence[PlacedMark]) -> Subject:

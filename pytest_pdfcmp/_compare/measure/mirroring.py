@@ -6,18 +6,20 @@ from dataclasses import replace
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.measure.diffs import about_words, wording_of
+from pytest_pdfcmp._document.structure import DocumentPage
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.files import digest_of
+from pytest_pdfcmp._model.page import Span
 
 
 def mirrorings(match: Match) -> Iterator[Change]:
-    mirrored = {
-        (page, page.elements.page.spans[index]) for page in match.pages for index in page.elements.mirrored
-    }
+    mirrored: set[tuple[DocumentPage, Span]] = set()
+    for page in match.pages:
+        mirrored.update((page, page.elements.page.spans[index]) for index in page.elements.mirrored)
     groups = defaultdict(list)
     for old, new in match.words.pairs if mirrored else ():
-        before, after = ((word.page, word.spans[0]) in mirrored for word in (old, new))
+        before, after = (old.page, old.spans[0]) in mirrored, (new.page, new.spans[0]) in mirrored
         if before != after:
             groups[old.page, new.page, after].append((old, new))
     for (_, _, is_mirrored), pairs in groups.items():

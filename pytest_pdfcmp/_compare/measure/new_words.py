@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch
+from pytest_pdfcmp._compare.match.words import spans_of
 from pytest_pdfcmp._compare.measure.diffs import wording_of
 from pytest_pdfcmp._compare.measure.sites import heading_of
 from pytest_pdfcmp._document.anchors import Relation
@@ -24,7 +25,7 @@ class _Decoration(NamedTuple):
     relation: Relation
     paint: Paint
     is_settled: bool
-    """Or else it is a cause of its own."""
+    """Whether it has a partner or a rule predicts it. If not, it is reported as a change of its own."""
 
 
 class NewWords:
@@ -40,8 +41,8 @@ class NewWords:
         looks = set()
         for block, own in groupby(self._unmatched(words), lambda word: word.block):
             added = list(own)
-            styles = sorted({repr(span.style) for word in added for span in word.spans})
-            marks = sorted({mark for word in added for mark in self._marks_of(word)})
+            styles = sorted({repr(span.style) for span in spans_of(added)})
+            marks = sorted(set(chain.from_iterable(map(self._marks_of, added))))
             looks.add(repr((styles, marks, self._alignment_of(block) if added == block.words else "")))
         return sorted(looks)
 
@@ -69,15 +70,15 @@ class NewWords:
             return False
         at = self._row_numbers(row.table)[row]
         rows = [other for other in row.table.rows[max(0, at - 3) : at + 1] if not other.original][-3:]
-        fills = []
-        for other in rows:
-            marks = self._marks_by_word(other.page)[other.blocks[0].words[0]]
-            fills.append({mark.paint for mark in marks if mark.relation == Relation.BEHIND})
-        own = (self._marks_by_word(word.page)[word] for word in row.words)
-        is_even = all({m.paint for m in marks if m.relation == Relation.BEHIND} == fills[-1] for marks in own)
+        fills = [self._fills_behind(other.blocks[0].words[0]) for other in rows]
+        is_even = all(self._fills_behind(word) == fills[-1] for word in row.words)
         # Near the top of a later page, the row two above may be on a page that passed.
         takes_turns = at < 3 and row.page.number > 1 and len(fills) > 1 and fills[-2] != fills[-1]
         return is_even and (takes_turns or (len(fills) == 3 and fills[0] == fills[2]))
+
+    def _fills_behind(self, word: Word) -> set[Paint]:
+        marks = self._marks_by_word(word.page)[word]
+        return {mark.paint for mark in marks if mark.relation == Relation.BEHIND}
 
     def _index_marks(self, page: DocumentPage) -> dict[Word, list[_Decoration]]:
         found = defaultdict(list)
@@ -99,14 +100,14 @@ class NewWords:
             return "heading"  # It stands where the test's data lets it, and its cells are held against it.
         at = self._row_numbers(table)[row]
         near = table.rows[max(0, at - NEARBY_ROWS) : at + NEARBY_ROWS]
-        cells = (cell for other in near if other is not row for cell in other.blocks)
-        fellows = [c.box for c in cells if c.box.is_in_line_with(block.box) and c.words[0] in self._partners]
+        cells = chain.from_iterable(other.blocks for other in near if other is not row)
+        column = [c.box for c in cells if c.box.is_in_line_with(block.box) and c.words[0] in self._partners]
         name = wording_of(heading.words) if heading else ""
-        if fellows and not is_kept:
-            best = max(_most_aligned(fellow, fellows)[1] for fellow in fellows)
-            if _most_aligned(block.box, fellows)[1] == best:
+        if column and not is_kept:
+            best = max(_most_aligned(box, column)[1] for box in column)
+            if _most_aligned(block.box, column)[1] == best:
                 return f"{name} as its column"
-        return f"{name} {_most_aligned(block.box, [heading.box] if heading else fellows)[0]}"
+        return f"{name} {_most_aligned(block.box, [heading.box] if heading else column)[0]}"
 
 
 def _most_aligned(box: Box, others: Sequence[Box]) -> tuple[str, int]:

@@ -62,9 +62,7 @@ def _is_copy(own: PlacedMark, other: PlacedMark) -> bool:
 def _is_running(placed: PlacedMark, page: DocumentPage, marks: MarkMatch) -> bool:
     """Whether it lies in a margin of its own page, and the same place is free on the other."""
     box, margin = placed.mark.box, MARGIN_SHARE * page.box.height
-    rows = [
-        row for side in (placed.page, page) for row in side.rows if row.role not in (Role.HEADER, Role.FOOTER)
-    ]
+    rows = [row for row in (*placed.page.rows, *page.rows) if row.role not in (Role.HEADER, Role.FOOTER)]
     drawn = [
         other.mark.box for other in marks.by_page[page] if not (other.is_white or other in marks.running)
     ]

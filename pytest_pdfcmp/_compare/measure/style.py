@@ -71,14 +71,15 @@ class Styles:
     def __init__(self, match: Match) -> None:
         self._match = match
         self._is_checked = Kind.STYLE in match.options.checks
-        self._outlines = [_outlines_by_font(side.values()) for side in (match.old, match.new)]
+        self._old_outlines = _outlines_by_font(match.old.values())
+        self._new_outlines = _outlines_by_font(match.new.values())
         self._same_fonts: dict[tuple[str, str], bool] = {}
 
     def differences(self, old: Word, new: Word) -> tuple[Difference, ...]:
-        """Of any of their characters."""
+        """Every way in which the style of any of their characters differs."""
         if len(old.spans) == len(new.spans) == 1 or old.key != new.key:
             return self._of_styles(old.spans[0].style, new.spans[0].style)
-        olds, news = ([span.style for span in word.spans for _ in span.text] for word in (old, new))
+        olds, news = _style_of_each_character(old), _style_of_each_character(new)
         return tuple(dict.fromkeys(chain.from_iterable(map(self._of_styles, olds, news))))
 
     def takes_other_room(self, old: Word, new: Word) -> bool:
@@ -91,9 +92,7 @@ class Styles:
         found = {difference.what for difference in self.differences(old, new)} if self._is_checked else set()
         give = FONT_GIVE if Property.FONT in found else 0
         if Property.SIZE in found:
-            sizes = [
-                SIZE_TOLERANCE + statistics.fmean(span.style.size for span in w.spans) for w in (old, new)
-            ]
+            sizes = SIZE_TOLERANCE + _mean_size(old), SIZE_TOLERANCE + _mean_size(new)
             give += max(sizes) / min(sizes) - 1
         return give
 
@@ -108,9 +107,20 @@ class Styles:
         """A font is its outlines. Under one name, other outlines are for the pixels to find."""
         if not _face(old) or not _face(new) or _face(old) == _face(new):
             return True
-        before, after = self._outlines[0].get(old, {}), self._outlines[1].get(new, {})
+        before, after = self._old_outlines.get(old, {}), self._new_outlines.get(new, {})
         shared = before.keys() & after.keys()
         return bool(shared) and all(before[char] == after[char] for char in shared)
+
+
+def _style_of_each_character(word: Word) -> list[Style]:
+    styles: list[Style] = []
+    for span in word.spans:
+        styles += [span.style] * len(span.text)
+    return styles
+
+
+def _mean_size(word: Word) -> float:
+    return statistics.fmean(span.style.size for span in word.spans)
 
 
 def _outlines_by_font(pages: Collection[DocumentPage]) -> dict[str, dict[str, int]]:

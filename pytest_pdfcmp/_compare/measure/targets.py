@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.document import Match
@@ -44,8 +45,7 @@ def target_changes(old: Item, new: Item, label: str, match: Match) -> Iterator[C
     elif before and after and any(word in partners for word in (*before[0].words, *after[0].words)):
         is_right = any(
             _is_same_line(a, b, match, is_first=a is before[0] and b is after[0])
-            for a in before
-            for b in after
+            for a, b in product(before, after)
         )
     else:
         is_right = is_same_place or bool(
@@ -58,7 +58,7 @@ def target_changes(old: Item, new: Item, label: str, match: Match) -> Iterator[C
 
 
 def stale_links(match: Match, whole: WholeText) -> Iterator[Change]:
-    """Those on pages that passed, which lead to a place that their heading has left."""
+    """The links on pages that passed which now lead to a place that their heading has left."""
     if Kind.LINKS not in match.options.checks or not _has_anything_left_its_height(match):
         return
     for number, page in whole.new.items():

@@ -9,7 +9,7 @@ from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch
 from pytest_pdfcmp._compare.match.sequences import Hunk
 from pytest_pdfcmp._compare.match.whole import WholeText
-from pytest_pdfcmp._compare.match.words import Passage
+from pytest_pdfcmp._compare.match.words import Passage, spans_of
 from pytest_pdfcmp._compare.measure.diffs import (
     about_words,
     describe_edit,
@@ -40,16 +40,16 @@ LEADER_SLACK = 1.5
 def similarity(old: DocumentPage, new: DocumentPage, match: Match) -> float:
     """Of two pages' text, from 0 to 1."""
     partners, edited = match.words.partners, match.words.edited
-    words = [(word, other) for page, other in ((old, new), (new, old)) for word in page.words]
-    if not any(
-        word in edited or (word in partners and partners[word].page is not other) for word, other in words
-    ):
-        return 1.0
-    return jaccard([word.key for word in old.words], [word.key for word in new.words])
+    for page, other in ((old, new), (new, old)):
+        if any(
+            word in edited or (word in partners and partners[word].page is not other) for word in page.words
+        ):
+            return jaccard([word.key for word in old.words], [word.key for word in new.words])
+    return 1.0
 
 
 def fails_by_its_words(match: Match) -> bool:
-    """For one pair of pages."""
+    """Whether a single pair of pages has a text edit that is not tolerated."""
     if _is_tolerated(match.paired_pages[0][1], match):
         return False
     return any(next(_hunks_by_page(passage, match), None) for passage in match.words.passages)
@@ -93,12 +93,11 @@ class TextChanges:
             told.update(column.words)
         edits = []
         for passage in match.words.passages:
-            hunks = (
-                cell for hunk in _hunks_by_page(passage, match, told) for cell in _by_cell(hunk, passage)
-            )
+            hunks = _hunks_by_cell(passage, match, told)
             for pages, on_page in groupby(hunks, partial(self._pages_of, passage=passage)):
                 edits += [
-                    self._edit(group, passage, pages) for group in grouped_edits(list(on_page), *passage[:2])
+                    self._edit(group, passage, pages)
+                    for group in grouped_edits(list(on_page), passage.old, passage.new)
                 ]
         changes = [
             *self._words.changes(edits),
@@ -126,8 +125,11 @@ class TextChanges:
         return old.number if old else None, new.number
 
     def _edit(self, group: Sequence[Hunk], passage: Passage, pages: tuple[int | None, int | None]) -> Edit:
-        removed = [passage.old[index] for hunk in group for index in hunk.old]
-        added = [passage.new[index] for hunk in group for index in hunk.new]
+        removed: list[Word] = []
+        added: list[Word] = []
+        for hunk in group:
+            removed += passage.old[hunk.old.start : hunk.old.stop]
+            added += passage.new[hunk.new.start : hunk.new.stop]
         change = replace(
             describe_edit(group, passage.old, passage.new).on_pages(*pages),
             part=self._new_words.odd_colours(added),
@@ -165,6 +167,11 @@ class TextChanges:
                 yield replace(change, old=before, new=after, diff=diff, digest=site_of([new]).digest)
 
 
+def _hunks_by_cell(passage: Passage, match: Match, told: Collection[Word]) -> Iterator[Hunk]:
+    for hunk in _hunks_by_page(passage, match, told):
+        yield from _by_cell(hunk, passage)
+
+
 def _by_cell(hunk: Hunk, passage: Passage) -> Iterator[Hunk]:
     """A cell that took another's place is an edit of its own, since it has its own column."""
     sides = []
@@ -183,7 +190,7 @@ def _reading_order(change: Change) -> tuple[float, float]:
 
 
 def _hunks_by_page(passage: Passage, match: Match, told: Collection[Word] = ()) -> Iterator[Hunk]:
-    """Text that came or went is cut where pages meet. That of a page which did so too is left to the page."""
+    """The edits, cut at page breaks, without the words in `told` or on an inserted or removed page."""
     for hunk in passage.edits:
         sides = []
         for words, indexes in ((passage.old, hunk.old), (passage.new, hunk.new)):
@@ -216,11 +223,12 @@ def _is_accounted_for(word: Word, match: Match) -> bool:
     box = word.box
     for move in match.moves_near(box, word.page):
         # Along its line, only a mask can have pushed it. The loss of the word itself would move its line too.
-        is_masked = any(span.masked for other in word.row.words for span in other.spans)
+        is_masked = any(span.masked for span in spans_of(word.row.words))
         if abs(move.down) > match.tolerance or (is_masked and abs(move.right) > match.tolerance):
             places = (box.shifted(move.right, move.down), move.page), (box.grown(2), word.page)
-            if any(region.overlaps(place) for place, page in places for region in page.elements.regions):
-                return True
+            for place, page in places:
+                if any(region.overlaps(place) for region in page.elements.regions):
+                    return True
     return False
 
 

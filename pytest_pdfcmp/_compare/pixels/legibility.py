@@ -1,8 +1,10 @@
-"""How much of a word can be read. That needs no other side, so it holds whatever else changed about it."""
+"""Finds words that became harder to read: cut off, covered, overlapping or off the page."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,33 +30,47 @@ EDGE_SHARE = 0.4
 # Of the close look's resolution. A minus sign of 6 pt text is then still a pixel thick.
 RESOLUTION_SHARE = 0.625
 
-_Words = tuple[Sequence[Span], Sequence[Span]]
+
+class _Words(NamedTuple):
+    """The spans of one word on each side. An added word has no old ones."""
+
+    old: Sequence[Span]
+    new: Sequence[Span]
+
+
+def _old_spans(words: Iterable[_Words]) -> list[Span]:
+    return list(chain.from_iterable(word.old for word in words))
+
+
+def _new_spans(words: Iterable[_Words]) -> list[Span]:
+    return list(chain.from_iterable(word.new for word in words))
 
 
 def legibility_changes(views: Views, look: LookRequest, unequal: BoxSet) -> Iterator[Change]:
     """What is wrong with the words that changed or moved, and was not before."""
-    changed = [
-        words for words in look.other_words if any(unequal.touch(span.box) for span in (*words[0], *words[1]))
-    ]
+    changed = []
+    for old, new in look.other_words:
+        if any(unequal.touch(span.box) for span in (*old, *new)):
+            changed.append(_Words(old, new))
     moved = [
-        ([old], [new])
+        _Words([old], [new])
         for old, new in look.same_words
         if max(abs(new.x - old.x), abs(new.y - old.y)) > POSITION_TOLERANCE or not look.are_partners
     ]
     if not changed and not moved:
         return
-    before = _Inspector(views.old, views, [span for old, _ in changed for span in old])
-    after = _Inspector(views.new, views, [span for _, new in changed for span in new])
+    before = _Inspector(views.old, views, _old_spans(changed))
+    after = _Inspector(views.new, views, _new_spans(changed))
     found: dict[Property, list[_Words]] = defaultdict(list)
     for old, new in (*changed, *moved):
         problems = after.problems(new)
         known = before.problems(old) if problems else []
         if fresh := [problem for problem in problems if problem not in known]:
-            found[fresh[0]].append((old, new))
-    described = {id(new) for words in found.values() for _, new in words}
+            found[fresh[0]].append(_Words(old, new))
+    described = {id(word.new) for word in chain.from_iterable(found.values())}
     for old, new in changed:
-        if id(new) not in described and (how := _visibility_change((old, new), before, after)):
-            found[how].append((old, new))
+        if id(new) not in described and (how := _visibility_change(_Words(old, new), before, after)):
+            found[how].append(_Words(old, new))
     has_resized_mask = any(new[0].masked and old and _width(old) != _width(new) for old, new in changed)
     for how, words in found.items():
         is_by_mask = (
@@ -84,7 +100,7 @@ def _visibility_change(words: _Words, before: "_Inspector", after: "_Inspector")
 
 
 def _describe(how: Property, words: Sequence[_Words], is_by_mask: bool) -> Change:
-    olds, news = ([span for pair in words for span in pair[side]] for side in (0, 1))
+    olds, news = _old_spans(words), _new_spans(words)
     is_masked = is_by_mask or any(span.masked for span in news)
     return Change(
         Kind.GRAPHICS,
@@ -107,7 +123,7 @@ class _Inspector:
         self._page = drawable.elements.page
 
     def problems(self, spans: Sequence[Span]) -> list[Property]:
-        return [problem for span in spans if is_visible(span) for problem in self._problems(span)]
+        return list(chain.from_iterable(map(self._problems, filter(is_visible, spans))))
 
     def _problems(self, span: Span) -> Iterator[Property]:
         if runs_off(span, self._page.box):
@@ -123,7 +139,7 @@ class _Inspector:
 
     @cached_property
     def _overlapping(self) -> set[Span]:
-        return {span for pair in overlapping_words(self._page.spans) for span in pair}
+        return set(chain.from_iterable(overlapping_words(self._page.spans)))
 
     def _lies_on_a_drawing(self, span: Span) -> bool:
         box, scale = span.core.within(self._page.box), self._views.scale

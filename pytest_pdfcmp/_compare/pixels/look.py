@@ -10,10 +10,10 @@ from pytest_pdfcmp._compare.pixels.annotations import annotation_changes
 from pytest_pdfcmp._compare.pixels.differences import differing, distance, planes_of
 from pytest_pdfcmp._compare.pixels.legibility import legibility_changes
 from pytest_pdfcmp._compare.pixels.marks import look_at_marks
-from pytest_pdfcmp._compare.pixels.views import DrawablePage, Patch, Views
+from pytest_pdfcmp._compare.pixels.views import DrawablePage, Patch, Views, merged_boxes
 from pytest_pdfcmp._compare.pixels.words import extra_ink_changes, word_changes
 from pytest_pdfcmp._compare.rules.layout.page import was_resized
-from pytest_pdfcmp._document.boxes import BoxSet, box_clusters
+from pytest_pdfcmp._document.boxes import BoxSet
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.drawing import CONTENT, GRAPHICS, Canvas, pixel_size
@@ -38,7 +38,7 @@ def look_closely(
     areas = _unequal_areas(views, look, doubtful)
     unequal = BoxSet([area.grown(0.5) for area in areas])
     if len(areas) > MAX_AREAS:
-        areas = [Box.union(areas[index] for index in cluster) for cluster in box_clusters(areas, AREA_GAP)]
+        areas = merged_boxes(areas, AREA_GAP)
     look_result = LookResult(alike_colours=_alike_colours(views, look.recoloured))
     if areas:
         look_result.changes += legibility_changes(views, look, unequal)

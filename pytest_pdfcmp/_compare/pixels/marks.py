@@ -1,7 +1,7 @@
 """Looks at marks. Their data name a change; pixels decide whether there is one."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -18,9 +18,9 @@ from pytest_pdfcmp._compare.pixels.mark_views import (
     shown_share,
 )
 from pytest_pdfcmp._compare.pixels.pictures import picture_changes, resized_content
-from pytest_pdfcmp._compare.pixels.unmatched_marks import sort_out_unmatched_marks
-from pytest_pdfcmp._compare.pixels.views import Patch, Spot, Views, shift_between
-from pytest_pdfcmp._document.boxes import BoxSet, as_regions, box_clusters
+from pytest_pdfcmp._compare.pixels.unmatched_marks import MarksBySide, sort_out_unmatched_marks
+from pytest_pdfcmp._compare.pixels.views import Patch, Spot, Views, merged_boxes, shift_between
+from pytest_pdfcmp._document.boxes import BoxSet, as_regions
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.drawing import GRAPHICS, ODD_GROUND, Layer, only
@@ -95,7 +95,7 @@ def _new_paint_shows(views: Views, pairs: Sequence[MarkPair]) -> bool:
     return False
 
 
-def _way(pair: MarkPair) -> tuple[float, float, int]:
+def _movement(pair: MarkPair) -> tuple[float, float, int]:
     """How far a mark went, and by how many tenths of a point its size differs."""
     old, new = pair[0].box, pair[1].box
     right, down = (b - a for a, b in zip(old.centre, new.centre, strict=True))
@@ -111,24 +111,28 @@ def _twin_changes(
     views: Views,
     look: LookRequest,
     pairs: Sequence[MarkPair],
-    rebuilt: Sequence[Sequence[Mark]],
+    rebuilt: MarksBySide,
     areas: Sequence[Box],
     unequal_areas: BoxSet,
 ) -> Iterator[Change]:
     """Marks that went the same way are drawn together, each side where they are."""
     groups: dict[tuple[float, float, int], list[MarkPair]] = defaultdict(list)
     for pair in pairs:
-        groups[_way(pair)].append(pair)
+        groups[_movement(pair)].append(pair)
     groups.setdefault((0, 0, 0), [])
-    pieces = [_piece_counts(drawable.elements.marks) for drawable in (views.old, views.new)]
+    old_pieces = Counter(mark.number for mark in views.old.elements.marks)
+    new_pieces = Counter(mark.number for mark in views.new.elements.marks)
     for (right, down, growth), group in groups.items():
-        group = _drawable_apart(group, pieces)
+        group = [
+            (old, new)
+            for old, new in group
+            if _is_drawable_alone(old, old_pieces) and _is_drawable_alone(new, new_pieces)
+        ]
         olds, news = [old for old, _ in group], [new for _, new in group]
         if look.are_partners and (right, down, growth) == (0, 0, 0):
-            olds, news, boxes = [*olds, *rebuilt[0]], [*news, *rebuilt[1]], list(areas)
+            olds, news, boxes = [*olds, *rebuilt.old], [*news, *rebuilt.new], list(areas)
         else:
-            clusters = box_clusters([mark.box for mark in olds], CLUSTER_GAP)
-            boxes = [Box.union(olds[index].box for index in cluster) for cluster in clusters]
+            boxes = merged_boxes([mark.box for mark in olds], CLUSTER_GAP)
             boxes = [
                 box
                 for box in boxes
@@ -138,11 +142,9 @@ def _twin_changes(
             continue
         layers, shift = (only(olds), only(news)), _exact_shift(group) if right or down else (0, 0)
         rule = STRICT._replace(reach=STRICT.reach + math.ceil(growth / 10 * views.scale))
-        spots = [
-            spot
-            for box in boxes
-            for spot in views.spots(Patch(box, shift), *layers, rule=rule, blanks=look.blanks)
-        ]
+        spots = []
+        for box in boxes:
+            spots += views.spots(Patch(box, shift), *layers, rule=rule, blanks=look.blanks)
         spots = [
             spot for spot in spots if _is_confirmed(views, spot, shift, group, layers, rule, look.blanks)
         ]
@@ -164,20 +166,9 @@ def _exact_shift(group: Sequence[MarkPair]) -> Point:
     return new_x - x, new_y - y
 
 
-def _piece_counts(marks: Sequence[Mark]) -> dict[int, int]:
-    counts: dict[int, int] = defaultdict(int)
-    for mark in marks:
-        counts[mark.number] += 1
-    return counts
-
-
-def _drawable_apart(group: list[MarkPair], pieces: Sequence[dict[int, int]]) -> list[MarkPair]:
+def _is_drawable_alone(mark: Mark, marks_per_object: Counter[int]) -> bool:
     """Some lines of a grid cannot be drawn without the rest. Their paint and their place say all there is."""
-    return [
-        pair
-        for pair in group
-        if all(pieces[side][number] == 1 for side in (0, 1) for number in pair[side].numbers)
-    ]
+    return all(marks_per_object[number] == 1 for number in mark.numbers)
 
 
 def _is_confirmed(
@@ -207,7 +198,7 @@ def _corner_changes(views: Views, pairs: Sequence[MarkPair]) -> Iterator[Change]
         may_be_a_pill = max(old.box.height, new.box.height) <= MAX_PILL
         growth = abs(new.box.height - old.box.height) / 2 if may_be_a_pill else 0
         rule = CORNER_RULE._replace(reach=CORNER_RULE.reach + int(CORNER_DEPTH * growth * views.scale))
-        side = min(CORNER, *(length / 2 for box in (old.box, new.box) for length in (box.width, box.height)))
+        side = min(CORNER, min(old.box.width, old.box.height, new.box.width, new.box.height) / 2)
         spots = []
         for (x, y), (new_x, new_y) in zip(old.box.corners, new.box.corners, strict=True):
             patch = Patch(Box(x, y, x, y).grown(side).within(old.box), (new_x - x, new_y - y))
@@ -227,19 +218,26 @@ def _ground_for(mark: Mark) -> tuple[int, int, int]:
 def _covered_marks(views: Views, look: LookRequest) -> Iterator[Change]:
     """Marks that went different ways, or are painted in another order, may now hide one another."""
     pairs = [*look.twins, *look.stretched]
-    ways = [_way(pair) for pair in pairs]
-    usual = max(set(ways), key=ways.count, default=None) if len(set(ways)) > 1 else None
+    movements = [_movement(pair) for pair in pairs]
+    usual = max(set(movements), key=movements.count, default=None) if len(set(movements)) > 1 else None
     if usual is None:
         return
-    boxes = [BoxSet([pair[side].box for pair in pairs]) for side in (0, 1)]
-    numbers = np.array([[pair[side].number for pair in pairs] for side in (0, 1)])
+    old_boxes, new_boxes = BoxSet([old.box for old, _ in pairs]), BoxSet([new.box for _, new in pairs])
+    old_order, new_order = (
+        np.array([old.number for old, _ in pairs]),
+        np.array([new.number for _, new in pairs]),
+    )
     suspects: dict[int, None] = {}
-    for index in [at for at, way in enumerate(ways) if way != usual][: 10 * MAX_SINGLE_DRAWINGS]:
-        overlaps = [boxes[side].shared_areas(pairs[index][side].box) for side in (0, 1)]
-        covers = [overlaps[side] * np.sign(numbers[side] - numbers[side][index]) for side in (0, 1)]
-        smaller = np.minimum(boxes[1].areas, pairs[index][1].box.area)
-        for other in np.flatnonzero(abs(covers[0] - covers[1]) > MAX_COVER_CHANGE * smaller).tolist():
-            if ways[other] != ways[index]:
+    for index in [at for at, movement in enumerate(movements) if movement != usual][
+        : 10 * MAX_SINGLE_DRAWINGS
+    ]:
+        old, new = pairs[index]
+        # The area that each mark shares with this one, negative if it is painted earlier.
+        old_cover = old_boxes.shared_areas(old.box) * np.sign(old_order - old_order[index])
+        new_cover = new_boxes.shared_areas(new.box) * np.sign(new_order - new_order[index])
+        smaller = np.minimum(new_boxes.areas, new.box.area)
+        for other in np.flatnonzero(abs(old_cover - new_cover) > MAX_COVER_CHANGE * smaller).tolist():
+            if movements[other] != movements[index]:
                 suspects[min(index, other, key=lambda at: pairs[at][1].box.area)] = None
     for index in list(suspects)[:MAX_SINGLE_DRAWINGS]:
         old, new = pairs[index]

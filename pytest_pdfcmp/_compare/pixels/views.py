@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pytest_pdfcmp._compare.pixels.differences import STRICT, Rule, differing, planes_of, unequal
-from pytest_pdfcmp._document.boxes import Flags, flagged_boxes
+from pytest_pdfcmp._document.boxes import Flags, box_clusters, flagged_boxes
 from pytest_pdfcmp._model.drawing import WHOLE, Canvas, Layer, Pixels, pixel_size
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.geometry import Box, Point, Zoom
@@ -34,6 +34,14 @@ class DrawablePage(NamedTuple):
 
 def shift_between(old: Box, new: Box) -> Point:
     return new.left - old.left, new.top - old.top
+
+
+def merged_boxes(boxes: Sequence[Box], gap: float) -> list[Box]:
+    """One box around each cluster of boxes that lie within `gap` of each other."""
+    merged = []
+    for cluster in box_clusters(boxes, gap):
+        merged.append(Box.union(boxes[index] for index in cluster))
+    return merged
 
 
 class Patch(NamedTuple):
@@ -114,12 +122,11 @@ class Views:
 
     def unequal_areas(self, within: Iterable[Box]) -> list[Box]:
         """Where the whole pages differ at all. Nothing else needs a closer look."""
-        windows = (window for box in within for window in self.windows(box))
-        return [
-            box
-            for window in windows
-            for box in self.boxes_of(unequal(*self.draw(Patch(window), WHOLE)), window)
-        ]
+        areas = []
+        for box in within:
+            for window in self.windows(box):
+                areas += self.boxes_of(unequal(*self.draw(Patch(window), WHOLE)), window)
+        return areas
 
     def spots(
         self,

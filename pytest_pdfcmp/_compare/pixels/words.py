@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from pytest_pdfcmp._compare.pixels.differences import (
     unequal,
     widened,
 )
-from pytest_pdfcmp._compare.pixels.views import BORDER, Patch, Views
+from pytest_pdfcmp._compare.pixels.views import BORDER, DrawablePage, Patch, Views
 from pytest_pdfcmp._document.boxes import BoxSet, Flags, as_regions
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
@@ -59,10 +60,13 @@ class _Line(NamedTuple):
 def word_changes(views: Views, pairs: Sequence[SpanPair], areas: BoxSet) -> Iterator[Change]:
     """`areas` are where the pages differ in place. Other words are left out of view."""
     judge = _InkJudge(views, pairs)
-    wanted = [pair for pair in pairs if any(areas.touch(span.box) for span in set(pair))]
+    wanted = [
+        (old, new) for old, new in pairs if areas.touch(old.box) or (new != old and areas.touch(new.box))
+    ]
     suspects = list(judge.judge_all(wanted, PHASES[0]))
     for phase in PHASES[1:]:
-        confirmed = {pair for _, pair in judge.judge_all([pair for _, pair in suspects], phase)}
+        rejudged = judge.judge_all([pair for _, pair in suspects], phase)
+        confirmed = {pair for _, pair in rejudged}
         suspects = [(how, pair) for how, pair in suspects if pair in confirmed]
     found: dict[Property, list[SpanPair]] = defaultdict(list)
     for how, pair in suspects:
@@ -85,20 +89,17 @@ def _shift(pair: SpanPair) -> Point:
     return pair[1].x - pair[0].x, pair[1].y - pair[0].y
 
 
+def _is_on_line_of(first: SpanPair, pair: SpanPair) -> bool:
+    """Whether two words stood on one level line, and moved alike."""
+    (right, down), (other_right, other_down) = _shift(first), _shift(pair)
+    moved_alike = max(abs(right - other_right), abs(down - other_down)) <= SAME_SHIFT
+    return moved_alike and not first[0].angle and not pair[0].angle and abs(first[0].y - pair[0].y) < 1
+
+
 def _lines(pairs: Sequence[SpanPair], scale: float, phase: float) -> Iterator[_Line]:
     groups: list[list[SpanPair]] = []
     for pair in pairs:
-        first = groups[-1][0] if groups else None
-        is_alike = (
-            first and max(abs(a - b) for a, b in zip(_shift(first), _shift(pair), strict=True)) <= SAME_SHIFT
-        )
-        if not (
-            first
-            and is_alike
-            and not first[0].angle
-            and not pair[0].angle
-            and abs(first[0].y - pair[0].y) < 1
-        ):
+        if not groups or not _is_on_line_of(groups[-1][0], pair):
             groups.append([])
         groups[-1].append(pair)
     for group in groups:
@@ -120,16 +121,26 @@ def _batches(lines: Iterable[_Line], scale: float) -> Iterator[list[_Line]]:
     yield batch
 
 
+def _stand_in_fonts(drawable: DrawablePage) -> set[str]:
+    """The fonts that are not embedded, so that PDFium draws one of its own."""
+    return {font.name for font in drawable.elements.page.fonts if not font.embedded}
+
+
+class _PageWords:
+    """All words of one side. `shifts` says how far each of those that are judged has moved."""
+
+    def __init__(self, drawable: DrawablePage, shifts: dict[Span, Point]) -> None:
+        self.spans, self.shifts = drawable.elements.page.spans, shifts
+        self.boxes = BoxSet([span.box.grown(FOREIGN_MARGIN * span.style.size) for span in self.spans])
+        self.stand_ins = _stand_in_fonts(drawable)
+        self.ignored_glyphs = drawable.elements.ignored_glyphs
+
+
 class _InkJudge:
     def __init__(self, views: Views, pairs: Sequence[SpanPair]) -> None:
         self._views = views
-        pages = views.old.elements.page, views.new.elements.page
-        self._spans = [page.spans for page in pages]
-        self._boxes = [
-            BoxSet([span.box.grown(FOREIGN_MARGIN * span.style.size) for span in s]) for s in self._spans
-        ]
-        self._shifts = [{pair[side]: _shift(pair) for pair in pairs} for side in (0, 1)]
-        self._stand_ins = [{font.name for font in page.fonts if not font.embedded} for page in pages]
+        self._old = _PageWords(views.old, {old: _shift((old, new)) for old, new in pairs})
+        self._new = _PageWords(views.new, {new: _shift((old, new)) for old, new in pairs})
 
     def judge_all(self, pairs: Sequence[SpanPair], phase: float) -> Iterator[tuple[Property, SpanPair]]:
         views = self._views
@@ -149,7 +160,7 @@ class _InkJudge:
             ink[:, foreign] = 0
         if np.array_equal(*inks):
             return
-        if len({span.style.color for pair in line.pairs for span in pair}) == 1:
+        if len({span.style.color for span in chain.from_iterable(line.pairs)}) == 1:
             # Most lines on another ground only passed from one stripe to the next.
             span = line.pairs[0][0]
             shares = _coverage(inks[0], old_ground, span), _coverage(inks[1], new_ground, span)
@@ -179,21 +190,21 @@ class _InkJudge:
     def _foreign_outlines(self, line: _Line) -> Iterator[Outline]:
         """Of the words in view that did not go along with this line."""
         box, (right, down) = line.patch
-        for side, (dx, dy) in enumerate(((0.0, 0.0), (right, down))):
-            for index in np.flatnonzero(self._boxes[side].overlapping(box.shifted(dx, dy))).tolist():
-                span = self._spans[side][index]
-                shift = self._shifts[side].get(span)
+        for side, (dx, dy) in ((self._old, (0.0, 0.0)), (self._new, (right, down))):
+            for index in np.flatnonzero(side.boxes.overlapping(box.shifted(dx, dy))).tolist():
+                span = side.spans[index]
+                shift = side.shifts.get(span)
                 if not shift or max(abs(shift[0] - right), abs(shift[1] - down)) > 2 * SAME_SHIFT:
                     outline = span.outline(FOREIGN_MARGIN * span.style.size, END_MARGIN * span.style.size)
                     yield [(x - dx, y - dy) for x, y in outline]
-            for glyph in (self._views.old, self._views.new)[side].elements.ignored_glyphs:
+            for glyph in side.ignored_glyphs:
                 if glyph.overlaps(box.shifted(dx, dy)):
                     yield glyph.shifted(-dx, -dy).corners
 
     def _difference(self, pair: SpanPair, before: Planes, after: Planes, own: Flags) -> Property | None:
         old, new = pair
         rule = STRICT
-        if (old.style.font in self._stand_ins[0]) != (new.style.font in self._stand_ins[1]):
+        if (old.style.font in self._old.stand_ins) != (new.style.font in self._new.stand_ins):
             rule = STAND_IN
         elif abs(old.reach - new.reach) > SAME_SHIFT or (old.angle and any(_shift(pair))):
             rule = DRIFTED
@@ -227,21 +238,15 @@ def covered(views: Views, drawn: Box, outlines: Iterable[Outline], shape: tuple[
     return np.asarray(image)
 
 
-def extra_ink_changes(views: Views, pairs: Sequence[SpanPair], areas: Sequence[Box]) -> Iterator[Change]:
-    """Ink that lies outside every word that was judged or is known to differ, as a tall bracket's does."""
-    judged = [{pair[side] for pair in pairs} for side in (0, 1)]
-    sides = zip((views.old, views.new), judged, strict=True)
-    rewritten = [span for drawable, own in sides for span in drawable.elements.page.spans if span not in own]
-    outlines = [span.outline(EXTRA_INK_MARGIN * span.style.size) for span in rewritten]
-    outlines += [
-        box.corners for drawable in (views.old, views.new) for box in drawable.elements.ignored_glyphs
-    ]
-    fonts = {
-        font.name
-        for drawable in (views.old, views.new)
-        for font in drawable.elements.page.fonts
-        if not font.embedded
-    }
+def _word_outlines(views: Views, pairs: Sequence[SpanPair]) -> list[Outline]:
+    """Around every word of both pages: tight if it stayed and is drawn in its own font, and else loose."""
+    outlines: list[Outline] = []
+    old_judged, new_judged = {old for old, _ in pairs}, {new for _, new in pairs}
+    for drawable, judged in ((views.old, old_judged), (views.new, new_judged)):
+        rewritten = [span for span in drawable.elements.page.spans if span not in judged]
+        outlines += [span.outline(EXTRA_INK_MARGIN * span.style.size) for span in rewritten]
+        outlines += [box.corners for box in drawable.elements.ignored_glyphs]
+    fonts = _stand_in_fonts(views.old) | _stand_in_fonts(views.new)
     for old, new in pairs:
         is_firm = max(map(abs, _shift((old, new)))) <= SAME_SHIFT and fonts.isdisjoint(
             [old.style.font, new.style.font]
@@ -250,10 +255,15 @@ def extra_ink_changes(views: Views, pairs: Sequence[SpanPair], areas: Sequence[B
             span.outline((OWN_MARGIN if is_firm else EXTRA_INK_MARGIN) * span.style.size)
             for span in {old, new}
         ]
+    return outlines
+
+
+def extra_ink_changes(views: Views, pairs: Sequence[SpanPair], areas: Sequence[Box]) -> Iterator[Change]:
+    """Ink that lies outside every word that was judged or is known to differ, as a tall bracket's does."""
+    outlines = _word_outlines(views, pairs)
     boxes = BoxSet([Box.around(outline) for outline in outlines])
     found = []
-    windows = [window for area in areas for window in views.windows(area)]
-    for window in windows:
+    for window in chain.from_iterable(map(views.windows, areas)):
         nearby = [outlines[index] for index in np.flatnonzero(boxes.overlapping(window)).tolist()]
         with_text = views.draw(Patch(window), CONTENT)
         outside = ~covered(views, window, nearby, with_text[0].shape[:2])

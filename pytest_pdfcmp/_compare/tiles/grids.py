@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -79,9 +80,9 @@ def graphics_excess(old: Signature, new: Signature) -> Levels:
 
 def _picture_allowances(old: Sequence[Picture], new: Sequence[Picture]) -> Iterator[tuple[Box, Allowance]]:
     """Where they overlap, a later one replaces an earlier one."""
-    twins = [(a, b) for a in old for b in new if a.box.distance(b.box) < POSITION_TOLERANCE]
+    twins = [(a, b) for a, b in product(old, new) if a.box.distance(b.box) < POSITION_TOLERANCE]
     # The same data in the same place add no noise, so a faint rule over a letterhead still counts.
-    untouched = {picture for a, b in twins if a.checksum == b.checksum for picture in (a, b)}
+    untouched = set(chain.from_iterable((a, b) for a, b in twins if a.checksum == b.checksum))
     for picture in sorted({*old, *new} - untouched, key=lambda picture: (picture.lossy, picture)):
         yield picture.box, _for_grain(LOSSY_IMAGE, picture) if picture.lossy else LOSSLESS_IMAGE
     yield from (

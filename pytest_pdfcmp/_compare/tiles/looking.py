@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 from pytest_pdfcmp._compare.looks import LookRequest, LookResult, SpanPair
 from pytest_pdfcmp._compare.tiles import grids
@@ -36,7 +37,9 @@ def look_at_tiles(look: LookRequest, old: StoredPage, new: StoredPage, checks: f
         return LookResult()
     tiles = _Tiles(look, decode_signature(old), decode_signature(new))
     graphics = list(tiles.graphics_changes(checks))
-    redrawn = [*look.redrawn, *(box_of(region) for change in graphics for region in change.regions)]
+    redrawn = list(look.redrawn)
+    for change in graphics:
+        redrawn += map(box_of, change.regions)
     return LookResult([*graphics, *tiles.ink_changes(redrawn)])
 
 
@@ -49,7 +52,7 @@ def _has_shifted(old: Span, new: Span) -> bool:
 class _Tiles:
     def __init__(self, look: LookRequest, old: Signature, new: Signature) -> None:
         self._look, self.old, self.new = look, old, new
-        self._shifted = [span for pair in look.same_words if _has_shifted(*pair) for span in pair]
+        self._shifted = list(chain.from_iterable(pair for pair in look.same_words if _has_shifted(*pair)))
         for olds, news in look.other_words:
             if [span[2:5] for span in olds] != [span[2:5] for span in news]:
                 self._shifted += [*olds, *news]
@@ -58,8 +61,9 @@ class _Tiles:
     def _disturbed_tiles(self) -> Flags:
         """Those of the words whose ink is known to differ."""
         look = self._look
-        steady = {span for pair in look.same_words if not _has_shifted(*pair) for span in pair}
-        steady.update(span for words in look.other_words for side in words for span in side if span.masked)
+        steady = set(chain.from_iterable(pair for pair in look.same_words if not _has_shifted(*pair)))
+        for olds, news in look.other_words:
+            steady.update(span for span in (*olds, *news) if span.masked)
         spans = {*look.old.page.spans, *look.new.page.spans} - steady | set(self._shifted)
         outlines = (span.outline(MASK_MARGIN * span.style.size) for span in spans)
         return grids.covered_tiles(outlines, (self.new.ink.rows, self.new.ink.columns), self.new.ink.tile)
@@ -100,17 +104,15 @@ class _Tiles:
             change = Change(
                 Kind.GRAPHICS, Subject.WORDS, how, shortened(" ".join(texts[:6]), 60), count=len(texts)
             )
-            regions, old_regions = (as_regions([span.box for span in spans]) for spans in (news, olds))
+            regions = as_regions([span.box for span in news])
+            old_regions = as_regions([span.box for span in olds])
             yield replace(change, regions=regions, old_regions=old_regions, digest=digest_of(*texts))
         if changed.any():
             yield self._change_in(changed, tile, Subject.WORDS)
 
     def _words_with_other_ink(self, redrawn: Sequence[Box]) -> dict[Property, list[SpanPair]]:
         """Words that older rules split otherwise have no stored ink, and are left to the grid."""
-        old_inks, inks = (
-            {(span.text, span.x, span.y): ink for span, ink in zip(side.page.spans, side.inks, strict=False)}
-            for side in (self.old, self.new)
-        )
+        old_inks, inks = _inks_by_word(self.old), _inks_by_word(self.new)
         found: dict[Property, list[SpanPair]] = {}
         for old, new in self._look.same_words:
             before, after = old_inks.get((old.text, old.x, old.y)), inks.get((new.text, new.x, new.y))
@@ -119,9 +121,8 @@ class _Tiles:
             under = grids.tiles_under(new.box, self.new.ink.tile)
             is_disturbed = any(map(new.box.overlaps, redrawn)) or bool(self._disturbed_tiles[under].any())
             if grids.word_ink_excess(before, after, is_disturbed) > 1:
-                found.setdefault(Property.FAINTER if after < before else Property.HEAVIER, []).append(
-                    (old, new)
-                )
+                how = Property.FAINTER if after < before else Property.HEAVIER
+                found.setdefault(how, []).append((old, new))
         return found
 
     def _change_in(self, changed: Flags, tile: float, subject: Subject) -> Change:
@@ -130,6 +131,11 @@ class _Tiles:
         after = darkness_of(grid)[: changed.shape[0], : changed.shape[1]][changed]
         change = Change(Kind.GRAPHICS, subject, Property.LOOK, digest=digest_of(after.tobytes().hex()))
         return replace(change, regions=as_regions(boxes), old_regions=as_regions(boxes))
+
+
+def _inks_by_word(signature: Signature) -> dict[tuple[str, float, float], int]:
+    words = zip(signature.page.spans, signature.inks, strict=False)
+    return {(span.text, span.x, span.y): ink for span, ink in words}
 
 
 def _may_vary(item: Item, checks: frozenset[str]) -> bool:
