@@ -126,11 +126,15 @@ class _Tiles:
         return found
 
     def _change_in(self, changed: Flags, tile: float, subject: Subject) -> Change:
-        boxes = [Box(*(edge * tile for edge in box)) for box in flagged_boxes(changed, REGION_GAP)]
+        boxes = [_in_points(box, tile) for box in flagged_boxes(changed, REGION_GAP)]
         grid = self.new.graphics if subject == Subject.DRAWING else self.new.ink
         after = darkness_of(grid)[: changed.shape[0], : changed.shape[1]][changed]
         change = Change(Kind.GRAPHICS, subject, Property.LOOK, digest=digest_of(after.tobytes().hex()))
         return replace(change, regions=as_regions(boxes), old_regions=as_regions(boxes))
+
+
+def _in_points(tiles: Box, tile: float) -> Box:
+    return Box(*(edge * tile for edge in tiles))
 
 
 def _inks_by_word(signature: Signature) -> dict[tuple[str, float, float], int]:
