@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from pytest_pdfcmp._compare.causes import cause_id
 from pytest_pdfcmp._model.changes import Change, Property
@@ -29,7 +30,7 @@ _OF_ITEMS = {
 
 
 def with_sorts(changes: Sequence[Change]) -> Iterator[Change]:
-    """For changes that have their places."""
+    """Adds to each change a claim that groups it with others of its sort. Changes must have their places."""
     mirrored = {change.regions for change in changes if change.property == Property.MIRRORING}
     shades = _shades_of_bevels(changes)
     for change in changes:
@@ -47,12 +48,12 @@ def with_sorts(changes: Sequence[Change]) -> Iterator[Change]:
 
 
 def sort_claim(sort: str, wording: str, *digests: str) -> Claim:
-    """One that is told in its own words, beside the others of its sort."""
+    """A claim with a wording of its own, which is listed beside the others of its sort."""
     return Claim(Rule.SORT, sort, place=Place("at", wording), digest=digest_of(*digests))
 
 
 def with_alternatives(change: Change, alternatives: Iterable[Claim]) -> Change:
-    """Its own values come first, so that the others tell it only where the tests' data differ."""
+    """The change with further claims. Its exact claim comes first, so these apply only where tests differ."""
     claims = tuple(alternatives)
     return replace(change, claims=(_claim(claims[0].what, change), *claims)) if claims else change
 
@@ -84,14 +85,14 @@ def _shades_of_bevels(changes: Sequence[Change]) -> set[int]:
         by_rule.setdefault(change.claims[0].rule_key, []).append(change)
     lines: list[tuple[Box, list[Change]]] = []
     for found in by_rule.values():
-        regions = [region for change in found for region in change.regions]
+        regions = list(chain.from_iterable(change.regions for change in found))
         if regions and all(change.kind == Kind.GRAPHICS and change.page == found[0].page for change in found):
             box = Box.union(map(box_of, regions))
             if min(box.width, box.height) <= MAX_BEVEL:
                 lines.append((box, found))
     shades: set[int] = set()
     for box, found in lines:
-        fellows = (near for near, other in lines if other is not found and other[0].page == found[0].page)
-        if any(box.distance(near) <= MAX_BEVEL for near in fellows):
+        peers = (near for near, other in lines if other is not found and other[0].page == found[0].page)
+        if any(box.distance(near) <= MAX_BEVEL for near in peers):
             shades.update(map(id, found))
     return shades

@@ -7,6 +7,7 @@ from pytest_pdfcmp._compare.match.marks import MarkMatch, PlacedMark
 from pytest_pdfcmp._document.anchors import Anchor, Relation
 from pytest_pdfcmp._document.structure import DocumentPage, Row
 from pytest_pdfcmp._model.checks import Subject
+from pytest_pdfcmp._model.marks import Paint
 
 # A border or fill, with rounded corners at most, has no more segments than this.
 MAX_DECORATION_SEGMENTS = 160
@@ -25,10 +26,10 @@ def can_stretch(placed: PlacedMark, anchor: Anchor) -> bool:
 class Attachments:
     def __init__(self, marks: MarkMatch) -> None:
         self._marks, self._on = marks, cache(self._read)
-        self.repaints = {
-            (pair[side].mark.paint, pair[1 - side].mark.paint) for pair in marks.twins for side in (0, 1)
-        }
-        """The paints that are known to have become one another."""
+        self.repaints: set[tuple[Paint, Paint]] = set()
+        """The pairs of paints of which one is known to have become the other, in both orders."""
+        for old, new in marks.twins:
+            self.repaints.update([(old.mark.paint, new.mark.paint), (new.mark.paint, old.mark.paint)])
 
     def _read(self, page: DocumentPage) -> dict[tuple[Relation, Row], list[Attached]]:
         found = defaultdict(list)

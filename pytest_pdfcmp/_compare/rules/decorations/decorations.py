@@ -39,12 +39,12 @@ def predict_decorations(
     With `repainted`, the two may differ in paint.
     """
     attachments = Attachments(marks)
-    rule, patterns = (
-        _Decorations(match, marks, styles, attachments),
-        Patterns(match, marks, attachments, whole),
-    )
-    pages = [page for page in match.pages if page not in match.calm_pages]
-    left = [placed for page in pages for placed in marks.left_on(page)]
+    rule = _Decorations(match, marks, styles, attachments)
+    patterns = Patterns(match, marks, attachments, whole)
+    left: list[PlacedMark] = []
+    for page in match.pages:
+        if page not in match.calm_pages:
+            left += marks.left_on(page)
     unsettled = frozenset(left if repainted else ())
     for placed in left:
         rule.follow_words(placed, left=unsettled)
@@ -137,7 +137,7 @@ class _Decorations:
         )
 
     def _level_fits(self, own: Attached, other: Attached, edge: Edge, slack: float) -> bool:
-        """The top or the bottom."""
+        """Whether the top or the bottom edge is where it is predicted to be."""
         if own[1].relation in (Relation.BEHIND, Relation.BESIDE) and self._is_cut_by_a_page(own, other, edge):
             return True
         distances = [vertical_distances(*attached, edge) for attached in (own, other)]
@@ -154,7 +154,7 @@ class _Decorations:
         return False
 
     def _side_fits(self, own: Attached, other: Attached, edge: Edge, slack: float) -> bool:
-        """The left or the right."""
+        """Whether the left or the right edge is where it is predicted to be."""
         if self._is_cut_by_a_line(own, other, edge):
             return True
         keeps_its_width = abs(own[0].mark.box.width - other[0].mark.box.width) <= slack
@@ -236,7 +236,7 @@ class _Decorations:
 
 
 def _is_a_head_rule(placed: PlacedMark) -> bool:
-    """One that lies above the body, from where that starts to as far from the other side of the page."""
+    """Whether it is a rule above the body that spans the page between two equal margins."""
     box, rows = placed.mark.box, placed.page.rows_of(Role.BODY, Role.REPEATED_HEADING)
     if placed.mark.paint.subject != Subject.RULE or not rows or box.bottom > rows[0].box.top:
         return False

@@ -1,6 +1,7 @@
 """The distances from a mark's edge to all that it could belong to. A mark that follows keeps one of them."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from pytest_pdfcmp._compare.match.marks import PlacedMark, outline_of
 from pytest_pdfcmp._document.anchors import Anchor, Relation
@@ -15,13 +16,16 @@ def any_kept(own: Sequence[float | None], other: Sequence[float | None], slack: 
 
 
 def vertical_distances(placed: PlacedMark, anchor: Anchor, edge: Edge) -> list[float | None]:
-    """From its words, their rows, the line beyond it, and the top and the bottom of the page."""
+    """An edge's distances from its words, their rows, the next line, and the page's top and bottom."""
     box, page = outline_of(placed.mark), placed.page
     pick, y = (min, box.top) if edge == Edge.START else (max, box.bottom)
     own = pick(word.box.bottom for word in anchor.words)
     rows = dict.fromkeys(word.row for word in anchor.words)
     is_in_table = anchor.relation == Relation.BEHIND and all(row.table for row in rows)
-    of_rows = pick(word.box.bottom for row in rows for word in row.words) if is_in_table else None
+    of_rows = None
+    if is_in_table:
+        words = chain.from_iterable(row.words for row in rows)
+        of_rows = pick(word.box.bottom for word in words)
     line = box._replace(top=y, bottom=y)
     at = page.word_boxes.nearest_above(line) if edge == Edge.START else page.word_boxes.nearest_below(line)
     beyond = None if at is None else page.level_words[at].box.bottom
@@ -31,7 +35,7 @@ def vertical_distances(placed: PlacedMark, anchor: Anchor, edge: Edge) -> list[f
 def sideways_distances(
     placed: PlacedMark, anchor: Anchor, edge: Edge, *, keeps_its_width: bool
 ) -> list[float | None]:
-    """From its words, the words on either side, their columns, its table, the text's margin and the page."""
+    """An edge's distances from its words, their neighbours, columns and table, the margins and the page."""
     box, page = outline_of(placed.mark), placed.page
     is_left = edge == Edge.START
 
@@ -61,9 +65,8 @@ def sideways_distances(
 
 def keeps_its_share(own: PlacedMark, other: PlacedMark, edge: Edge, slack: float) -> bool:
     """Whether an end of a rule lies as far across the measure as it did, as a footnote rule's does."""
-    before, after = (
-        placed.mark.box.left if edge == Edge.START else placed.mark.box.right for placed in (own, other)
-    )
+    before = own.mark.box.left if edge == Edge.START else own.mark.box.right
+    after = other.mark.box.left if edge == Edge.START else other.mark.box.right
     for (left, right), (new_left, new_right) in zip(_measures(own.page), _measures(other.page), strict=True):
         share = (before - left) / max(right - left, 1)
         if abs(new_left + share * (new_right - new_left) - after) <= slack:
@@ -72,7 +75,7 @@ def keeps_its_share(own: PlacedMark, other: PlacedMark, edge: Edge, slack: float
 
 
 def _measures(page: DocumentPage) -> list[tuple[float, float]]:
-    """As far as the text reaches, and, since it may be ragged, between two margins that are alike."""
+    """Two guesses at the text's width: as far as it reaches, and between two equal margins."""
     text = Box.union(row.box for row in page.rows)
     return [(text.left, text.right), (text.left, page.box.right - text.left)]
 
@@ -82,7 +85,8 @@ def words_around(placed: PlacedMark, anchor: Anchor, edge: Edge) -> tuple[Word |
     box, page = outline_of(placed.mark), placed.page
     x = box.left if edge == Edge.START else box.right
     level = anchor.box._replace(left=x, right=x)
-    left, right = (page.word_boxes.nearest_beside(level, on_the_left=side) for side in (True, False))
+    left = page.word_boxes.nearest_beside(level, on_the_left=True)
+    right = page.word_boxes.nearest_beside(level, on_the_left=False)
     return (
         None if left is None else page.level_words[left],
         None if right is None else page.level_words[right],
@@ -90,7 +94,9 @@ def words_around(placed: PlacedMark, anchor: Anchor, edge: Edge) -> tuple[Word |
 
 
 def _column_of(word: Word, rows: Sequence[Row]) -> list[Box]:
-    """Its own cell first."""
+    """The boxes of the cells in a word's column, its own first."""
     own = word.block.box
-    cells = [block.box for row in rows for block in row.blocks]
-    return [own, *(cell for cell in cells if cell.is_in_line_with(own))]
+    cells = [own]
+    for row in rows:
+        cells += [block.box for block in row.blocks if block.box.is_in_line_with(own)]
+    return cells

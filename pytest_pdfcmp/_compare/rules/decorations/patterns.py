@@ -1,4 +1,4 @@
-"""Predicts the marks that come and go with rows: the rules, bullets and stripes of their fellows."""
+"""Predicts that a row which came or went has the same rules, bullets and stripes as other rows."""
 
 from collections import Counter, defaultdict
 from functools import cache
@@ -29,17 +29,19 @@ class Patterns:
         for anchor in placed.anchors:
             row = anchor.words[0].row
             is_with_unmatched_words = self._partners.keys().isdisjoint(anchor.words)
-            if (is_with_unmatched_words or row.role == Role.FOOTNOTE) and self._has_a_fellow(placed, anchor):
+            if (is_with_unmatched_words or row.role == Role.FOOTNOTE) and self._has_a_similar_mark(
+                placed, anchor
+            ):
                 return True
             if anchor.relation == Relation.BEHIND and anchor.binds:
                 if self._is_shifted_stripe(placed, row):
                     return True
-                if is_with_unmatched_words and self._has_a_fellow_on_a_passed_page(placed, row):
+                if is_with_unmatched_words and self._has_a_similar_mark_on_a_passed_page(placed, row):
                     return True
         return False
 
-    def _has_a_fellow(self, placed: PlacedMark, anchor: Anchor) -> bool:
-        """A new row has the rule, fill or bullet of the rows around it. Its cause says which."""
+    def _has_a_similar_mark(self, placed: PlacedMark, anchor: Anchor) -> bool:
+        """Whether a row nearby has the same rule, fill or bullet, and is on both sides."""
         box, side = placed.mark.box, self._match.new if placed.page.is_new else self._match.old
         pages = [side[n] for n in range(placed.page.number - 1, placed.page.number + 2) if n in side]
         if anchor.words[0].row.role == Role.FOOTNOTE:
@@ -57,8 +59,10 @@ class Patterns:
         return False
 
     def _belongs_to_kept_words(self, placed: PlacedMark, relation: Relation) -> bool:
-        anchors = [anchor for anchor in placed.anchors if anchor.relation == relation]
-        return any(word in self._partners for anchor in anchors for word in anchor.words)
+        kept = self._partners.keys()
+        return any(
+            anchor.relation == relation and not kept.isdisjoint(anchor.words) for anchor in placed.anchors
+        )
 
     def _is_shifted_stripe(self, placed: PlacedMark, row: Row) -> bool:
         """Below a new row, each stripe passes to the next row. Both sides must still take turns."""
@@ -82,7 +86,7 @@ class Patterns:
         is_too_short = len(rows) <= MAX_ROWS_WITHOUT_PATTERN and stripes.rows_like(placed, partner.row.table)
         return is_between_stripes or (not striped and bool(is_too_short))
 
-    def _has_a_fellow_on_a_passed_page(self, placed: PlacedMark, row: Row) -> bool:
+    def _has_a_similar_mark_on_a_passed_page(self, placed: PlacedMark, row: Row) -> bool:
         """The few rows of a table that reach onto this page may have had no stripe yet."""
         first = next((other.table for other in row.page.rows_of(Role.BODY) if other.table), None)
         page = self._whole.passed_page_before(row.page) if first and first is row.table else None
@@ -107,16 +111,16 @@ class Stripes:
         self._filled = cache(self._find_filled)
 
     def is_a_stripe(self, placed: PlacedMark) -> bool:
-        """One of several in a table, which belong to their places and to no row."""
+        """Whether several rows of its table have this fill, so that it belongs to no particular row."""
         table = placed.anchors[0].words[0].row.table
         return table is not None and len(self.rows_like(placed, table)) > 1
 
     def rows_like(self, placed: PlacedMark, table: Table) -> frozenset[Row]:
-        """Those of a table, on either side, that have such a fill."""
+        """The rows of a table, old or new, that have the same fill."""
         return self._filled(table, placed.mark.paint, placed.page.is_new)
 
     def rows_around(self, row: Row) -> list[Row]:
-        """Those of its table that are on its page."""
+        """The rows of its table that are on its page."""
         assert row.table
         return self._by_page(row.table)[row.page]
 

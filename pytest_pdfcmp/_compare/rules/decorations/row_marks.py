@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch, PlacedMark
@@ -33,7 +34,7 @@ class RowPatterns:
                 self._claims.update(dict.fromkeys(members, tuple(_claims(table, paint, members))))
 
     def applied_to(self, change: Change, members: Sequence[PlacedMark]) -> Change:
-        """With each pattern that all of its marks fit."""
+        """The change, with a further claim for each pattern that all of its marks fit."""
         found = {self._claims.get(placed, ()) for placed in members}
         return with_alternatives(change, found.pop()) if len(found) == 1 else change
 
@@ -78,7 +79,7 @@ def _patterns(body: Sequence[Row]) -> Iterator[tuple[str, str, list[Row]]]:
         by_page[row.page].append(row)
     for start, first in enumerate(["first", "second"]):
         yield "every second row", f" (from the {first})", list(body[start::2])
-        on_pages = [row for rows in by_page.values() for row in rows[start::2]]
+        on_pages = list(chain.from_iterable(rows[start::2] for rows in by_page.values()))
         yield "every second row", f" (from the {first} on each page)", on_pages
 
 
@@ -89,7 +90,7 @@ def _outline(rows: Sequence[Sequence[PlacedMark]]) -> str:
         ends.add(tuple(sorted((round(placed.mark.box.left), round(placed.mark.box.right)) for placed in row)))
     levels = []
     for edge in (Edge.START, Edge.END):
-        distances = [vertical_distances(p, p.anchors[0], edge)[0] or 0 for row in rows for p in row]
+        distances = [vertical_distances(placed, placed.anchors[0], edge)[0] or 0 for placed in chain(*rows)]
         level, count = usual(distances)
         if count < len(distances) or len(ends) > 1:
             return ""

@@ -1,7 +1,8 @@
 """What stands above a place on a page, and where that is on the other side."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from pytest_pdfcmp._compare.match.marks import MarkMatch, PlacedMark
 from pytest_pdfcmp._document.anchors import Relation
 from pytest_pdfcmp._document.boxes import BoxSet
 from pytest_pdfcmp._document.lines import SAME_EDGE, words_by_line
-from pytest_pdfcmp._document.structure import DocumentPage, Role, Word
+from pytest_pdfcmp._document.structure import Block, DocumentPage, Role, Row, Word
 from pytest_pdfcmp._model.checks import Subject
 from pytest_pdfcmp._model.geometry import Box
 
@@ -38,7 +39,9 @@ class _Body(NamedTuple):
 class Bodies:
     def __init__(self, match: Match, marks: MarkMatch) -> None:
         self._partners, self._marks = match.words.partners, marks
-        self._mark_partners = {pair[side]: pair[1 - side] for pair in marks.twins for side in (0, 1)}
+        self._mark_partners: dict[PlacedMark, PlacedMark] = {}
+        for old, new in marks.twins:
+            self._mark_partners[old], self._mark_partners[new] = new, old
         self._of = cache(self._read)
 
     def above(self, page: DocumentPage, box: Box, *, in_line: bool) -> Above | None:
@@ -64,21 +67,24 @@ class Bodies:
         return float(boxes.top.min()) if len(boxes) else None
 
     def drop_of_marks_above(self, old: Word, new: Word) -> float:
-        """The most that a mark above a word went up or down with it. 0 if any came, went or strayed."""
-        sides = []
-        for word in (old, new):
-            _, owners, unmatched_edges = self._of(word.page)
-            if any(edge < word.box.top for edge in unmatched_edges):
-                return 0
-            marks = (owner for owner in owners if isinstance(owner, PlacedMark))
-            sides.append([placed for placed in marks if placed.mark.box.bottom <= word.box.top + SAME_EDGE])
-        twins = [self._mark_partners.get(placed) for placed in sides[0]]
-        if set(twins) != set(sides[1]):
+        """The most that a mark above a word went up or down with it. 0 if the marks above it differ."""
+        old_marks, new_marks = self._marks_above(old), self._marks_above(new)
+        if old_marks is None or new_marks is None:
             return 0
-        if any(pair.old in sides[0] for figure in self._marks.figures for pair in figure):
+        if {self._mark_partners.get(placed) for placed in old_marks} != set(new_marks):
+            return 0
+        if any(pair.old in old_marks for pair in chain.from_iterable(self._marks.figures)):
             return 0  # A figure's place is predicted by itself.
-        drops = [self._mark_partners[placed].mark.box.top - placed.mark.box.top for placed in sides[0]]
+        drops = [self._mark_partners[placed].mark.box.top - placed.mark.box.top for placed in old_marks]
         return max(drops, key=abs, default=0)
+
+    def _marks_above(self, word: Word) -> list[PlacedMark] | None:
+        """None if a mark above the word came, went or changed."""
+        _, owners, unmatched_edges = self._of(word.page)
+        if any(edge < word.box.top for edge in unmatched_edges):
+            return None
+        marks = (owner for owner in owners if isinstance(owner, PlacedMark))
+        return [placed for placed in marks if placed.mark.box.bottom <= word.box.top + SAME_EDGE]
 
     def has_running_mark(self, page: DocumentPage) -> bool:
         return not self._marks.running.isdisjoint(self._marks.by_page[page])
@@ -91,10 +97,12 @@ class Bodies:
         return max(edges) - min(edges) if edges else 0
 
     def _read(self, page: DocumentPage) -> _Body:
-        blocks = [block for row in page.rows_of(*FLOWING) if row.is_level for block in row.blocks]
-        lines = [line for block in blocks for line in words_by_line(block.words)]
-        boxes, unmatched_edges = [Box.union(word.box for word in line) for line in lines], []
-        owners: list[Sequence[Word] | PlacedMark] = list(lines)
+        boxes, unmatched_edges = [], []
+        owners: list[Sequence[Word] | PlacedMark] = []
+        for block in level_blocks(page.rows_of(*FLOWING)):
+            for line in words_by_line(block.words):
+                boxes.append(Box.union(word.box for word in line))
+                owners.append(line)
         top = max((row.box.bottom for row in page.rows_of(Role.HEADER)), default=0)
         for placed in self._marks.by_page[page]:
             box = placed.mark.box
@@ -106,3 +114,8 @@ class Bodies:
                 boxes.append(box)
                 owners.append(placed)
         return _Body(BoxSet(boxes), owners, unmatched_edges)
+
+
+def level_blocks(rows: Sequence[Row]) -> Iterator[Block]:
+    """The blocks of the rows that are not rotated."""
+    return chain.from_iterable(row.blocks for row in rows if row.is_level)

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.blocks import Piece
+from pytest_pdfcmp._compare.rules.layout.above import level_blocks
 from pytest_pdfcmp._compare.rules.layout.ties import Neighbours
 from pytest_pdfcmp._document.boxes import BoxSet
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
@@ -28,7 +29,7 @@ class Column:
 
     @cached_property
     def shift(self) -> float:
-        """That of most members, or of the one that moved least."""
+        """The shift that most members share. In a tie, the smallest."""
         shifts = sorted(member.across[self.edge] for member in self.members)
         best, most, start = 0.0, 0, 0
         for end, shift in enumerate(shifts):
@@ -57,8 +58,9 @@ class _Grid(NamedTuple):
     @classmethod
     def of(cls, number: int, rows: Sequence[Row]) -> "_Grid":
         rows = [*rows, *(row.table.rows[0] for row in rows if row.table)]
-        firsts, lasts = ([row.blocks[at].box for row in rows] for at in (0, -1))
-        return cls(number, min(box.right for box in firsts), max(box.left for box in lasts))
+        first_column_ends = min(row.blocks[0].box.right for row in rows)
+        last_column_starts = max(row.blocks[-1].box.left for row in rows)
+        return cls(number, first_column_ends, last_column_starts)
 
     def ends_with(self, block: Block, edge: Edge) -> bool:
         """A row that leaves its first or last cells blank starts or ends in the middle of its table."""
@@ -70,9 +72,9 @@ class _Grid(NamedTuple):
 
 
 def columns_of(pieces: Sequence[Piece]) -> Iterator[Column]:
-    """Of one page. A block that lies across an edge parts the pieces above it from those below."""
+    """The columns of one page. A block that lies across a column's edge splits the column in two."""
     page: DocumentPage = pieces[0].old_page
-    blocks = BoxSet([block.box for row in page.rows if row.is_level for block in row.blocks])
+    blocks = BoxSet([block.box for block in level_blocks(page.rows)])
     grids: dict[Row, _Grid] = {}
     for number, (_, run) in enumerate(groupby(page.rows, lambda row: len(row.blocks) > 1)):
         rows = list(run)
@@ -94,7 +96,9 @@ def columns_of(pieces: Sequence[Piece]) -> Iterator[Column]:
                 groups.append([])
                 start = grid, place
             groups[-1].append(piece)
-        for group in (group for group in groups if group[1:]):
+        for group in groups:
+            if len(group) == 1:
+                continue
             x = place_of(group[0].old, edge)
             is_across = (blocks.left < x - 2 * SAME_EDGE) & (x + 2 * SAME_EDGE < blocks.right)
             tops, bottoms = blocks.top[is_across], blocks.bottom[is_across]

@@ -19,7 +19,7 @@ MAX_NEW_GAP = 4.0
 
 
 class Downward:
-    """`is_disturbed` says whether anything takes other room. If not, nothing has a reason to move."""
+    """Finds the pieces whose vertical move nothing predicts. Unless `is_disturbed`, none should move."""
 
     def __init__(
         self,
@@ -41,13 +41,17 @@ class Downward:
         }
         self.in_place = {piece for piece in pieces if self._has_drop(piece, [0], match.tolerance)}
         self.unpredicted: dict[Piece, float | None] = {}
-        """How far each went by itself. None if that took it to another page."""
+        """How far each piece went down by itself. None if that took it to another page."""
         self._predict(sorted(pieces, key=lambda p: (p.new_page.number, p.new.top, p.new.left)), neighbours)
 
     def _has_drop(self, piece: Piece, drops: Sequence[float], slack: float) -> bool:
         match = self._match
-        pages = (match.overflows.get(page, page) for page in (piece.old_page, piece.new_page))
-        old_page, new_page = (piece.old_page, piece.new_page) if piece.roles <= set(FLOWING) else pages
+        old_page, new_page = piece.old_page, piece.new_page
+        if not piece.roles <= set(FLOWING):
+            old_page, new_page = (
+                match.overflows.get(old_page, old_page),
+                match.overflows.get(new_page, new_page),
+            )
         if match.page_partners.get(old_page) is not new_page:
             return False
         return any(abs(shift - drop) <= slack for shift, drop in product(piece.down, drops))
@@ -96,8 +100,8 @@ class Downward:
     def _keeps_its_place_in_the_flow(self, piece: Piece) -> bool:
         roles = piece.roles
         if roles == {Role.FOOTNOTE}:
-            ends = [_room_below_footnotes(page) for page in (piece.old_page, piece.new_page)]
-            return abs(ends[0] - ends[1]) <= piece.em
+            before, after = _room_below_footnotes(piece.old_page), _room_below_footnotes(piece.new_page)
+            return abs(before - after) <= piece.em
         if roles <= {Role.HEADER, Role.FOOTER}:
             return False
         if (
@@ -107,7 +111,7 @@ class Downward:
             return True  # It is a copy, and has no place of its own on the other side.
         if self._went_with_the_top_of_its_page(piece):
             return False
-        old, new = self._aboves(piece, in_line=True)
+        old, new = self._things_above(piece, in_line=True)
         if self._has_left_its_row(piece):
             # It is no cell then, but a line of a block that stands beside another.
             if not old or not new or self._has_passed(piece, old, new):
@@ -117,13 +121,13 @@ class Downward:
         if new and self._keeps_its_gap(piece, old, new, follows_another=follows_another):
             return True
         # A cell goes with its row, and a heading with the foot of a table that is set to one side.
-        old, new = self._aboves(piece, in_line=False)
+        old, new = self._things_above(piece, in_line=False)
         if not new:
             return not self._has_passed(piece, old, new) and self._starts_its_page(piece, was_first=not old)
         return self._keeps_its_gap(piece, old, new, follows_another=follows_another)
 
     def _went_with_the_top_of_its_page(self, piece: Piece) -> bool:
-        """The first words take a logo above them along, so their gap to it says nothing of either's place."""
+        """Whether the page's first words moved along with a logo above them, which keeps their gap to it."""
         if not piece.pairs or self._match.page_partners.get(piece.old_page) is not piece.new_page:
             return False
         if any(_top_of_text(word.page) < word.row.box.top - SAME_EDGE for word in piece.pairs[0]):
@@ -134,14 +138,14 @@ class Downward:
         return min(abs(drop), abs(drop - pushed)) > slack
 
     def _has_left_its_row(self, piece: Piece) -> bool:
-        block = piece.pairs[0][0].block if piece.pairs else None
-        mates = (
-            [cell for cell in self._cells[block.row] if cell.pairs[0][0].block is not block] if block else []
-        )
-        mates = [cell for cell in mates if cell.new_page is piece.new_page]
-        return bool(mates) and not any(
+        if not piece.pairs:
+            return False
+        block = piece.pairs[0][0].block
+        others = [cell for cell in self._cells[block.row] if cell.pairs[0][0].block is not block]
+        row_cells = [cell for cell in others if cell.new_page is piece.new_page]
+        return bool(row_cells) and not any(
             abs(cell.down[edge] - piece.down[edge]) <= SAME_EDGE + max(cell.give, piece.give) * piece.em
-            for cell, edge in product(mates, Edge)
+            for cell, edge in product(row_cells, Edge)
         )
 
     def _slack(self, piece: Piece, old: Above, new: Above) -> float:
@@ -183,16 +187,15 @@ class Downward:
         if not out_of_order.isdisjoint(words):
             return False
         if self._match.page_partners.get(piece.old_page) is not piece.new_page:
-            old, new = (
-                None if _is_a_mark_in_place(a, box) else a for a, box in ((old, piece.old), (new, piece.new))
-            )
+            old = None if _is_a_mark_in_place(old, piece.old) else old
+            new = None if _is_a_mark_in_place(new, piece.new) else new
         for above, page, box in ((old, piece.new_page, piece.new), (new, piece.old_page, piece.old)):
             if above and above.elsewhere and above.elsewhere > (page.number, box.top + piece.em):
                 return True
         return False
 
     def _is_the_same_thing(self, piece: Piece, old: Above, new: Above) -> bool:
-        """With nothing that came or went in between."""
+        """Whether the same thing is above it on both sides, with no unmatched mark in between."""
         if self._bodies.has_unmatched_mark(piece.old_page, piece.old.top - old.gap, piece.old.top):
             return False
         if self._bodies.has_unmatched_mark(piece.new_page, piece.new.top - new.gap, piece.new.top):
@@ -224,7 +227,7 @@ class Downward:
         return piece.new.top <= max(tops) + MAX_NEW_GAP * piece.em
 
     def _own_drop(self, piece: Piece) -> float | None:
-        old, new = self._aboves(piece, in_line=False)
+        old, new = self._things_above(piece, in_line=False)
         is_flowing = not piece.roles <= {Role.HEADER, Role.FOOTER}
         if self._is_disturbed and is_flowing and old and new and self._is_the_same_thing(piece, old, new):
             return new.gap - old.gap if abs(new.gap - old.gap) > SAME_EDGE else piece.down[Edge.START]
@@ -235,7 +238,7 @@ class Downward:
             return piece.down[Edge.START] - (drops[-1] if drops else 0)
         return piece.down[Edge.START] if is_same_page else None
 
-    def _aboves(self, piece: Piece, *, in_line: bool) -> tuple[Above | None, Above | None]:
+    def _things_above(self, piece: Piece, *, in_line: bool) -> tuple[Above | None, Above | None]:
         return (
             self._bodies.above(piece.old_page, piece.old, in_line=in_line),
             self._bodies.above(piece.new_page, piece.new, in_line=in_line),
@@ -243,7 +246,7 @@ class Downward:
 
 
 def _is_a_mark_in_place(above: Above | None, box: Box) -> bool:
-    """Such as the logo at the head of each page, which all that turns the page goes past."""
+    """Whether it is a mark that did not move, such as the logo at the head of each page."""
     if not above or above.word or not above.elsewhere:
         return False
     return abs(above.elsewhere[1] - (box.top - above.gap)) <= SAME_EDGE

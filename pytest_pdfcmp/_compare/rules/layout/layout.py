@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain
 
 from pytest_pdfcmp._compare.causes import cause_id
-from pytest_pdfcmp._compare.match.blocks import Piece
+from pytest_pdfcmp._compare.match.blocks import Piece, WordPair
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch
 from pytest_pdfcmp._compare.measure.diffs import about_words, wording_of
@@ -27,7 +27,7 @@ from pytest_pdfcmp._compare.rules.layout.side_edges import SideEdges
 from pytest_pdfcmp._compare.rules.layout.sideways import Sideways
 from pytest_pdfcmp._compare.rules.layout.spacing import Spacing
 from pytest_pdfcmp._compare.rules.layout.ties import neighbours_of
-from pytest_pdfcmp._compare.rules.layout.typesetting import typesetting_faults, unlike_leadings
+from pytest_pdfcmp._compare.rules.layout.typesetting import typesetting_problems, unlike_leadings
 from pytest_pdfcmp._compare.rules.layout.vertical_margins import (
     NewMargin,
     new_bottom_margin,
@@ -71,20 +71,15 @@ class Layout:
         self._margin_changes = [self._margins.change] if self._margins.change else []
         drops = self._downward.unpredicted
         page_ends = other_page_ends(match) if not is_disturbed and None in drops.values() else None
-        self._margin_changes += [page_ends] if page_ends else []
+        if page_ends:
+            self._margin_changes.append(page_ends)
         self._early_ends = [] if page_ends else list(PageTurns(pieces, match, marks).early_ends())
         if not is_disturbed and (page_ends or self._early_ends):
             drops = Downward(pieces, neighbours, match, marks, is_disturbed=True).unpredicted
         self._drops = dict(drops)
-        for margin in (
-            (
-                _with_figures_above(new_top_margin(pieces, drops, match), match, marks),
-                new_bottom_margin(pieces, drops),
-            )
-            if drops
-            else ()
-        ):
-            if margin:
+        if drops:
+            top_margin = _with_figures_above(new_top_margin(pieces, drops, match), match, marks)
+            for margin in filter(None, [top_margin, new_bottom_margin(pieces, drops)]):
                 self._margin_changes.append(margin.change)
                 for piece in margin.pieces:
                     del self._drops[piece]
@@ -106,7 +101,7 @@ class Layout:
         yield from self._moves(described)
         yield from self._early_ends
         if self._margins.change or _has_other_paper(self._match):
-            yield from self._edges.strays(self._margins, described.union(self._sideways.left_behind))
+            yield from self._edges.misalignments(self._margins, described.union(self._sideways.left_behind))
         for piece in self._sideways.left_behind:
             change = self._about([piece], Property.ALIGNMENT)
             yield replace(change, shift=(0.0, 0.0))
@@ -129,22 +124,25 @@ class Layout:
         leadings = unlike_leadings(self._pieces)
         for piece in self._pieces:
             room, has_narrowed = self._sideways.room_of(piece), self._edges.has_narrowed(piece, self._margins)
-            own = list(typesetting_faults(piece, room, self._match, self._styles, has_narrowed=has_narrowed))
-            for fault in own or leadings.get(piece, []):
+            own = list(
+                typesetting_problems(piece, room, self._match, self._styles, has_narrowed=has_narrowed)
+            )
+            for problem in own or leadings.get(piece, []):
                 # Paragraphs that were set anew are one change, whatever their widths.
-                key = fault.what if fault.what == Property.WRAPPING else fault
-                groups[piece.old_page, piece.new_page, key].append((piece, fault))
+                key = problem.what if problem.what == Property.WRAPPING else problem
+                groups[piece.old_page, piece.new_page, key].append((piece, problem))
                 described.add(piece)
-        by_fault = defaultdict(set)
-        for piece, fault in chain.from_iterable(groups.values()):
-            by_fault[fault].add(piece)
+        by_problem = defaultdict(set)
+        for piece, problem in chain.from_iterable(groups.values()):
+            by_problem[problem].add(piece)
         for found in groups.values():
-            pieces, faults = zip(*found, strict=True)
-            change = replace(self._about(pieces, faults[0].what), old=faults[0].old, new=faults[0].new)
-            lines = [f"{line.left:.0f} {line.right:.0f}" for piece in pieces for line in piece.lines[1]]
+            pieces, problems = zip(*found, strict=True)
+            change = replace(self._about(pieces, problems[0].what), old=problems[0].old, new=problems[0].new)
+            new_lines = chain.from_iterable(piece.lines[1] for piece in pieces)
+            lines = [f"{line.left:.0f} {line.right:.0f}" for line in new_lines]
             change = replace(change, digest=digest_of(change.digest, *lines))
-            if faults[0].what == Property.LINE_SPACING:
-                claims = leading_claims(faults[0], by_fault[faults[0]], self._pieces, self._match)
+            if problems[0].what == Property.LINE_SPACING:
+                claims = leading_claims(problems[0], by_problem[problems[0]], self._pieces, self._match)
                 change = with_alternatives(change, claims)
             yield change
 
@@ -173,7 +171,7 @@ class Layout:
         yield from map(self._move, merged.values())
 
     def _own_slide(self, piece: Piece) -> float:
-        """Of the edge that it was aligned by, less what its column is predicted to have done."""
+        """How far a piece went right, measured at the edge that it was aligned by."""
         columns = self._sideways.columns[piece]
         edge = columns[0].edge if columns else min(piece.edges, key=lambda edge: abs(piece.across[edge]))
         return piece.across[edge]
@@ -203,11 +201,11 @@ class Layout:
         first = pieces[0]
         if first.subject:
             return replace(first.subject, property=what)
-        change = about_words(Kind.LAYOUT, what, [pair for piece in pieces for pair in piece.pairs])
+        change = about_words(Kind.LAYOUT, what, _word_pairs(pieces))
         return replace(change, digest=digest_of(*sorted({_name(piece) for piece in pieces})))
 
     def _followers(self, described: set[Piece]) -> Iterator[Change]:
-        """For each page, that what else is on it only moved, or came from another."""
+        """For each page, a change for the text that only made way, or that came from another page."""
         partners = self._match.page_partners
         moved: dict[DocumentPage, list[Piece]] = defaultdict(list)
         reflowed: dict[DocumentPage, None] = {}
@@ -224,7 +222,7 @@ class Layout:
             change = Change(Kind.LAYOUT, Subject.PAGE, Property.FLOW, follows=True)
             yield change.on_pages(partners[page].number, page.number)
         for pieces in moved.values():
-            pairs = [pair for piece in pieces for pair in piece.pairs]
+            pairs = _word_pairs(pieces)
             change = (
                 about_words(Kind.LAYOUT, Property.POSITION, pairs)
                 if pairs
@@ -265,8 +263,8 @@ def _about_figures(moves: Sequence[Change]) -> Change:
         moves[0],
         subject=Subject.DRAWING if len(subjects) > 1 else moves[0].subject,
         count=1 if len(subjects) > 1 else sum(move.count for move in moves),
-        regions=tuple(region for move in moves for region in move.regions),
-        old_regions=tuple(region for move in moves for region in move.old_regions),
+        regions=tuple(chain.from_iterable(move.regions for move in moves)),
+        old_regions=tuple(chain.from_iterable(move.old_regions for move in moves)),
         digest=digest_of(*sorted(move.digest for move in moves)),
     )
 
@@ -294,3 +292,7 @@ def _name(piece: Piece) -> str:
 def _furthest(lengths: Iterable[float]) -> float:
     furthest: float = max(lengths, key=abs)
     return round(furthest, 1)
+
+
+def _word_pairs(pieces: Sequence[Piece]) -> list[WordPair]:
+    return list(chain.from_iterable(piece.pairs for piece in pieces))

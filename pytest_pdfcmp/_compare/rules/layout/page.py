@@ -54,12 +54,12 @@ class Margins(NamedTuple):
 
 
 def margin_shifts(edges: EdgeShifts) -> list[float]:
-    """For what is set left, centred and right. Nothing where the page is as it was."""
+    """The predicted shifts of left-aligned, centred and right-aligned text. Empty if no edge moved."""
     return [edges.left, (edges.left + edges.right) / 2, edges.right] if any(edges) else []
 
 
 def frame_drops(old_page: DocumentPage, new_page: DocumentPage, *, with_middle: bool) -> list[float]:
-    """For what holds on to the middle or the foot of the page, or lies where it lay under another crop."""
+    """The predicted drops of what is fixed to the page's middle or foot, or lies under a new crop."""
     old, new = old_page.elements.page.frame, new_page.elements.page.frame
     drops = [new.crop.bottom - old.crop.bottom] if _was_cropped(old, new) else []
     if was_resized(old, new):
@@ -92,8 +92,7 @@ def frame_changes(old: PageElements, new: PageElements, *, looks_different: bool
     if was_resized(before, after) and (is_recropped or not is_turned):
         yield change(Property.SIZE, *paper_names(before[:2], after[:2]))
     if _was_cropped(before, after) and (looks_different or was_resized(before, after)):
-        crops = (f"[{' '.join(f'{edge:g}' for edge in frame.crop)}]" for frame in (before, after))
-        yield change(Property.CROP, *crops)
+        yield change(Property.CROP, _crop_text(before), _crop_text(after))
     if old.zoom != Zoom():
         yield change(Property.SCALE, "100%", f"{old.zoom.factor:.0%}")
 
@@ -114,10 +113,10 @@ def new_margins(pieces: Sequence[Piece], unpredicted: Sequence[Piece]) -> Margin
     right_shift = _agreed_shift([piece.across[Edge.END] for piece in at_the_right])
     if right_shift is None:
         # Ragged text shows its right margin only roughly. Most pages have two alike, or else it stayed.
-        wrapped = [piece.across[Edge.END] for piece in body if all(lines[1:] for lines in piece.lines)]
-        has_stayed = wrapped[MIN_WITNESSES - 1 :] and abs(
-            statistics.median(wrapped) - growth
-        ) < RAGGED_SHARE * abs(left_shift)
+        wrapped = [piece.across[Edge.END] for piece in body if min(map(len, piece.lines)) > 1]
+        has_stayed = False
+        if len(wrapped) >= MIN_WITNESSES:
+            has_stayed = abs(statistics.median(wrapped) - growth) < RAGGED_SHARE * abs(left_shift)
         right_shift = growth if has_stayed else growth - left_shift
     if abs(left_shift - right_shift) <= SAME_EDGE:
         return None  # Everything moved together.
@@ -126,7 +125,7 @@ def new_margins(pieces: Sequence[Piece], unpredicted: Sequence[Piece]) -> Margin
 
 
 def new_right_margin(piece: Piece, right_shift: float | None) -> Margins | None:
-    """On other paper, where all that ended at the right edge went some other way than the paper's edge."""
+    """A new right margin, where the paper changed and the text's right edge did not go with the paper's."""
     growth = Margins().of(piece).right
     if not growth or right_shift is None or min(abs(right_shift), abs(growth - right_shift)) <= 2 * SAME_EDGE:
         return None
@@ -134,7 +133,7 @@ def new_right_margin(piece: Piece, right_shift: float | None) -> Margins | None:
 
 
 def margin_change(*wordings: str, digest: str = "") -> Change:
-    """Each wording says all that changed, the most telling first."""
+    """A change of margins, with one claim for each of its alternative wordings. The best comes first."""
     claims = tuple(
         Claim(Rule.PAGE, MARGINS, place=Place("at", words), digest=digest_of(words, digest))
         for words in wordings
@@ -162,7 +161,7 @@ def _side_margin_wordings(body: Sequence[Piece], left: float, right: float) -> l
 
 
 def _is_set_right(piece: Piece) -> bool:
-    """Against its right edge, or justified."""
+    """Whether it is right-aligned or justified."""
     return Edge.END in piece.edges or all(
         lines[2:] and Edge.END in aligned_edges(lines[:-1]) for lines in piece.lines
     )
@@ -175,7 +174,7 @@ def _agreed_shift(shifts: Sequence[float]) -> float | None:
 
 
 def page_zoom(pairs: Sequence[WordPair]) -> Zoom | None:
-    """What takes an old page to one printed at another scale. A larger font does not spread the words."""
+    """The zoom of a page that was printed at another scale. A larger font alone gives None."""
     spans = [(old.spans[0], new.spans[0]) for old, new in pairs]
     if len(spans) < MIN_WITNESSES or len({round(old.y) for old, _ in spans}) < 2:
         return None
@@ -219,3 +218,7 @@ def zoomed(elements: PageElements, zoom: Zoom) -> PageElements:
         appearances={zoom.box(box): tuple(map(moved, spans)) for box, spans in elements.appearances.items()},
         zoom=zoom,
     )
+
+
+def _crop_text(frame: Frame) -> str:
+    return f"[{' '.join(f'{edge:g}' for edge in frame.crop)}]"

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.blocks import Piece
@@ -66,11 +66,11 @@ class PageTurns:
         return replace(change, part=part, digest=digest_of(wording_of(words), str(foot)))
 
     def _kept_words(self, page: DocumentPage) -> list[Word]:
-        partners = self._match.words.partners
-        return [word for row in page.rows_of(Role.BODY) for word in row.words if word in partners]
+        words = chain.from_iterable(row.words for row in page.rows_of(Role.BODY))
+        return [word for word in words if word in self._match.words.partners]
 
     def _is_new_turn(self, page: DocumentPage, following: DocumentPage) -> bool:
-        """One that the old document had too may always have been forced."""
+        """Whether the page now breaks at another place. A break that was there before may be a forced one."""
         match, words = self._match, self._match.words
         before, after = self._kept_words(page), self._kept_words(following)
         if not before or not after or any(map(match.is_inserted_or_removed, (page, following))):
@@ -136,7 +136,7 @@ class PageTurns:
         return min(feet, default=0), is_any_full
 
     def _height_of_first_block(self, page: DocumentPage, em: float) -> float:
-        """Of all that may have had to stay together."""
+        """The height of what starts a page and may have had to stay together."""
         bands = self._bands(page)
         top, most = bands[0].top, MAX_KEPT_SHARE * page.box.height
         has_content = False

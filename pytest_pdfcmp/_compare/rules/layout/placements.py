@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from pytest_pdfcmp._compare.match.blocks import Piece
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.measure.diffs import first_words, wording_of
 from pytest_pdfcmp._compare.measure.style_sites import table_site
 from pytest_pdfcmp._compare.rules.layout.row_heights import goes_on_unseen
-from pytest_pdfcmp._compare.rules.layout.typesetting import SAME_LEADING, Fault
+from pytest_pdfcmp._compare.rules.layout.typesetting import SAME_LEADING, TypesettingProblem
 from pytest_pdfcmp._compare.rules.sorts import MOVED, SPACING, sort_claim
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
 from pytest_pdfcmp._document.structure import Block
@@ -20,7 +20,7 @@ _EDGES = {Edge.START: "left edge", Edge.END: "right edge"}
 
 
 class ColumnSlides:
-    """The columns in which every cell went the same way. `slides` has those of the unpredicted pieces."""
+    """The columns in which every cell moved sideways alike. `slides` has each unpredicted move."""
 
     def __init__(self, pieces: Sequence[Piece], slides: Mapping[Piece, float], match: Match) -> None:
         columns: dict[Block, list[Piece]] = defaultdict(list)
@@ -39,7 +39,7 @@ class ColumnSlides:
                 self._headings.update(dict.fromkeys(cells, heading))
 
     def claims(self, pieces: Sequence[Piece], right: float) -> Iterator[Claim]:
-        """For pieces that all went so far."""
+        """A claim that names the columns, for pieces that all went `right` points to the right."""
         if all(piece in self._headings for piece in pieces):
             headings = list(dict.fromkeys(self._headings[piece] for piece in pieces))
             names = listed([f'the column "{heading.text}"' for heading in headings])
@@ -54,7 +54,7 @@ def _site(heading: Block) -> str:
 
 
 def leading_claims(
-    fault: Fault, changed: Collection[Piece], pieces: Sequence[Piece], match: Match
+    problem: TypesettingProblem, changed: Collection[Piece], pieces: Sequence[Piece], match: Match
 ) -> Iterator[Claim]:
     """That all paragraphs with the old line spacing have the new one. Those that do not are named."""
     if len(match.new) < sum(bool(pair.new) for pair in match.page_pairs):
@@ -65,8 +65,8 @@ def leading_claims(
         if piece not in changed and leading and abs(_old_leading(piece) - leading) <= SAME_LEADING:
             spared.append([new for _, new in piece.pairs])
     but = " but " + listed([f'"{first_words(words)}"' for words in spared]) if spared else ""
-    wording = f"line spacing {fault.old} -> {fault.new} in all paragraphs{but}"
-    yield sort_claim(SPACING, wording, fault.old, fault.new, *sorted(map(wording_of, spared)))
+    wording = f"line spacing {problem.old} -> {problem.new} in all paragraphs{but}"
+    yield sort_claim(SPACING, wording, problem.old, problem.new, *sorted(map(wording_of, spared)))
 
 
 def _old_leading(piece: Piece) -> float:
@@ -75,16 +75,19 @@ def _old_leading(piece: Piece) -> float:
 
 
 def alignment_claims(moved: Sequence[Piece], pieces: Sequence[Piece]) -> Iterator[Claim]:
-    """That the lines of a block now share another edge. It is known by where it stood, and by its style."""
-    lines = [[line for piece in moved for line in piece.lines[side]] for side in (0, 1)]
-    if not lines[0][1:] or not all(piece.pairs and not piece.is_rewrapped for piece in moved):
+    """The claim that a block's lines now share another edge. Its old place and style identify it."""
+    old_count = sum(len(piece.lines[0]) for piece in moved)
+    new_lines = list(chain.from_iterable(piece.lines[1] for piece in moved))
+    if old_count < 2 or not all(piece.pairs and not piece.is_rewrapped for piece in moved):
         return
-    if any(abs(shift) > SAME_EDGE for piece in moved for shift in piece.down):
+    drops = chain.from_iterable(piece.down for piece in moved)
+    if any(abs(drop) > SAME_EDGE for drop in drops):
         return
     first = moved[0]
     places = {
-        edge: [(line.left, (line.left + line.right) / 2, line.right)[edge] for line in lines[1]]
-        for edge in Edge
+        Edge.START: [line.left for line in new_lines],
+        Edge.MIDDLE: [(line.left + line.right) / 2 for line in new_lines],
+        Edge.END: [line.right for line in new_lines],
     }
     edge = min(Edge, key=lambda edge: max(places[edge]) - min(places[edge]))
     x = max(places[edge])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.blocks import Piece
@@ -28,7 +29,7 @@ class Room(NamedTuple):
 
 
 class _Growth(NamedTuple):
-    """Of the widest content of a column."""
+    """How much wider the widest content of a column became."""
 
     box: Box
     length: float
@@ -36,15 +37,16 @@ class _Growth(NamedTuple):
 
 class TableRoom:
     def __init__(
-        self, columns: Sequence[Sequence[Piece]], unmatched_cells: "LoneCells", margins: EdgeShifts
+        self, columns: Sequence[Sequence[Piece]], unmatched_cells: "UnmatchedCells", margins: EdgeShifts
     ) -> None:
-        pieces = [piece for members in columns for piece in members]
+        pieces = list(chain.from_iterable(columns))
         self._whole, self._margins = Box.union(piece.old for piece in pieces), margins
         self._growths = list(unmatched_cells.growths(pieces))
         self._other_parts: list[TableRoom] = []
         filled = 0.0
         for members in columns:
-            old, new = (max(piece.length(side) for piece in members) for side in (0, 1))
+            old = max(piece.length(0) for piece in members)
+            new = max(piece.length(1) for piece in members)
             filled += old / max(self._whole.width, 1)
             for piece in members:
                 if piece.takes_other_room or piece.subject:
@@ -70,7 +72,7 @@ class TableRoom:
     def _own_room(self, piece: Piece, edge: Edge) -> Room:
         """What grows on its left can only push it right, and what grows on its right only left."""
         if edge == Edge.MIDDLE:
-            start, end = (self._own_room(piece, side) for side in (Edge.START, Edge.END))
+            start, end = self._own_room(piece, Edge.START), self._own_room(piece, Edge.END)
             return Room((start.least + end.least) / 2, (start.most + end.most) / 2)
         box, whole = piece.old, self._whole
         least = most = 0.0
@@ -86,11 +88,11 @@ class TableRoom:
         )
 
     def of_measure(self, piece: Piece) -> Room:
-        start, end = (self.of_edge(piece, edge) for edge in (Edge.START, Edge.END))
+        start, end = self.of_edge(piece, Edge.START), self.of_edge(piece, Edge.END)
         return Room(end.least - start.most, end.most - start.least)
 
 
-class LoneCells:
+class UnmatchedCells:
     """The cells that came or went. A table is searched once, though each of its pages asks."""
 
     def __init__(self, match: Match) -> None:
@@ -98,8 +100,11 @@ class LoneCells:
         self._of_table = cache(self._search)
 
     def growths(self, pieces: Sequence[Piece]) -> Iterator[_Growth]:
-        """For each column the widest, in the table's rows or in new ones."""
-        rows = {word.row for piece in pieces for pair in piece.pairs[:1] for word in pair}
+        """The width that the widest unmatched cell of each column adds or frees."""
+        rows: set[Row] = set()
+        for piece in pieces:
+            if piece.pairs:
+                rows.update(word.row for word in piece.pairs[0])
         cells = self._in_rows(rows)
         for table in {row.table for row in rows if row.table}:
             cells += self._of_table(table)
@@ -111,29 +116,30 @@ class LoneCells:
         return _widest(self._in_rows(row for row in table.rows if not row.original))
 
     def _in_rows(self, rows: Iterable[Row]) -> list[Block]:
-        return [block for row in rows for block in row.blocks if self._partners.isdisjoint(block.words)]
+        blocks = chain.from_iterable(row.blocks for row in rows)
+        return [block for block in blocks if self._partners.isdisjoint(block.words)]
 
 
 def _widest(cells: Iterable[Block]) -> list[Block]:
-    """Of each column on each side."""
+    """The widest cell of each column, on each side."""
     found: list[Block] = []
     for cell in sorted(cells, key=lambda cell: (-cell.box.width, cell.box, cell.row.page.is_new)):
-        fellows = (other for other in found if other.row.page.is_new == cell.row.page.is_new)
-        if not any(cell.box.is_in_line_with(other.box) for other in fellows):
+        peers = (other for other in found if other.row.page.is_new == cell.row.page.is_new)
+        if not any(cell.box.is_in_line_with(other.box) for other in peers):
             found.append(cell)
     return found
 
 
 def _old_place(cell: Block, pieces: Sequence[Piece]) -> Box:
-    """That of its column. A new column had no width, and lay where the one on its left ended."""
+    """Where a cell's column was. A new column had no width, and lay where the one on its left ended."""
     box, is_new = cell.box, cell.row.page.is_new
-    fellows = []
+    peers = []
     for piece in pieces:
         # A shorter row, such as a total, may reach into a column that is not its own.
         is_shorter = bool(piece.pairs) and len(piece.pairs[0][is_new].row.blocks) < len(cell.row.blocks) - 1
         if not is_shorter and box.is_in_line_with(piece.new if is_new else piece.old):
-            fellows.append(piece.old)
-    if fellows:
-        return min(fellows, key=lambda old: old.width)
+            peers.append(piece.old)
+    if peers:
+        return min(peers, key=lambda old: old.width)
     ends = [piece.old.right for piece in pieces if piece.new.right <= box.left]
     return box._replace(left=max(ends), right=max(ends)) if is_new and ends else box

@@ -4,7 +4,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.document import Match
@@ -37,10 +37,10 @@ class RowHeights:
     def __init__(self, match: Match, styles: Styles) -> None:
         self._match, self._styles = match, styles
         self.steps: dict[Table, list[RowStep]] = {}
-        """Of each new table, wherever both rows are as they were and share a page on both sides."""
+        """By new table: a step for each two rows that are unchanged and share a page on both sides."""
         self.growths: dict[Table, float] = {}
-        """Of those in which most rows grew alike."""
-        rows = (row for page in match.new.values() if page not in match.calm_pages for row in page.rows)
+        """By new table: how much higher its rows are, if most of them grew alike."""
+        rows = chain.from_iterable(page.rows for page in match.new.values() if page not in match.calm_pages)
         for table in filter(None, dict.fromkeys(row.table for row in rows)):
             self.steps[table] = steps = list(self._steps_in(table))
             growth, count = usual([step.growth for step in steps]) if steps else (0, 0)
@@ -56,7 +56,7 @@ class RowHeights:
                 yield RowStep(above, row, after - before)
 
     def _as_it_was(self, row: Row) -> Row | None:
-        """Its partner, unless an edit or a font may have changed its height."""
+        """The old row, unless an edit or a font may have changed its height."""
         words = self._match.words
         olds = [words.partners.get(word) for word in row.words]
         for old, new in zip(olds, row.words, strict=True):
@@ -75,7 +75,7 @@ class RowHeights:
         return found
 
     def mark_changes(self, marks: MarkMatch) -> Iterator[Change]:
-        """What the marks made of their allowance, so that it covers for nothing."""
+        """A change for each mark that used its allowance, so that the allowance hides nothing."""
         found: dict[tuple[Table, Edge, float, DocumentPage, DocumentPage], list[MarkPair]] = defaultdict(list)
         for pair in marks.stretched if self.growths else ():
             for table, edge, growth in self._paddings(pair):
@@ -84,7 +84,8 @@ class RowHeights:
         for (table, edge, growth, old_page, page), pairs in found.items():
             side = "above" if edge == Edge.START else "below"
             wording = f'{more_space(growth)} {side} the text in the cells of "{table_name(table)}"'
-            olds, news = (as_regions([pair[at].mark.box for pair in pairs]) for at in (0, 1))
+            olds = as_regions([pair.old.mark.box for pair in pairs])
+            news = as_regions([pair.new.mark.box for pair in pairs])
             change = Change(Kind.GRAPHICS, pairs[0].new.mark.paint.subject, Property.PADDING, new=wording)
             claim = sort_claim(SPACING, wording, table_site(table), side, str(growth))
             change = replace(change, regions=news, old_regions=olds, count=len(pairs), claims=(claim,))
@@ -108,7 +109,7 @@ class RowHeights:
 
 
 def usual(lengths: Sequence[float]) -> tuple[float, int]:
-    """The mean of those near the middle one, and their count. A browser rounds each to a pixel."""
+    """The mean of the lengths near the median, and their count. A browser rounds each to a pixel."""
     middle = statistics.median_low(lengths)
     near = [length for length in lengths if abs(length - middle) <= SAME_EDGE]
     return round(statistics.fmean(near), 1), len(near)

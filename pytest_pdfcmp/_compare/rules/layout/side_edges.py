@@ -46,7 +46,7 @@ class SideEdges:
         is_agreed = len({thing.identity for thing in found}) > 1 and max(shifts) - min(shifts) <= AT_THE_EDGE
         return sorted(shifts)[len(shifts) // 2] if is_agreed else None
 
-    def strays(self, margins: Margins, described: Collection[Piece]) -> Iterator[Change]:
+    def misalignments(self, margins: Margins, described: Collection[Piece]) -> Iterator[Change]:
         """A change for each thing that has left its edge."""
         seen = set()
         for thing in self._things(described):
@@ -66,7 +66,8 @@ class SideEdges:
         shifts = margins.between(piece.old_page, piece.new_page)
         if not piece.pairs or not (piece.give or any(shifts)) or Edge.START not in piece.edges:
             return False
-        old, new = (lines_of(word.block.words) for word in piece.pairs[0])
+        old_word, new_word = piece.pairs[0]
+        old, new = lines_of(old_word.block.words), lines_of(new_word.block.words)
         edges = self._edges_of(piece.old_page)
         if not edges or piece.pairs[0][0].row.blocks[1:] or not old[1:] or not new[1:]:
             return False
@@ -138,7 +139,7 @@ def _goes_with_its_words(anchor: Anchor, box: Box) -> bool:
 
 
 def _table_names(row: Row) -> tuple[str, str] | None:
-    """All its cells, rules and stripes are one thing."""
+    """The name and identity of a row's table, which stand for all its cells, rules and stripes."""
     if not row.table:
         return None
     words = row.table.first_row.words

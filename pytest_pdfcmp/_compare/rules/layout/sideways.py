@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 
 from pytest_pdfcmp._compare.match.blocks import Piece
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.rules.layout.columns import Column, columns_of, place_of, tables_of
 from pytest_pdfcmp._compare.rules.layout.page import Margins, margin_shifts
-from pytest_pdfcmp._compare.rules.layout.rooms import LoneCells, Room, TableRoom
+from pytest_pdfcmp._compare.rules.layout.rooms import Room, TableRoom, UnmatchedCells
 from pytest_pdfcmp._compare.rules.layout.ties import Neighbours, Ties, by_old_page
 from pytest_pdfcmp._document.boxes import BoxSet
 from pytest_pdfcmp._document.lines import SAME_EDGE, Edge
@@ -30,10 +30,8 @@ class Sideways:
         self._pieces, self._match, self._margins = pieces, match, margins
         self._neighbours = neighbours
         self.columns: dict[Piece, list[Column]] = defaultdict(list)
-        """The longest first."""
-        self._all_columns = [
-            column for on_page in by_old_page(pieces).values() for column in columns_of(on_page)
-        ]
+        """The columns that each piece is in, the longest first."""
+        self._all_columns = list(chain.from_iterable(map(columns_of, by_old_page(pieces).values())))
         for column in sorted(self._all_columns, key=lambda column: -len(column.members)):
             for member in column.members:
                 self.columns[member].append(column)
@@ -55,7 +53,7 @@ class Sideways:
         return Room(margins.right - margins.left, margins.right - margins.left)
 
     def _has_shift(self, piece: Piece, shifts: Iterable[float], slack: float) -> bool:
-        return any(abs(piece.across[edge] - shift) <= slack for shift in shifts for edge in piece.edges)
+        return any(abs(piece.across[edge] - shift) <= slack for shift, edge in product(shifts, piece.edges))
 
     def _keeps_its_column(self, piece: Piece) -> bool:
         return not self.columns[piece] or bool(self._aligning_edges(piece))
@@ -93,7 +91,7 @@ class Sideways:
             for piece in self._pieces
             if piece in self._unaligned and self._was_left_behind(piece, exact)
         ]
-        """Those that stayed while their column went elsewhere."""
+        """The pieces that stayed while their column went elsewhere."""
 
     def _in_line_with_pushed_words(self) -> Iterator[Piece]:
         """In a tight table, the widest cell stands too close to its neighbour to be read as a cell."""
@@ -128,7 +126,7 @@ class Sideways:
                     yield from members
 
     def _share_out_rooms(self) -> None:
-        unmatched_cells = LoneCells(self._match)
+        unmatched_cells = UnmatchedCells(self._match)
         rooms: list[tuple[TableRoom, list[Piece]]] = []
         parts: dict[Table | None, list[TableRoom]] = defaultdict(list)
         for table in tables_of(self._neighbours, self._all_columns):
@@ -177,7 +175,7 @@ class Sideways:
         return all(abs(abs(change) - abs(piece.across[side])) > SAME_EDGE for side, change in changes.items())
 
     def _padding(self, page: DocumentPage, box: Box, side: Edge) -> float | None:
-        """Up to a rule beside a box, with no word in between."""
+        """The distance from a box to the rule beside it. None if there is none, or a word lies between."""
         gaps = []
         for boxes in (self._rules_on(page), page.word_boxes):
             is_level = (boxes.top < box.bottom) & (box.top < boxes.bottom)

@@ -41,7 +41,7 @@ class _Gap(NamedTuple):
 
 
 class Spacing:
-    """It holds where a table's rows, the lines of paragraphs or the gaps above one style changed alike."""
+    """Explains moves where a table's rows, a paragraph's lines or the gaps above one style changed alike."""
 
     def __init__(self, pieces: Sequence[Piece], match: Match, marks: MarkMatch, heights: RowHeights) -> None:
         self._match, self._heights, self._bodies = match, heights, Bodies(match, marks)
@@ -135,7 +135,7 @@ class Spacing:
                     drops[piece] = apart
 
     def _explain_table(self, table: Table) -> list[Row]:
-        """Returns the rows whose gaps it told."""
+        """Describes a table's new row height. Returns the rows whose gaps that explains."""
         growth, site = self._heights.growths.get(table), table_site(table)
         steps = [step for step in self._heights.steps[table] if step.row in self._rows]
         if not growth:
@@ -167,7 +167,7 @@ class Spacing:
         return [step.row for step in steps]
 
     def _turns(self) -> Mapping[Row, str]:
-        """Each row by its style and that of the row before it, since their words may be data."""
+        """Names each row by its style and that of the row before it, since its words may be data."""
         turns, before = {}, ""
         counts: Counter[str] = Counter()
         for row in self._rows:

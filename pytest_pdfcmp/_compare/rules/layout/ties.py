@@ -21,7 +21,7 @@ class Tie(NamedTuple):
 
 
 class Ties:
-    """For one direction on the page."""
+    """The ties between pieces in one direction, across or down."""
 
     def __init__(self, shifts_of: Callable[[Piece], Shifts]) -> None:
         self.shifts_of = shifts_of
@@ -52,7 +52,7 @@ class Ties:
 
 
 class Neighbours(NamedTuple):
-    """On the old side."""
+    """Which pieces were next to each other in the old document."""
 
     side_by_side: list[tuple[Piece, Piece]]
     """Left and right."""
@@ -78,7 +78,7 @@ def neighbours_of(pieces: Sequence[Piece]) -> Neighbours:
 
 
 def _on_the_right(piece: Piece, boxes: BoxSet) -> Iterator[int]:
-    """The nearest, and those above one another that start level with it."""
+    """The indexes of the nearest box on a piece's right, and of those that start where that one does."""
     box = piece.old
     margin = piece.em / 2  # A cell may be centred beside a taller one, between two of its lines.
     is_right = (boxes.top < box.bottom + margin / 2) & (box.top - margin / 2 < boxes.bottom)

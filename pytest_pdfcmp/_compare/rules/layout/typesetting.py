@@ -3,7 +3,7 @@
 import statistics
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.blocks import Piece, WordPair, was_stretched, was_turned
@@ -41,46 +41,45 @@ MAX_OVERHANG = 0.35
 MAX_OWN_LEADING = 0.15
 
 
-class Fault(NamedTuple):
+class TypesettingProblem(NamedTuple):
     what: Property
     old: str = ""
     new: str = ""
 
 
-def typesetting_faults(
+def typesetting_problems(
     piece: Piece, room: Room, match: Match, styles: Styles, *, has_narrowed: bool
-) -> Iterator[Fault]:
+) -> Iterator[TypesettingProblem]:
     if (piece.is_rigid and not has_narrowed) or not piece.pairs:
         return
     old, new = piece.pairs[0][0].spans[0], piece.pairs[0][1].spans[0]
     if was_turned(old, new):
-        yield Fault(Property.ANGLE, f"{old.angle:g} degrees", f"{new.angle:g} degrees")
+        yield TypesettingProblem(Property.ANGLE, f"{old.angle:g} degrees", f"{new.angle:g} degrees")
         return
     if stretching := _stretching(piece.pairs, match, styles):
         yield stretching
         return
     has_reason = piece.takes_other_room or room != Room()
     if has_narrowed:
-        yield Fault(Property.WRAPPING, new="short of the right margin")
+        yield TypesettingProblem(Property.WRAPPING, new="short of the right margin")
     elif piece.is_rewrapped and not (has_reason and _keeps_its_measure(piece, room)):
-        widths = (points(max(line.right for line in lines) - lines[0].left) for lines in piece.lines)
-        yield Fault(Property.WRAPPING, *widths)
+        yield TypesettingProblem(Property.WRAPPING, *map(_width_text, piece.lines))
     elif (
         not _keeps_its_alignment(*piece.lines)
         or not _keeps_its_indent(piece)
         or (has_reason and _is_justified_on_one_side(piece, room))
     ):
-        yield Fault(Property.ALIGNMENT)
+        yield TypesettingProblem(Property.ALIGNMENT)
     elif not _keeps_its_spaces(piece, match, styles, may_justify=has_reason):
-        yield Fault(Property.ALIGNMENT if piece.lines[1][1:] else Property.WORD_SPACING)
+        yield TypesettingProblem(Property.ALIGNMENT if piece.lines[1][1:] else Property.WORD_SPACING)
     elif not has_reason and _lines_slid(piece, match):
-        yield Fault(Property.ALIGNMENT)
+        yield TypesettingProblem(Property.ALIGNMENT)
     if leading := _other_leading(piece, match):
         yield leading
 
 
-def _stretching(pairs: Sequence[WordPair], match: Match, styles: Styles) -> Fault | None:
-    """Words that are wider or narrower in the same font, at whatever size."""
+def _stretching(pairs: Sequence[WordPair], match: Match, styles: Styles) -> TypesettingProblem | None:
+    """A new letter spacing, if words are wider or narrower in the same font, at whatever size."""
     gained = letters = 0.0
     is_stretched = False
     for old, new in pairs:
@@ -97,14 +96,14 @@ def _stretching(pairs: Sequence[WordPair], match: Match, styles: Styles) -> Faul
             gained, letters = gained + b.reach - scaled.reach, letters + len(b.text) - 1
     if not is_stretched:
         return None
-    return Fault(Property.LETTER_SPACING, new=f"{gained / max(letters, 1):+.1f} pt a letter")
+    return TypesettingProblem(Property.LETTER_SPACING, new=f"{gained / max(letters, 1):+.1f} pt a letter")
 
 
 def _keeps_its_measure(piece: Piece, room: Room) -> bool:
     """Whether one width explains the old breaks, and that width with the predicted room the new ones."""
-    (old_least, old_most), (least, most) = (
-        possible_measures(lines_of(word.block.words)) for word in piece.pairs[0]
-    )
+    old, new = piece.pairs[0]
+    old_least, old_most = possible_measures(lines_of(old.block.words))
+    least, most = possible_measures(lines_of(new.block.words))
     return old_least + room.least <= most and least <= old_most + room.most
 
 
@@ -112,19 +111,18 @@ def _keeps_its_alignment(old: Sequence[Line], new: Sequence[Line]) -> bool:
     if not aligned_edges(old) & aligned_edges(new):
         return False
     # Two or three ragged lines can end level by chance.
-    return min(len(old), len(new)) < 4 or _is_justified(old) == _is_justified(new) or _is_nearly_so(old, new)
+    if min(len(old), len(new)) < 4 or _is_justified(old) == _is_justified(new):
+        return True
+    return _is_mostly_justified(old) and _is_mostly_justified(new)
 
 
 def _keeps_its_indent(piece: Piece) -> bool:
-    """That of its first line. A list's number may be set against the text, and so grow to the left."""
-    if (
-        not all(lines[1:] for lines in piece.lines)
-        or piece.edges != {Edge.START}
-        or not piece.starts_its_block
-    ):
+    """Whether its first line is indented as before. A list's number may grow to the left."""
+    if not _has_several_lines(piece) or piece.edges != {Edge.START} or not piece.starts_its_block:
         return True
-    (old, *_), (new, *_) = piece.lines
-    before, after = (lines[0].left - lines[-1].left for lines in piece.lines)
+    old_lines, new_lines = piece.lines
+    old, new = old_lines[0], new_lines[0]
+    before, after = old.left - old_lines[-1].left, new.left - new_lines[-1].left
     slack = SAME_EDGE + piece.give * (abs(before) + piece.em)
     widening = new.first_word_width - old.first_word_width if before < 0 else 0
     predicted = [before, before - widening, before + _stretch_before_first_word(piece)]
@@ -150,20 +148,20 @@ def _is_justified(lines: Sequence[Line]) -> bool:
 
 def _is_justified_on_one_side(piece: Piece, room: Room) -> bool:
     """Wide spaces show the measure even of two lines, and then the other side's lines must fill it too."""
-    sides = [word.block.words for word in piece.pairs[0]]
-    lines = [lines_of(words) for words in sides]
-    if not all(own[1:] for own in lines):
+    old_words, new_words = piece.pairs[0][0].block.words, piece.pairs[0][1].block.words
+    old, new = lines_of(old_words), lines_of(new_words)
+    if not old[1:] or not new[1:]:
         return False
-    is_spread = [_has_spread_spaces(words) for words in sides]
-    if is_spread[0] == is_spread[1]:
+    was_spread = _has_spread_spaces(old_words)
+    if was_spread == _has_spread_spaces(new_words):
         return False
-    spread, plain = lines if is_spread[0] else lines[::-1]
-    measure = min(_widths(spread)) + (room.least if is_spread[0] else -room.most)
+    spread, plain = (old, new) if was_spread else (new, old)
+    measure = min(_widths(spread)) + (room.least if was_spread else -room.most)
     return _is_justified(spread) and min(_widths(plain)) < measure - MAX_OVERHANG * piece.em
 
 
 def _widths(lines: Sequence[Line]) -> list[float]:
-    """Of all but the last, from the left edge of their paragraph."""
+    """The width of each line but the last, from the left edge of the paragraph."""
     left = min(line.left for line in lines)
     return [line.right - left for line in lines[:-1]]
 
@@ -182,11 +180,9 @@ def _has_spread_spaces(words: Sequence[Word]) -> bool:
     )
 
 
-def _is_nearly_so(old: Sequence[Line], new: Sequence[Line]) -> bool:
+def _is_mostly_justified(lines: Sequence[Line]) -> bool:
     """Ragged text leaves the measure unfilled in most lines."""
-    return all(
-        2 * sum(fills_its_measure(line, lines) for line in lines) >= len(lines) for lines in (old, new)
-    )
+    return 2 * sum(fills_its_measure(line, lines) for line in lines) >= len(lines)
 
 
 def _keeps_its_spaces(piece: Piece, match: Match, styles: Styles, *, may_justify: bool) -> bool:
@@ -201,7 +197,8 @@ def _keeps_its_spaces(piece: Piece, match: Match, styles: Styles, *, may_justify
         if is_next and not _is_within(shift, expected, slack) and not _is_within(shift, (0, 0), slack):
             give = max(styles.give(*earlier), styles.give(*pair))
             room = slack + give * pair[1].size
-            is_resized = give > 0 or any(span.masked for word in earlier + pair for span in word.spans)
+            spans = chain.from_iterable(word.spans for word in earlier + pair)
+            is_resized = give > 0 or any(span.masked for span in spans)
             is_resized |= any(old.key != new.key for old, new in (earlier, pair))
             gaps = _gap(earlier[0], pair[0]), _gap(earlier[1], pair[1])
             is_spaced = is_resized and abs(gaps[0] - gaps[1]) <= room
@@ -218,7 +215,7 @@ def _keeps_its_spaces(piece: Piece, match: Match, styles: Styles, *, may_justify
 
 
 def _shift(pair: WordPair) -> tuple[float, float]:
-    """Along and across its line."""
+    """How far a word moved, along and across its line."""
     old, new = pair[0].spans[0], pair[1].spans[0]
     return turn(new.x - old.x, new.y - old.y, -new.angle)
 
@@ -251,29 +248,29 @@ def _lines_slid(piece: Piece, match: Match) -> bool:
     return max(slides) - min(slides) > match.tolerance and max(map(abs, slides)) > match.tolerance
 
 
-def unlike_leadings(pieces: Sequence[Piece]) -> dict[Piece, list[Fault]]:
+def unlike_leadings(pieces: Sequence[Piece]) -> dict[Piece, list[TypesettingProblem]]:
     """A new font or size may change the leading, but alike in all the paragraphs that were set alike."""
     groups: dict[Hashable, dict[Piece, tuple[float, float]]] = defaultdict(dict)
     for piece in pieces:
-        if piece.give and all(lines[1:] for lines in piece.lines):
-            old, new = ((own[-1].baseline - own[0].baseline) / (len(own) - 1) for own in piece.lines)
+        if piece.give and _has_several_lines(piece):
+            old, new = map(_mean_leading, piece.lines)
             styles = [word.spans[0].style for word in piece.pairs[0]]
             groups[round(old), *((style.font, style.size) for style in styles)][piece] = old, new
-    faults = {}
+    problems = {}
     for group in groups.values():
         # Of two that differ, the one that changed more is named.
         growths = sorted((new - old for old, new in group.values()), key=abs)
         usual = growths[(len(growths) - 1) // 2]
         for piece, (old, new) in group.items():
             if abs(new - old - usual) > MAX_OWN_LEADING * piece.em:
-                faults[piece] = [Fault(Property.LINE_SPACING, points(old), points(new))]
-    return faults
+                problems[piece] = [TypesettingProblem(Property.LINE_SPACING, points(old), points(new))]
+    return problems
 
 
-def _other_leading(piece: Piece, match: Match) -> Fault | None:
-    if not all(lines[1:] for lines in piece.lines):
+def _other_leading(piece: Piece, match: Match) -> TypesettingProblem | None:
+    if not _has_several_lines(piece):
         return None
-    steps = [[b.baseline - a.baseline for a, b in pairwise(lines)] for lines in piece.lines]
+    steps = list(map(_baseline_steps, piece.lines))
     old, new = map(statistics.mean, steps)
     if piece.is_rewrapped or piece.takes_other_room:
         is_same = abs(old - new) <= SAME_LEADING + SAME_EDGE / min(map(len, steps)) + piece.give * old
@@ -282,4 +279,21 @@ def _other_leading(piece: Piece, match: Match) -> Fault | None:
         is_same = max(map(abs, drops)) <= match.tolerance or (
             max(drops) - min(drops) <= (SAME_EDGE if abs(drops[0]) > match.tolerance else match.tolerance)
         )
-    return None if is_same else Fault(Property.LINE_SPACING, points(old), points(new))
+    return None if is_same else TypesettingProblem(Property.LINE_SPACING, points(old), points(new))
+
+
+def _has_several_lines(piece: Piece) -> bool:
+    """On both sides."""
+    return all(len(lines) > 1 for lines in piece.lines)
+
+
+def _baseline_steps(lines: Sequence[Line]) -> list[float]:
+    return [below.baseline - above.baseline for above, below in pairwise(lines)]
+
+
+def _mean_leading(lines: Sequence[Line]) -> float:
+    return (lines[-1].baseline - lines[0].baseline) / (len(lines) - 1)
+
+
+def _width_text(lines: Sequence[Line]) -> str:
+    return points(max(line.right for line in lines) - lines[0].left)

@@ -27,7 +27,7 @@ Drops = Mapping[Piece, float | None]
 class NewMargin(NamedTuple):
     change: Change
     pieces: Collection[Piece]
-    """Those whose drops it predicts."""
+    """The pieces whose drops it explains."""
 
 
 def new_top_margin(pieces: Sequence[Piece], drops: Drops, match: Match) -> NewMargin | None:
@@ -50,7 +50,7 @@ def new_top_margin(pieces: Sequence[Piece], drops: Drops, match: Match) -> NewMa
     followers = sum(piece not in drops for piece in body) - len(stayed)
     if is_whole_page or len(taken) + followers < max(MIN_WITNESSES, len(stayed) + 1):
         return None
-    return NewMargin(_but_not(growth_of("top margin", drop), stayed), taken)
+    return NewMargin(_margin_change_except(growth_of("top margin", drop), stayed), taken)
 
 
 def new_bottom_margin(pieces: Sequence[Piece], drops: Drops) -> NewMargin | None:
@@ -73,12 +73,10 @@ def other_page_ends(match: Match) -> Change | None:
     full = [(old, new) for old, new in full if new.number + 1 in match.new]
     if len(full) < MIN_FULL_PAGES or _has_passed_pages(match):
         return None
-    if not all(page.rows_of(Role.BODY) for pages in full for page in pages):
+    if not all(old.rows_of(Role.BODY) and new.rows_of(Role.BODY) for old, new in full):
         return None
-    olds, news = (
-        [max(row.box.bottom for row in page.rows_of(Role.BODY)) for page in side]
-        for side in zip(*full, strict=True)
-    )
+    olds = [_bottom_of_body(old) for old, _ in full]
+    news = [_bottom_of_body(new) for _, new in full]
     em = full[0][0].rows_of(Role.BODY)[-1].size
     rise = max(olds) - max(news)
     is_level = all(max(ends) - min(ends) <= MAX_RAGGED_FOOT * em for ends in (olds, news))
@@ -108,7 +106,7 @@ def _went_by(drop: float, pieces: Sequence[Piece], drops: Drops) -> list[Piece]:
     return [piece for piece in pieces if (own := drops.get(piece)) and abs(own - drop) <= SAME_EDGE]
 
 
-def _but_not(wording: str, stayed: Sequence[Piece]) -> Change:
+def _margin_change_except(wording: str, stayed: Sequence[Piece]) -> Change:
     names, identities = [], []
     for piece in stayed:
         words = [new for _, new in piece.pairs]
@@ -116,3 +114,7 @@ def _but_not(wording: str, stayed: Sequence[Piece]) -> Change:
         identities.append(piece.subject.digest if piece.subject else wording_of(words))
     spared = f", but not for {listed(list(dict.fromkeys(names)))}" if names else ""
     return margin_change(wording + spared, digest=digest_of(*identities))
+
+
+def _bottom_of_body(page: DocumentPage) -> float:
+    return max(row.box.bottom for row in page.rows_of(Role.BODY))

@@ -23,9 +23,8 @@ def title_without_number(name: str) -> str:
 
 
 def moved_bookmarks(olds: Sequence[Item], news: Sequence[Item]) -> list[tuple[int, int]]:
-    """The old and the new place of each that changed places with others."""
-    titles = ([title_without_number(item.name) for item in side] for side in (news, olds))
-    pairs = unique_pairs(*titles)
+    """The old and the new index of each bookmark that changed places with others."""
+    pairs = unique_pairs(_titles(news), _titles(olds))
     kept = set(in_order(pairs))
     return [(i, j) for j, i in pairs if (j, i) not in kept]
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 
 from pytest_pdfcmp._compare.match.blocks import Piece
 from pytest_pdfcmp._compare.match.document import Match
@@ -16,8 +16,9 @@ from pytest_pdfcmp._compare.rules.order.sections import section_moves, sections_
 from pytest_pdfcmp._compare.rules.order.sorting import sort_claims
 from pytest_pdfcmp._compare.rules.text.counters.contents import Contents
 from pytest_pdfcmp._compare.rules.text.counters.pages import PageNumbers
+from pytest_pdfcmp._compare.rules.text.counters.runs import body_rows
 from pytest_pdfcmp._document.numbering import title_of
-from pytest_pdfcmp._document.structure import Role, Row, Table
+from pytest_pdfcmp._document.structure import Row, Table
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.claims import Claim, Place, Rule
@@ -38,9 +39,10 @@ class Order:
         sections = sections_of(self._rows)
         changes: list[Change] = []
         for claim, moved in section_moves(sections):
-            changes += self._about([row for section in moved for row in section.rows], (claim,))
+            changes += self._about(list(chain.from_iterable(section.rows for section in moved)), (claim,))
         contents = list(self._contents())
-        changes += [change for _, found in contents for change in found]
+        for _, found in contents:
+            changes += found
         for section in sections:
             rows = section.rows
             for entries, _ in contents:
@@ -111,7 +113,7 @@ class Order:
         )
 
     def _stretches(self, rows: Sequence[RowPair]) -> list[list[RowPair]]:
-        """Of rows that follow each other on both sides."""
+        """Groups rows into stretches that are consecutive on both sides."""
         stretches = [[row] for row in rows[:1]]
         for last, row in pairwise(rows):
             if row.rank != last.rank + 1 or self._places[row.start] != self._places[last.start] + 1:
@@ -121,7 +123,7 @@ class Order:
 
     def _text_claim(self, stretch: Sequence[RowPair]) -> Claim:
         above = self._row_above(stretch[0])
-        names = [self._name(row) for row in dict.fromkeys(row.new for row in stretch)]
+        names = map(self._name, dict.fromkeys(row.new for row in stretch))
         return Claim(Rule.ORDER, "text", digest=repr((" ".join(names), above and self._name(above))))
 
     def _row_above(self, row: RowPair) -> Row | None:
@@ -129,23 +131,22 @@ class Order:
         return self._rows[at - 1].new if at else None
 
     def _name(self, row: Row) -> str:
-        """Its digits may be a test's own, and are left out unless it takes them to tell it from another."""
+        """A row's text. Its digits may be a test's data, so they are left out if it is unique anyway."""
         wording = wording_of(row.words)
         return wording if self._wordings[wording] == 1 else " ".join(row.keys)
 
     @cached_property
     def _wordings(self) -> Counter[str]:
-        pages = self._whole.new.values()
-        return Counter(wording_of(row.words) for page in pages for row in page.rows_of(Role.BODY))
+        return Counter(wording_of(row.words) for row in body_rows(self._whole.new))
 
     def _about(self, rows: Sequence[RowPair], claims: tuple[Claim, ...]) -> Iterator[Change]:
-        """A page that passed and kept its place has no change. What went past it is shown in its stead."""
+        """A change for each page of the rows. If all those pages passed, the rows they passed are shown."""
         shown = [row for row in rows if self._is_on_changed_page(row)]
         shown = shown or self._displaced_rows
         for page, on_page in groupby(shown, lambda row: row.new.page):
             own = list(on_page)
             old_page = own[0].old.page
-            pairs = [pair for row in own for pair in row.pairs]
+            pairs = list(chain.from_iterable(row.pairs for row in own))
             above = self._row_above(own[0]) if claims and claims[0].what == "text" else None
             change = replace(
                 about_words(Kind.TEXT, Property.ORDER, pairs),
@@ -161,12 +162,13 @@ class Order:
 
 
 def _out_of_place(rows: Sequence[RowPair]) -> list[RowPair]:
-    kept = {at for at, _ in in_order([(at, row.rank) for at, row in enumerate(rows)])}
+    ranks = [row.rank for row in rows]
+    kept = {at for at, _ in in_order(list(enumerate(ranks)))}
     return [row for at, row in enumerate(rows) if at not in kept]
 
 
 def _settled(rows: Sequence[RowPair], told: Sequence[RowPair]) -> list[RowPair]:
-    """As if some had always had their new order. Where they stand among the rest is still to be told."""
+    """The rows, ranked as if those in `told` had always had their new order among themselves."""
     starts = {row.start for row in told}
     ranks = iter(sorted(row.rank for row in rows if row.start in starts))
     return [row._replace(rank=next(ranks)) if row.start in starts else row for row in rows]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain, groupby
 
 from pytest_pdfcmp._compare.match.row_order import RowPair
 from pytest_pdfcmp._compare.match.sequences import in_order
@@ -19,11 +19,11 @@ class Section:
 
     heading: RowPair | None
     rank: int
-    """Among the old sections."""
+    """Its index among the old sections."""
     rows: list[RowPair] = field(default_factory=list)
-    """Those that are in it on both sides, in their new order."""
+    """The rows that are in it on both sides, in their new order."""
     arrivals: list[RowPair] = field(default_factory=list)
-    """Those that were in another."""
+    """The rows that came from another section."""
 
     @property
     def size(self) -> float:
@@ -55,7 +55,8 @@ def sections_of(rows: Sequence[RowPair]) -> list[Section]:
 def section_moves(sections: Sequence[Section]) -> Iterator[tuple[Claim, list[Section]]]:
     """As few sections as give the new order. Of two that swapped, the one that went up has moved."""
     trees = _trees(sections)
-    kept = {at for at, _ in in_order([(at, tree[0].rank) for at, tree in enumerate(trees)])}
+    ranks = [tree[0].rank for tree in trees]
+    kept = {at for at, _ in in_order(list(enumerate(ranks)))}
     places = {tree[0].rank: at for at, tree in enumerate(trees)}
     old_places = {places[rank]: at for at, rank in enumerate(sorted(places))}
     # Neighbours that went together are as far from their old places.
@@ -73,7 +74,7 @@ def section_moves(sections: Sequence[Section]) -> Iterator[tuple[Claim, list[Sec
         noun = "sections" if moved[1:] else "section"
         between = repr([trees[at][0].name for at in passed])
         claim = Claim(Rule.ORDER, way, f"{noun} {names}", trees[anchor][0].name, digest=between)
-        yield claim, [section for at in moved for section in trees[at]]
+        yield claim, list(chain.from_iterable(trees[at] for at in moved))
 
     old_parents, parents = _parents(sorted(sections, key=lambda section: section.rank)), _parents(sections)
     for at in sorted(kept):

@@ -28,8 +28,9 @@ def sort_claims(rows: Sequence[RowPair], table: Table, edited: set[Word]) -> Ite
 
     def claims(what: str, way: str, column: str, fits: Callable[[int], bool]) -> Iterator[Claim]:
         for start, stop in _extents(changed[0], changed[-1], len(rows), fits):
-            fixed = [[wording_of(row.new.words) for row in part] for part in (rows[:start], rows[stop:])]
-            yield Claim(Rule.ORDER, what, way, column, place, repr(fixed))
+            before = [wording_of(row.new.words) for row in rows[:start]]
+            after = [wording_of(row.new.words) for row in rows[stop:]]
+            yield Claim(Rule.ORDER, what, way, column, place, repr([before, after]))
 
     is_headed = not values.among(table.rows[0].words) or all(row.new is not table.rows[0] for row in rows)
     for number, heading in enumerate(table.rows[0].blocks, 1):
@@ -58,10 +59,13 @@ def _extents(first: int, last: int, length: int, fits: Callable[[int], bool]) ->
 
 
 def _key(row: RowPair, heading: Block, values: Values, edited: set[Word]) -> _Key | None:
-    """None for a cell that was edited. Rows that were numbered anew are always sorted by their numbers."""
+    """What a row sorts by in a column. None for an edited cell, since renumbered rows always look sorted."""
     table = row.new.table
     assert table
-    words = [word for cell in row.new.blocks if table.heading_of(cell) is heading for word in cell.words]
+    words: list[Word] = []
+    for cell in row.new.blocks:
+        if table.heading_of(cell) is heading:
+            words += cell.words
     if not words or not edited.isdisjoint(words):
         return None
     found = values.among(words)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch, MarkPair, PlacedMark
@@ -41,7 +42,7 @@ def repaintings(
             paints_before.update(
                 paint for paint in kept if paint.subject == subject and _has(paint, difference)
             )
-        spared = [placed for paint in paints_before for placed in kept[paint]]
+        spared = list(chain.from_iterable(kept[paint] for paint in paints_before))
         site = style_site(*difference[:2], subject)
         wider = _at_places(rule._replace(site=site, digest=digest_of(subject, *difference)), found, spared)
         named = defaultdict(list)
@@ -54,12 +55,13 @@ def repaintings(
             change = replace(change, part=f"{len(spared)} more" if spared else "")
             yield from _by_pages(change, [claim, *wider], found)
             continue
-        for names in [[name] for name in named] if len(named) <= MAX_NAMED_ROWS else [sorted(named)]:
+        groups = [[name] for name in named] if len(named) <= MAX_NAMED_ROWS else [sorted(named)]
+        for names in groups:
             claim = rule._replace(
                 digest=digest_of(subject, *difference, "only", *names),
                 site=site if names[1:] else style_site(*difference[:2], subject, names[0]),
             )
-            own = [pair for name in names for pair in named[name]]
+            own = list(chain.from_iterable(named[name] for name in names))
             bars = filter(None, dict.fromkeys(bar_of(pair.new) for pair in own))
             yield from _by_pages(replace(change, name=", ".join(bars)), [claim, *wider], own)
 
@@ -71,7 +73,7 @@ def _has(paint: Paint, difference: Difference) -> bool:
 
 
 def _at_places(rule: Claim, found: Sequence[MarkPair], spared: Sequence[PlacedMark]) -> list[Claim]:
-    """That it holds at all but some places of the template, or only at some, if these part the marks."""
+    """Claims of the form "everywhere but at" and "only at", if no site has both changed and spared marks."""
     if not spared:
         return []
     only, but = {site_of_mark(pair.new) for pair in found}, set(map(site_of_mark, spared))
@@ -84,7 +86,7 @@ def _at_places(rule: Claim, found: Sequence[MarkPair], spared: Sequence[PlacedMa
 
 
 def with_recoloured_pictures(changes: Iterable[Change], marks: MarkMatch) -> Iterator[Change]:
-    """Gives each its claim."""
+    """The changes, with style claims added to those of a picture's colour."""
     pictures = pictures_in_order(marks)
     for change in changes:
         if (change.subject, change.property) != (Subject.PICTURE, Property.COLOUR):
@@ -98,7 +100,7 @@ def with_recoloured_pictures(changes: Iterable[Change], marks: MarkMatch) -> Ite
 
 
 def pictures_in_order(marks: MarkMatch) -> list[PlacedMark]:
-    """The old ones that kept their size."""
+    """The old pictures that kept their size, in the order of reading."""
     pictures = [pair.old for pair in marks.twins if pair.old.mark.bitmap]
     return sorted(
         pictures, key=lambda placed: (placed.page.number, placed.mark.box.top, placed.mark.box.left)
@@ -106,10 +108,10 @@ def pictures_in_order(marks: MarkMatch) -> list[PlacedMark]:
 
 
 def picture_sites(own: Mark, pictures: Sequence[PlacedMark]) -> Iterator[str]:
-    """A picture is known by its turn among those of its width, and not by its data."""
+    """Names a picture by its index among those of its width, since its pixels may be a test's data."""
     for at, width in enumerate(_widths(own)):
-        fellows = dict.fromkeys(p.mark.bitmap for p in pictures if _widths(p.mark)[at] == width)
-        yield f"{Subject.PICTURE} {width} {list(fellows).index(own.bitmap)}"
+        peers = dict.fromkeys(p.mark.bitmap for p in pictures if _widths(p.mark)[at] == width)
+        yield f"{Subject.PICTURE} {width} {list(peers).index(own.bitmap)}"
 
 
 def own_site(placed: PlacedMark) -> str:
@@ -118,7 +120,7 @@ def own_site(placed: PlacedMark) -> str:
 
 
 def _widths(picture: Mark) -> tuple[str, str]:
-    """A template sets one of them. The other may go with the data, or be rounded."""
+    """In points and in pixels. A template sets one of them; the other may go with the data, or be rounded."""
     assert picture.bitmap
     return f"{picture.box.width:.0f} pt", f"{picture.bitmap.columns} pixels"
 
@@ -140,6 +142,7 @@ def _by_pages(change: Change, claims: Sequence[Claim], pairs: Sequence[MarkPair]
     for old, new in pairs:
         by_pages[old.page.number, new.page.number].append((old.mark.box, new.mark.box))
     for pages, boxes in by_pages.items():
-        olds, news = (list(dict.fromkeys(side)) for side in zip(*boxes, strict=True))
+        olds = list(dict.fromkeys(old for old, _ in boxes))
+        news = list(dict.fromkeys(new for _, new in boxes))
         here = replace(change, regions=as_regions(news), old_regions=as_regions(olds), count=len(news))
         yield replace(here, digest=claims[0].digest, claims=tuple(claims)).on_pages(*pages)

@@ -26,7 +26,8 @@ def resized_pictures(match: Match, marks: MarkMatch) -> Iterator[Change]:
         if marks.settled.issuperset(pair):
             continue
         old, new = pair.old.mark, pair.new.mark
-        notes = [*([_CONTENTS[content]] if content else []), *_other_pixels(old, new)]
+        notes = [_CONTENTS[content]] if content else []
+        notes += _other_pixels(old, new)
         checksums = repr((old.bitmap, new.bitmap)) if content == Property.CONTENT else ""
         across = _way((old.box.left, old.box.right), (new.box.left, new.box.right), "left", "right")
         is_on_its_page = match.page_partners.get(pair.old.page) is pair.new.page
@@ -70,7 +71,8 @@ def _way(old: Sequence[float], new: Sequence[float], start: str, end: str) -> st
 
 def _flows(pair: MarkPair, bodies: Bodies) -> bool:
     """Whether it keeps its distance from what is above it, or starts the next page for lack of room."""
-    old, new = (bodies.above(placed.page, placed.mark.box, in_line=False) for placed in pair)
+    old = bodies.above(pair.old.page, pair.old.mark.box, in_line=False)
+    new = bodies.above(pair.new.page, pair.new.mark.box, in_line=False)
     if not old or not old.elsewhere:
         return False
     if old.elsewhere[0] == pair.new.page.number:
@@ -83,10 +85,10 @@ def _flows(pair: MarkPair, bodies: Bodies) -> bool:
 
 
 def _identity(pair: MarkPair, marks: MarkMatch) -> str:
-    """Its turn among the pictures of its size, and whether a copy of it kept that size."""
+    """Its index among the pictures of its size, and whether a copy of it kept that size."""
     own = pair.old.mark
     kept = [twin.old for twin in marks.twins if twin.old.mark.bitmap]
     pictures = [*kept, *(other.old for other in marks.resized)]
     pictures.sort(key=lambda placed: (placed.page.number, placed.mark.box.top, placed.mark.box.left))
-    fellows = list(dict.fromkeys(p.mark.bitmap for p in pictures if _size(p.mark) == _size(own)))
-    return f"{fellows.index(own.bitmap)} {any(placed.mark.bitmap == own.bitmap for placed in kept)}"
+    peers = list(dict.fromkeys(p.mark.bitmap for p in pictures if _size(p.mark) == _size(own)))
+    return f"{peers.index(own.bitmap)} {any(placed.mark.bitmap == own.bitmap for placed in kept)}"

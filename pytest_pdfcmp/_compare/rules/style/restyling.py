@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import chain
 
 from pytest_pdfcmp._compare.match.blocks import WordPair
 from pytest_pdfcmp._compare.match.document import Match
@@ -64,13 +65,13 @@ class Restylings:
         return None
 
     def _with_passed_pages(self) -> Iterator[WordPair]:
-        """Those pages come last, so that they are read only while a rule still holds for most words."""
+        """All word pairs. Passed pages come last, so that a caller who stops early never reads them."""
         yield from self._pairs
         for page in filter(self._whole.has_passed, self._whole.old.values()):
             yield from ((word, word) for word in page.words)
 
     def _widened(self, rule: Claim) -> Claim | None:
-        """The claim that it holds everywhere, if it does for most words. Its digest has all the others."""
+        """The claim that a rule holds everywhere, if it does for most words. Its digest has the rest."""
         what = Property.FONT if rule.what == FAMILY else Property.SIZE
         own = [difference for difference in self._rules if self._rules[difference] == rule]
         kept: dict[str, list[Word]] = defaultdict(list)
@@ -134,7 +135,7 @@ class Restylings:
             yield from _by_pages(difference, own, claim, breaks, wider=wider)
 
     def _at_places(self, rule: Claim, difference: Difference, pairs: Sequence[WordPair]) -> list[Claim]:
-        """Where a table's data stand among them: that it holds only at some places, or at all but some."""
+        """Claims of the form "only at" and "everywhere but at", where the words include a table's data."""
         olds = {old for old, _ in pairs}
 
         def is_spared(old: Word) -> bool:
@@ -156,7 +157,7 @@ class Restylings:
         ]
 
     def _broken_rule(self, difference: Difference) -> Claim | None:
-        """That which the other words of its old face or size follow."""
+        """The rule that other words of the same old face or size follow, if any."""
         for other, rule in self._rules.items():
             if other[:2] == difference[:2] and self._everywhere[rule]:
                 return self._everywhere[rule]
@@ -183,7 +184,7 @@ def _by_pages(
 
 
 def style_site(what: Property, old: str, subject: Subject, place: str = "") -> str:
-    """That of all such things with an old value, or of those at one place."""
+    """The site of all such things with an old value, or of those at one place."""
     return f"{what} {old} in {subject} {place}"
 
 
@@ -211,11 +212,13 @@ def _family_rules(differences: Iterable[Difference]) -> dict[Difference, Claim]:
 
 def _ratio_rules(differences: Iterable[Difference]) -> dict[Difference, Claim]:
     """The simplest of the ratios that predict the most sizes, if that is more than one."""
-    sizes = {
-        difference: [float(value.removesuffix(" pt")) for value in difference[1:]]
-        for difference in differences
-        if difference.what == Property.SIZE
-    }
+    sizes: dict[Difference, tuple[float, float]] = {}
+    for difference in differences:
+        if difference.what == Property.SIZE:
+            sizes[difference] = (
+                float(difference.old.removesuffix(" pt")),
+                float(difference.new.removesuffix(" pt")),
+            )
     predicted: dict[Fraction, list[Difference]] = {}
     for pair in sizes.values():
         before, after = (max(1, round(size * STEPS_IN_A_POINT)) for size in pair)
@@ -233,7 +236,8 @@ def _share_of_script(pair: WordPair, difference: Difference) -> str:
     """Where one side has a script as a glyph of its font, the share of its line's size on the other side."""
     shares = []
     for word, size in zip(pair, difference[1:], strict=True):
-        line_size = max(span.style.size for other in _with_neighbours(word) for span in other.spans)
+        nearby = chain.from_iterable(other.spans for other in _with_neighbours(word))
+        line_size = max(span.style.size for span in nearby)
         spans = [span for span in word.spans if style_value(span.style, Property.SIZE) == size]
         if not any("^" in span.text or "_" in span.text for span in spans):
             return ""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
+from itertools import chain
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.values import ValuePair
@@ -29,7 +30,7 @@ class Step(NamedTuple):
 
 
 def steps_of(pair: ValuePair) -> Iterator[Step]:
-    """Those that predict the new value exactly, the plainest first."""
+    """The steps that lead exactly from the old value to the new one, the plainest first."""
     old, new = pair
     if isinstance(old.meaning, date) and isinstance(new.meaning, date):
         days = (new.meaning - old.meaning).days
@@ -56,7 +57,7 @@ def _factors(old: Value, new: Value) -> list[Decimal]:
 
 
 def new_rate(pair: ValuePair, formula: Formula, result: Decimal) -> Step | None:
-    """For a share whose rate is not printed. `result` is what the old rate would give now."""
+    """The change of rate of a share whose rate is not printed. `result` is what the old rate gives now."""
     if formula.kind != "share" or formula.factors or formula.terms[0][1].row is pair.old.row:
         return None
     rate = unprinted_rate(pair.new, result / formula.constant, most=2)
@@ -64,9 +65,9 @@ def new_rate(pair: ValuePair, formula: Formula, result: Decimal) -> Step | None:
 
 
 def new_rates(pair: ValuePair, bases: Iterable[ValuePair]) -> Iterator[tuple[Step, Value]]:
-    """Each new amount of which it was one round share and is another. Rounding may spoil a plain factor."""
+    """A change of rate for each base of which the value was one round percentage and is now another."""
     for base in bases:
-        old, new = (unprinted_rate(own, of.number) for own, of in zip(pair, base, strict=True))
+        old, new = unprinted_rate(pair.old, base.old.number), unprinted_rate(pair.new, base.new.number)
         if old and new and old != new:
             yield Step("rate", _percent(old), _percent(new)), base.new
 
@@ -76,8 +77,8 @@ def _percent(rate: Decimal) -> str:
 
 
 def column_steps(cells: Sequence[ValuePair]) -> list[Step]:
-    """Those that most of a column's amounts took."""
-    counts = Counter(step for pair in cells if pair.has_changed for step in steps_of(pair))
+    """The steps that most of a column's amounts took."""
+    counts = Counter(chain.from_iterable(steps_of(pair) for pair in cells if pair.has_changed))
     most = max(counts.values(), default=0)
     is_rule = most == len(cells) or (most >= MIN_COLUMN_RULE and 2 * most > len(cells))
     return [step for step, count in counts.items() if count == most] if is_rule else []

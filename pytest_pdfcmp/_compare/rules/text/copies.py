@@ -33,7 +33,7 @@ class Blank(NamedTuple):
 
 
 class Copies:
-    """Of one side."""
+    """Finds the phrases of one document that repeat a name, address or number from elsewhere in it."""
 
     def __init__(self, pages: Iterable[DocumentPage], whole: WholeText) -> None:
         self._pages, self._whole = pages, whole

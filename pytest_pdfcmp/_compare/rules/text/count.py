@@ -34,7 +34,7 @@ class Counts:
         self.words: set[Word] = set()
         """The old and new words whose edit is told here."""
         self.right: set[Word] = set()
-        """The new words that count right. That of a new row says nothing which its place does not."""
+        """The new words that have the right number."""
         self._following: list[Count] = []
         self._wrong: list[Count] = []
         pages = PageNumbers(match, whole)
@@ -64,7 +64,7 @@ class Counts:
                 self._following.append(count)
 
     def as_a_reference(self, change: Change, words: Sequence[Word]) -> Change:
-        """A change as one that follows, if it is such as "see clause 4" where that clause is now 5."""
+        """Marks a change as following, if it updates a reference such as "see clause 4" to a new number."""
         before, _ = words_around(words, 1)
         if change.breaks or not before or not _REFERRING.fullmatch(before[0].key):
             return change

@@ -29,12 +29,12 @@ class DataEchoes:
         for number, page in self._values.values.new_pages.items():
             placed += [(item, number) for item in page.elements.page.items]
         stale = self._stale([(item, page) for item, page in placed if item.check in checks])
-        return list(map(self._with_dissent, [*map(self._explained, changes), *stale]))
+        return list(map(self._with_disagreements, [*map(self._explained, changes), *stale]))
 
-    def _with_dissent(self, change: Change) -> Change:
+    def _with_disagreements(self, change: Change) -> Change:
         """A wrong total is one cause. Approving it must not approve a QR code that disagrees with it."""
         value = self._values.exceptions.get(change.claims) if change.breaks else None
-        places = tuple(dict.fromkeys(self._echoes.dissent.get(value, ()))) if value else ()
+        places = tuple(dict.fromkeys(self._echoes.disagreements.get(value, ()))) if value else ()
         if not places:
             return change
         relations = sorted(place.relation for place in places)
@@ -59,7 +59,7 @@ class DataEchoes:
         if not wrong:
             for old, new in edits:
                 if new != _spellings(old, repeated[old])[-1]:
-                    self._echoes.dissent[repeated[old].pair.new].append(place)
+                    self._echoes.disagreements[repeated[old].pair.new].append(place)
             sites = sorted({repeated[old].site.digest for old, _ in edits})
             return replace(change, claims=(_claim(change.subject, place, sites),))
         if source := repeated.get(wrong[0]):
@@ -68,7 +68,7 @@ class DataEchoes:
         return change
 
     def _stale(self, items: Sequence[tuple[Item, int | None]]) -> Iterator[Change]:
-        """Of the new items with their pages, those that hold an amount's old value and not its new."""
+        """A change for each new item that still holds an amount's old value. Items come with their pages."""
         for item, page in items:
             subject = item_subject(item.check)
             amounts = set(_PLAIN_AMOUNT.findall(item.value)) if subject in _CARRIERS else set()
@@ -84,7 +84,7 @@ class DataEchoes:
                         None, page
                     )
                 elif spellings[-1] not in amounts:
-                    self._echoes.dissent[source.pair.new].append(place)
+                    self._echoes.disagreements[source.pair.new].append(place)
 
     def _repeated_in(self, text: str, page: int | None) -> dict[str, Source]:
         found = {
@@ -99,7 +99,7 @@ def _place_of(subject: Subject, name: str) -> Place:
 
 
 def _spellings(old: str, source: Source) -> list[str]:
-    """What it may be now, written as it was."""
+    """The values that agree with the source, written like `old`."""
     mark = "," if "," in old else "."
     return [f"{number:.{len(old.partition(mark)[2])}f}".replace(".", mark) for number in source.agreeing]
 

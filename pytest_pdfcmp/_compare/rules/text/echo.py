@@ -21,7 +21,7 @@ class Source(NamedTuple):
     pair: ValuePair
     site: Site
     agreeing: Sequence[Decimal]
-    """What a repetition may be now: what it should be, and what it is. Both are without their sign."""
+    """The values that a repetition may have now: the source's right one, and its actual one. Unsigned."""
     is_certain: bool
     """Whether a repetition that disagrees was one, and not equal by chance."""
 
@@ -32,14 +32,14 @@ class Echoes:
     ) -> None:
         """`predictions` are those of the formulas, by the new values."""
         self._sums = sums
-        self.dissent: dict[Value, list[Place]] = defaultdict(list)
+        self.disagreements: dict[Value, list[Place]] = defaultdict(list)
         """For a source that is off its formula, the repetitions that keep to the formula."""
         equal = defaultdict(list)
         for pair in pairs:
             if not pair.old.is_date and pair.old.unit != "%" and (pair.old.decimals or pair.old.is_telling):
                 equal[abs(pair.old.number)].append(pair)
         self._sources: dict[Decimal, dict[int, Source]] = {}
-        """By their old pages, since each letter of a batch has its own total."""
+        """By amount and then by old page, since each letter of a batch has its own total."""
         for number, alike in equal.items():
             if number and any(pair.has_changed or pair.new in predictions for pair in alike):
                 self._sources[number] = {
@@ -53,7 +53,8 @@ class Echoes:
         sheet = self._sums.old
         cells = [pair for pair in pairs if pair.old in sheet.column_of]
         totals = [pair for pair in cells if pair.old in sheet.formulas and sheet.is_summary(pair.old)]
-        for pair in totals or ([cell for cell in cells if cell.has_changed] or cells or pairs)[:1]:
+        changed_cells = [cell for cell in cells if cell.has_changed]
+        for pair in totals or (changed_cells or cells or pairs)[:1]:
             agreeing = [abs(pair.new.number)]
             if (prediction := predictions.get(pair.new)) and not prediction.holds:
                 agreeing.insert(0, Decimal(f"{abs(prediction.expected):.{pair.new.decimals}f}"))
@@ -94,7 +95,7 @@ class Echoes:
         sign *= -1 if source.pair.new.number < 0 else 1
         holds = sign * pair.new.number in source.agreeing
         if holds and abs(pair.new.number) != source.agreeing[-1]:
-            self.dissent[source.pair.new].append(site_of(pair.new.words).place)
+            self.disagreements[source.pair.new].append(site_of(pair.new.words).place)
         sources = [source.pair.new]
         return (
             Prediction("echo", sign * source.agreeing[0], holds, sources)

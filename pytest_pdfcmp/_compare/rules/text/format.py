@@ -13,6 +13,9 @@ from pytest_pdfcmp._model.claims import Claim, Rule
 
 SAMPLE = Decimal("1234.50")
 
+_AspectCounts = dict[str, Counter[str]]
+"""For each aspect of a format, such as the decimal mark, how often each spelling of it was seen."""
+
 
 def sort_of(value: Value) -> Hashable:
     """Amounts may get a new format while years, rates and section numbers keep theirs."""
@@ -26,7 +29,7 @@ def is_same_value(pair: ValuePair) -> bool:
 
 
 def _reformatted_sorts(pairs: Sequence[ValuePair]) -> set[Hashable]:
-    """Those in which at least half of the values changed that could. One grouped postcode makes no rule."""
+    """The sorts of value of which at least half were reformatted. One grouped postcode makes no rule."""
     changed: dict[Hashable, set[tuple[str, str | None]]] = defaultdict(set)
     for old, new in pairs:
         aspects = (
@@ -47,14 +50,16 @@ class Format:
         same = list(filter(is_same_value, pairs))
         self._sorts = _reformatted_sorts(same)
         votes: dict[tuple[str, str | None], Counter[str | None]] = defaultdict(Counter)
-        self._seen: tuple[dict[str, Counter[str]], ...] = defaultdict(Counter), defaultdict(Counter)
+        self._old_aspects: _AspectCounts = defaultdict(Counter)
+        self._new_aspects: _AspectCounts = defaultdict(Counter)
         for pair in same:
             if sort_of(pair.old) in self._sorts or (not self._sorts and not pair.is_edited):
                 for aspect in pair.old.form.keys() | pair.new.form.keys():
                     votes[aspect, pair.old.form.get(aspect)][pair.new.form.get(aspect)] += 1
-                for seen, value in zip(self._seen, pair, strict=True):
-                    for aspect, text in value.form.items():
-                        seen[aspect][text] += 1
+                for aspect, text in pair.old.form.items():
+                    self._old_aspects[aspect][text] += 1
+                for aspect, text in pair.new.form.items():
+                    self._new_aspects[aspect][text] += 1
         self._now: dict[tuple[str, str | None], str | None] = {}
         for key, counts in votes.items():
             ((commonest, count),) = counts.most_common(1)
@@ -73,7 +78,7 @@ class Format:
         return all(
             self._expects(aspect, old[aspect], text)
             if aspect in old
-            else text in (self._seen[1][aspect] or text)
+            else text in (self._new_aspects[aspect] or text)
             for aspect, text in new.items()
         )
 
@@ -81,37 +86,43 @@ class Format:
         return self._now.get((aspect, old), old) == new
 
     def claim(self, old: Value) -> Claim:
-        """It is given by a sample, which is the same whatever values a test has."""
+        """The claim of this format, told by a sample value so that it is the same in every test."""
         aspects = {aspect for aspect, _ in self._now} | old.form.keys()
         predicted = {
             aspect: self._now.get((aspect, old.form.get(aspect)), old.form.get(aspect)) for aspect in aspects
         }
-        forms = old.form, {aspect: text for aspect, text in predicted.items() if text is not None}
+        new_form = {aspect: text for aspect, text in predicted.items() if text is not None}
         if old.is_date:
-            full = [
-                self._usual(side, "day digits", "month digits", "month name") | dict(forms[side])
-                for side in (0, 1)
-            ]
-            padded = [write_march_date(form, 5) for form in full]
+            old_date, new_date = (
+                _date_form(self._old_aspects, old.form),
+                _date_form(self._new_aspects, new_form),
+            )
+            padded = [write_march_date(old_date, 5), write_march_date(new_date, 5)]
             # In digits alone, the fifth of March could be the third of May.
-            day = 25 if full[0]["order"] != full[1]["order"] else 5
-            before, after = (write_march_date(form, day) for form in full)
+            day = 25 if old_date["order"] != new_date["order"] else 5
+            before, after = write_march_date(old_date, day), write_march_date(new_date, day)
             return Claim(Rule.FORMAT, "dates", before, after, digest=repr(padded))
-        before, after = (self._sample(forms, side).replace("¤", old.unit) for side in (0, 1))
-        what = "rounded numbers" if int(forms[1]["decimals"]) < old.decimals else "numbers"
+        before = _sample(self._old_aspects, old.form, new_form).replace("¤", old.unit)
+        after = _sample(self._new_aspects, new_form, old.form).replace("¤", old.unit)
+        what = "rounded numbers" if int(new_form["decimals"]) < old.decimals else "numbers"
         return Claim(Rule.FORMAT, what, before, after, digest=repr(sort_of(old)))
 
-    def _sample(self, forms: Sequence[Form], side: int) -> str:
-        changed = {
-            aspect: text for aspect, text in forms[side].items() if text != forms[1 - side].get(aspect)
-        }
-        form = self._usual(side, "decimal mark", "grouping", "group sizes")
-        form["decimals"] = "2" if "decimal mark" in form else "0"
-        return write_number(-SAMPLE if "minus" in changed else SAMPLE, {**with_grouping(form), **changed})
 
-    def _usual(self, side: int, *aspects: str) -> dict[str, str]:
-        seen = self._seen[side]
-        return {aspect: seen[aspect].most_common(1)[0][0] for aspect in aspects if seen[aspect]}
+def _date_form(seen: _AspectCounts, form: Form) -> dict[str, str]:
+    """A date's form, with the aspects that it does not show taken from other dates."""
+    return _usual(seen, "day digits", "month digits", "month name") | dict(form)
+
+
+def _sample(seen: _AspectCounts, own: Form, other: Form) -> str:
+    """The sample number in the usual form, with the aspects in which `own` differs from `other`."""
+    changed = {aspect: text for aspect, text in own.items() if text != other.get(aspect)}
+    form = _usual(seen, "decimal mark", "grouping", "group sizes")
+    form["decimals"] = "2" if "decimal mark" in form else "0"
+    return write_number(-SAMPLE if "minus" in changed else SAMPLE, {**with_grouping(form), **changed})
+
+
+def _usual(seen: _AspectCounts, *aspects: str) -> dict[str, str]:
+    return {aspect: seen[aspect].most_common(1)[0][0] for aspect in aspects if seen[aspect]}
 
 
 def formats_of(pairs: Sequence[ValuePair]) -> dict[Value, tuple[Format, Site | None]]:

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.values import ValueMatch, ValuePair
@@ -68,7 +70,7 @@ class Sums:
         return below.row.table is new.row.table or self._is_total(self._partners[below])
 
     def predict(self, pair: ValuePair) -> Prediction | None:
-        """None where it had no formula, or where neither it nor anything in that has changed."""
+        """What a value's old formula gives now. None if it had none, or if nothing in it has changed."""
         formula = self.old.formulas.get(pair.old)
         if not formula or any(value not in self._partners for _, value in formula.factors):
             return None
@@ -102,7 +104,8 @@ class Sums:
         elif formula.kind == "share" and pair.has_changed and not formula.takes:
             # A new row between a subtotal and its tax may be taxed too.
             between = self._before_total.get(pair.old, [])
-            variants += [[*kept, *((sign, value) for value in between)] for sign in (1, -1)]
+            for sign in (1, -1):
+                variants.append([*kept, *((sign, value) for value in between)])
             sources += between
         if not sources and not pair.has_changed:
             return None
@@ -154,7 +157,9 @@ class Sums:
     def _added_terms(self, total: Value, formula: Formula) -> Iterator[Term]:
         if not formula.takes:
             return
-        found = {new: sign for sign, term in formula.terms for new in self._beside_term.get(term, ())}
+        found: dict[Value, int] = {}
+        for sign, term in formula.terms:
+            found |= dict.fromkeys(self._beside_term.get(term, ()), sign)
         if formula.kind != "column sum":
             found |= dict.fromkeys(self._before_total.get(total, ()), formula.terms[-1][0])
         for new, sign in found.items():
@@ -162,11 +167,18 @@ class Sums:
                 yield sign, new
 
     def depends_on(self, result: Value, operand: Value) -> bool:
-        """Of two old values."""
+        """Whether one old value is computed from another, directly or through other formulas."""
+        # Most repetitions are in no formula, and a running balance's chain is as long as its table.
+        if operand not in self._old_operands:
+            return False
         pending, seen = [result], {result}
-        while pending:
+        while pending and operand not in seen:
             formula = self.old.formulas.get(pending.pop())
             fresh = [value for value in formula.operands if value not in seen] if formula else []
             seen.update(fresh)
             pending += fresh
         return operand in seen
+
+    @cached_property
+    def _old_operands(self) -> set[Value]:
+        return set(chain.from_iterable(formula.operands for formula in self.old.formulas.values()))

@@ -9,6 +9,7 @@ from operator import is_not
 
 from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.sites import row_start
+from pytest_pdfcmp._compare.rules.text.counters.runs import body_rows
 from pytest_pdfcmp._document.structure import DocumentPage, Role, Row, Word
 from pytest_pdfcmp._model.changes import Change
 from pytest_pdfcmp._model.claims import Claim, Rule
@@ -41,15 +42,14 @@ def with_surroundings(edits: Iterable[tuple[Change, Sequence[Word]]], whole: Who
 
 
 class _Labels:
-    """What stands above a table depends on where its page breaks, so it is asked only where it is needed."""
+    """Finds the row labels that recur. Only those need the heading above them, which page breaks affect."""
 
     def __init__(self, whole: WholeText) -> None:
         self._whole = whole
 
     @cached_property
     def _counts(self) -> Counter[str]:
-        rows = (row for page in self._whole.old.values() for row in page.rows_of(Role.BODY))
-        return Counter(map(row_start, rows))
+        return Counter(map(row_start, body_rows(self._whole.old)))
 
     def recurs(self, row: Row) -> bool:
         """Whether another old row had its label. A new row is placed by the label of the next."""

@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.measure.diffs import joined, regions_of, wording_of
@@ -39,10 +40,10 @@ def _unmatched_columns(match: Match) -> dict[Block, list[Block]]:
     return {heading: found for heading, found in cells.items() if heading in found and found[1:]}
 
 
-def unmatched_columns(match: Match, sheet: Sheet | None) -> list["LoneColumn"]:
+def unmatched_columns(match: Match, sheet: Sheet | None) -> list["UnmatchedColumn"]:
     """`sheet` is the new document's, where any number was edited. A column that moved is one, not two."""
     columns = [
-        LoneColumn(heading, cells, match, sheet) for heading, cells in _unmatched_columns(match).items()
+        UnmatchedColumn(heading, cells, match, sheet) for heading, cells in _unmatched_columns(match).items()
     ]
     for new in [column for column in columns if column.is_new]:
         if old := next((column for column in columns if new.takes_over_from(column)), None):
@@ -50,30 +51,32 @@ def unmatched_columns(match: Match, sheet: Sheet | None) -> list["LoneColumn"]:
     return columns
 
 
-class LoneColumn:
+class UnmatchedColumn:
     def __init__(self, heading: Block, cells: Sequence[Block], match: Match, sheet: Sheet | None) -> None:
         self._heading, self._cells, self._match, self._sheet = heading, cells, match, sheet
         self.is_new = heading.row.page.is_new
         self._items = [cell for cell in cells if cell is not heading and not cell.row.original]
-        self.words = [word for cell in cells for word in cell.words]
-        """Those that its changes account for."""
+        self.words = _words_of(cells)
+        """The words that its changes account for."""
         self._former: dict[Row | None, str] | None = None
         """For a column that moved, the text that each row had in it."""
 
-    def takes_over_from(self, old: "LoneColumn") -> bool:
+    def takes_over_from(self, old: "UnmatchedColumn") -> bool:
         """Whether it is that column in another place. If so, it is held to that one's values."""
         if old.is_new or old._heading.text != self._heading.text:
             return False
-        partners = self._match.words.partners
-        rows = (next((partners[w].row for w in cell.row.words if w in partners), None) for cell in old._items)
-        self._former = {row: cell.text for row, cell in zip(rows, old._items, strict=True)}
+        self._former = {self._partner_of(cell.row): cell.text for cell in old._items}
         self.words += old.words
         return True
+
+    def _partner_of(self, row: Row) -> Row | None:
+        partners = self._match.words.partners
+        return next((partners[word].row for word in row.words if word in partners), None)
 
     def changes(self, looks_of: Callable[[Sequence[Word]], list[str]]) -> Iterator[Change]:
         sorts = {cell: self._sort_of(cell) for cell in self._items} if self.is_new else {}
         usual = max(Counter(sorts.values()).items(), key=lambda found: found[1], default=("", 0))[0]
-        looks = looks_of([word for cell in self._cells for word in cell.words]) if self.is_new else []
+        looks = looks_of(_words_of(self._cells)) if self.is_new else []
         row = self._heading.row
         at = row.blocks.index(self._heading)
         neighbours = [wording_of(block.words) for block in row.blocks[max(0, at - 1) : at + 2]]
@@ -85,11 +88,9 @@ class LoneColumn:
             return
         yield from self._column_changes([claim._replace(digest=f"{claim.digest} {self._variety()}"), claim])
         for cell, sort in sorts.items():
-            if (
-                self._is_off_its_total(cell)
-                if is_summary_row(cell.row, self._items[0].row)
-                else sort != usual
-            ):
+            is_total = is_summary_row(cell.row, self._items[0].row)
+            is_exception = self._is_off_its_total(cell) if is_total else sort != usual
+            if is_exception:
                 yield self._exception(cell.row, cell, claim)
         for empty in self._rows_without_a_cell() if self.is_new else ():
             yield self._exception(empty, None, claim)
@@ -161,7 +162,7 @@ class LoneColumn:
         return self._match.on_page(change, row.page)
 
     def _rows_without_a_cell(self) -> Iterator[Row]:
-        """Those that are otherwise as full as most of the rows which got one, and are no totals."""
+        """The rows that got no cell, though they are no totals and otherwise as full as the rest."""
         filled: Collection[Row] = {cell.row for cell in self._cells}
         usual = Counter(len(row.blocks) for row in filled).most_common(1)[0][0]
         table = self._heading.row.table
@@ -170,3 +171,7 @@ class LoneColumn:
             is_item = not row.original and not (self._items and is_summary_row(row, self._items[0].row))
             if row not in filled and is_item and len(row.blocks) == usual - 1:
                 yield row
+
+
+def _words_of(cells: Sequence[Block]) -> list[Word]:
+    return list(chain.from_iterable(cell.words for cell in cells))

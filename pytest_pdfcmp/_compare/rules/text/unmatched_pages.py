@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, product
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.measure.diffs import joined
@@ -20,30 +21,32 @@ from pytest_pdfcmp._snapshot.grids import darkness_of
 
 
 def page_claims(page: DocumentPage, match: Match, copies: Copies) -> Iterator[Claim]:
-    """For each edge that could align its filled-in lines, rounded both ways. None says how it is drawn."""
+    """Claims for a page with filled-in lines: one for each edge that may align those, rounded both ways."""
     blanks = [*_page_numbers(page, match), *copies.among(page.words)]
     if not blanks:
         return
     sources = with_blanks(page.words, blanks)[1]
     # Where a paragraph seems to end depends on how long the name is.
     text = " / ".join(filter(None, (with_blanks(line, blanks)[0] for line in words_by_line(page.words))))
-    filled = {word for blank in blanks for word in blank.words}
+    filled = set(chain.from_iterable(blank.words for blank in blanks))
     fixed, edges = [], []
     for line in words_by_line(page.words):
         box = Box.union(word.box for word in line)
-        styles = dict.fromkeys((span.style, span.angle) for word in line for span in word.spans)
-        fixed.append((list(styles), round(box.bottom), box.rounded(0) if filled.isdisjoint(line) else None))
-        edges.append(
-            [round(edge + half) for edge in (box.left, box.centre[0], box.right) for half in (0, 0.5)]
-            if fixed[-1][2] is None
-            else [0] * 6
-        )
+        spans = chain.from_iterable(word.spans for word in line)
+        styles = dict.fromkeys((span.style, span.angle) for span in spans)
+        is_fixed = filled.isdisjoint(line)
+        fixed.append((list(styles), round(box.bottom), box.rounded(0) if is_fixed else None))
+        roundings = product((box.left, box.centre[0], box.right), (0, 0.5))
+        edges.append([0 if is_fixed else round(edge + half) for edge, half in roundings])
     marks = [mark[1:5] for mark in page.marks]
     rest = digest_of(repr((sources, fixed, marks, page.elements.page.items, page.elements.page.frame)))
     for aligned in zip(*edges, strict=True):
-        yield Claim(
-            Rule.WORDS, "page", *(("", text) if page.is_new else (text, "")), digest=f"{rest} {aligned}"
-        )
+        yield _page_claim(page, text, f"{rest} {aligned}")
+
+
+def _page_claim(page: DocumentPage, text: str, digest: str) -> Claim:
+    old, new = ("", text) if page.is_new else (text, "")
+    return Claim(Rule.WORDS, "page", old, new, digest=digest)
 
 
 def as_drawn(change: Change, page: DocumentPage, entry: StoredPage) -> Change:
@@ -55,8 +58,7 @@ def as_drawn(change: Change, page: DocumentPage, entry: StoredPage) -> Change:
         return change
     unseen = [span.text for span, ink in zip(signature.page.spans, signature.inks, strict=False) if not ink]
     drawn = digest_of(entry.graphics, repr([problem[:2] for problem in signature.problems]), *unseen)
-    text = joined(page.words)
-    literal = Claim(Rule.WORDS, "page", *(("", text) if page.is_new else (text, "")), digest=exact)
+    literal = _page_claim(page, joined(page.words), exact)
     return replace(
         change, claims=(literal, *(c._replace(digest=f"{c.digest} {drawn}") for c in change.claims))
     )
@@ -74,7 +76,7 @@ def _blankness(page: DocumentPage, signature: Signature) -> str:
 
 
 def _page_numbers(page: DocumentPage, match: Match) -> Iterator[Blank]:
-    count = max(pair[page.is_new] or 0 for pair in match.page_pairs)
+    count = max((pair.new if page.is_new else pair.old) or 0 for pair in match.page_pairs)
     names = {str(count): "<count>", str(page.number): "<page>"}
     for row in page.rows_of(Role.HEADER, Role.FOOTER):
         seen = set()

@@ -40,7 +40,8 @@ class ValueChanges:
         self._whole, self._edited = whole, match.words.edited
         self.values = ValueMatch(match, whole)
         self.sums = Sums(self.values)
-        pairs = [pair for pair in self.values.pairs if not any(word in counted for word in pair.new.words)]
+        counted_words = set(counted)
+        pairs = [pair for pair in self.values.pairs if counted_words.isdisjoint(pair.new.words)]
         self._rates: dict[Value, Step] = {}
         self._predictions = self._predict_by_formulas(pairs)
         self.echoes = Echoes(pairs, self.sums, self._predictions)
@@ -52,12 +53,13 @@ class ValueChanges:
         self._formats = formats_of(pairs)
         self._steps = self._steps_by_column(pairs)
 
-        self.sources = {
-            word for found in self._predictions.values() for value in found.sources for word in value.words
-        }
+        self.sources: set[Word] = set()
         """The words of the values that others depend on."""
+        for found in self._predictions.values():
+            for value in found.sources:
+                self.sources.update(value.words)
         self.words: set[Word] = set()
-        """Those that the changes account for."""
+        """The words that the changes account for."""
         self.changes: list[tuple[Change, Sequence[Word]]] = []
         """Each with its new words."""
         self.exceptions: dict[tuple[Claim, ...], Value] = {}
@@ -70,7 +72,7 @@ class ValueChanges:
                 self.words.update(pair.old.words, pair.new.words)
 
     def kept(self) -> Iterator[KeptValue]:
-        """The first at each site."""
+        """The unchanged values, the first at each site."""
         sites = set()
         for old, new in self.values.pairs:
             is_kept = new.meaning and not ValuePair(old, new).has_changed
@@ -194,7 +196,7 @@ class ValueChanges:
         return pairs[max(0, at - MAX_BASES) : at]
 
     def _steps_with_its_row(self, pair: ValuePair) -> Iterator[Step]:
-        """As a year's total rises by what this month's amount does."""
+        """A step for each earlier amount of its row that changed by as much, as in month and year."""
         values = self.values.new.among(pair.new.row.words)
         for at, value in enumerate(values[: values.index(pair.new)]):
             old = self.values.partners.get(value)

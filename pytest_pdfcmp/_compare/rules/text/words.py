@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.document import Match
@@ -54,7 +55,7 @@ class WordsRule:
         self._replaced: set[str] = set()
 
     def changes(self, edits: Sequence[Edit]) -> Iterator[tuple[Change, Sequence[Word]]]:
-        """Each with its words."""
+        """The change for each edit and for each word that an edit missed, with their words."""
         templates = [self._template(edit) for edit in edits]
         by_column, by_word = defaultdict(list), defaultdict(list)
         for at, edit in enumerate(edits):
@@ -110,22 +111,24 @@ class WordsRule:
         return _Text(old if DIGITS_TEXT.search(text) else DIGITS_TEXT.sub("#", old), text, repr(sources))
 
     def _spared_cells(self, edits: Sequence[Edit], template: _Text) -> list[Block]:
-        """Those of the same column that could have had the edit, and have not."""
+        """The cells of the same column that could have had the edit, and have not."""
         first = edits[0].words[0].block
         table, column = first.row.table, column_site_of(first)
         assert table
         if any(edit.words[0].page.is_new != first.row.page.is_new for edit in edits):
             return []
+        words = self._match.words
         rows = (row for row in table.rows if len(row.blocks) == len(first.row.blocks))
-        return [
-            cell
-            for row in rows
-            for cell in row.blocks
-            if all(map(self._match.words.partners.get, cell.words))
-            and self._match.words.edited.isdisjoint(cell.words)
-            and _has_words(joined(cell.words), template.old)
-            and column_site_of(cell) == column
-        ]
+        spared = []
+        for cell in chain.from_iterable(row.blocks for row in rows):
+            is_unchanged = all(map(words.partners.get, cell.words)) and words.edited.isdisjoint(cell.words)
+            if (
+                is_unchanged
+                and _has_words(joined(cell.words), template.old)
+                and column_site_of(cell) == column
+            ):
+                spared.append(cell)
+        return spared
 
     def _spared_words(self, old: str, count: int) -> list[Word]:
         """The few that are left of a word which was replaced `count` times."""
@@ -133,7 +136,7 @@ class WordsRule:
             return []
         spared = []
         for page in self._whole.new.values():
-            for word in (word for row in page.rows_of(Role.BODY) for word in row.words):
+            for word in chain.from_iterable(row.words for row in page.rows_of(Role.BODY)):
                 is_alike = old in (_bare(word.key), _bare(DIGITS_TEXT.sub("#", word.key)))
                 if is_alike and self._whole.partner(word) and word not in self._match.words.edited:
                     spared.append(word)

@@ -35,7 +35,7 @@ class _Side:
         return number if nearest is None else self._labels[nearest] + number - nearest
 
     def headings_for(self, entry: Row) -> list[Row]:
-        """Those after it come first, since each letter of a batch has its own."""
+        """The rows with an entry's title. Later ones come first, as each letter of a batch has its own."""
         place = self.place(entry)
         rows = self._by_title.get(_title(entry), [])
         return sorted(rows, key=lambda row: (self.place(row) < place, row.role != Role.BODY))
@@ -62,7 +62,7 @@ class Contents:
 
     @cached_property
     def old_headings(self) -> dict[Row, Row]:
-        """For each old entry that gives the right page."""
+        """The heading of each old entry that gives the right page."""
         found = {}
         for entry in self._old.entries:
             for heading in self._old.headings_for(entry):
@@ -82,7 +82,7 @@ class Contents:
 
     @cached_property
     def new_headings(self) -> dict[Row, Row]:
-        """For each entry that gave the right page, and each new one among those."""
+        """The heading of each new entry that gave the right page before, or was added among such entries."""
         tables = {entry.table for entry in self._old_numbers}
         found = {}
         for entry in self._new.entries if self._old_numbers else ():
@@ -93,7 +93,7 @@ class Contents:
         return found
 
     def old_place(self, entry: Row) -> tuple[int, int]:
-        """Of its heading."""
+        """Where an old entry's heading stands."""
         return self._old.place(self.old_headings[entry])
 
     def new_place(self, entry: Row) -> tuple[int, int]:
@@ -107,7 +107,7 @@ class Contents:
 
     @cached_property
     def _old_numbers(self) -> dict[Row, Word]:
-        """By the new entry."""
+        """The old page number of each new entry."""
         found = {}
         for entry in self._new.entries if self.old_headings else ():
             partner = self._whole.partner(entry.words[-1])

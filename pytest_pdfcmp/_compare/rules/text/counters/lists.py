@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.whole import WholeText
@@ -29,11 +30,11 @@ class _Marker:
     numbers: tuple[int, ...]
     label: str
     position: int
-    """Of its row, in the body of the whole document."""
+    """The index of its row in the body of the whole document."""
     run: int | None = None
-    """For an old one that counts right."""
+    """The run that it is in, if it is an old marker and has the right number."""
     parent: "_Marker | None" = None
-    """That of section 4, for 4.1."""
+    """For 4.1, the marker of section 4."""
 
     @property
     def series(self) -> Hashable:
@@ -55,7 +56,10 @@ def list_counts(match: Match, whole: WholeText) -> Iterator[Count]:
     _find_runs(olds, headings)
     by_word = {marker.word: marker for marker in olds}
     news = _markers(whole.new)
-    partners = {new: by_word[old] for new in news if (old := whole.partner(new.word)) and old in by_word}
+    partners: dict[_Marker, _Marker] = {}
+    for new in news:
+        if (old := whole.partner(new.word)) and old in by_word:
+            partners[new] = by_word[old]
     expected: dict[_Marker, tuple[int, ...]] = {}
     by_series = _by_old_series(news, partners)
     for markers in sorted(by_series.values(), key=lambda markers: len(markers[0].numbers)):
@@ -109,15 +113,17 @@ def _find_runs(markers: Sequence[_Marker], headings: Headings) -> None:
         marker.parent = latest.get(marker.numbers[:-1])
         latest[marker.numbers] = marker
     for group in sorted(groups.values(), key=lambda group: len(group[0].numbers)):
-        runs = [[group[at] for at in run] for run in runs_from_one([one.numbers[-1] for one in group])]
+        runs = []
+        for places in runs_from_one([marker.numbers[-1] for marker in group]):
+            runs.append([group[at] for at in places])
         # Quantities and days count in places. A column that numbers its rows does so throughout.
-        in_runs = {marker for run in runs if run[1:] or len(runs) == 1 for marker in run}
+        in_runs = set(chain.from_iterable(run for run in runs if run[1:] or len(runs) == 1))
         uneven = {marker.word.row.table for marker in group if marker not in in_runs} - {None}
         for run in runs:
             is_bare = not (run[0].label or run[0].notation.closing)
             if is_bare and any(marker.word.row.table in uneven for marker in run):
                 continue
-            if _is_no_chance(run, headings):
+            if _is_real_count(run, headings):
                 for marker in run:
                     marker.run = run[0].position
     for marker in markers:
@@ -125,7 +131,7 @@ def _find_runs(markers: Sequence[_Marker], headings: Headings) -> None:
             marker.parent = None
 
 
-def _is_no_chance(run: Sequence[_Marker], headings: Headings) -> bool:
+def _is_real_count(run: Sequence[_Marker], headings: Headings) -> bool:
     first = run[0]
     # Such as "1 Mar", "2 Mar" or "1 kg", "2 kg".
     if run[1:] and first.rest_of_cell and len({marker.rest_of_cell for marker in run}) == 1:
@@ -141,7 +147,7 @@ def _is_no_chance(run: Sequence[_Marker], headings: Headings) -> bool:
 def _by_old_series(
     news: Sequence[_Marker], partners: Mapping[_Marker, _Marker]
 ) -> dict[Hashable, list[_Marker]]:
-    """Those that counted, and the new ones that look like them."""
+    """The new markers whose partners counted right, and the added ones that look like them, by old series."""
     counted = {new: old for new, old in partners.items() if old.run is not None}
     old_series = {new.series: old.series for new, old in counted.items()}
     found = defaultdict(list)
@@ -168,7 +174,7 @@ def _counted_from_one(
 def _counted_under(
     parents: Sequence[_Marker], markers: Sequence[_Marker], expected: Mapping[_Marker, tuple[int, ...]]
 ) -> dict[_Marker, tuple[int, ...]]:
-    """Without parents, each says itself what it stands under."""
+    """The right numbers of nested markers, such as 4.1. Without parents, each keeps its own prefix."""
     found = {}
     prefix: tuple[int, ...] = ()
     count = 0

@@ -63,8 +63,11 @@ def note_counts(match: Match, whole: WholeText) -> Iterator[Count]:
     old, new = _Notes(whole.old), _Notes(whole.new)
     old_ties = old.tied({})
     olds = list(old_ties)
-    runs = [[olds[at] for at in run] for run in runs_from_one([old.references[word] for word in olds])]
-    old_runs = {word: index for index, run in enumerate(runs) for word in run}
+    runs: list[list[Word]] = []
+    old_runs: dict[Word, int] = {}
+    for index, places in enumerate(runs_from_one([old.references[word] for word in olds])):
+        runs.append([olds[at] for at in places])
+        old_runs |= dict.fromkeys(runs[-1], index)
     known: dict[Word, Word] = {}
     partners: dict[Word, Word] = {}
     for before in old_runs:
@@ -99,7 +102,9 @@ def note_counts(match: Match, whole: WholeText) -> Iterator[Count]:
 
 
 def _restart_on_each_page(runs: Sequence[Sequence[Word]], side: _Notes) -> bool:
-    pages = [{side.places[word][0] for word in run} for run in runs]
+    pages = []
+    for run in runs:
+        pages.append({side.places[word][0] for word in run})
     return len(runs) > 1 and len(set().union(*pages)) == sum(map(len, pages)) == len(runs)
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.whole import WholeText
@@ -23,7 +23,7 @@ _PAGE_WORD = re.compile(r"\b(?:page|p\.|seite|p[aá]gina|side|sida|strona)\s*$",
 class _Number:
     word: Word
     start: int
-    """Within its word."""
+    """Its offset within its word."""
     value: int
     page: int
     context: Hashable
@@ -66,7 +66,8 @@ class PageNumbers:
     @cached_property
     def old_labels(self) -> dict[int, int]:
         """The number that each numbered page bears."""
-        return {number.page: number.value for runs in self._old_runs for run in runs for number in run}
+        numbers = chain.from_iterable(chain.from_iterable(self._old_runs))
+        return {number.page: number.value for number in numbers}
 
     @cached_property
     def new_labels(self) -> dict[int, int]:
@@ -75,7 +76,7 @@ class PageNumbers:
 
     @cached_property
     def _old_runs(self) -> list[list[list[_Number]]]:
-        """For each counter of the template. A batch of letters has a run for each."""
+        """The runs of each old page counter. A batch of letters has one run for each letter."""
         by_context = defaultdict(list)
         for number in _numbers(self._whole.old):
             by_context[number.context].append(number)
@@ -89,11 +90,11 @@ class PageNumbers:
             if starts_right and (len(runs) < len(numbers) or all(map(self._is_evident, numbers))):
                 found.append(runs)
         # In "2 of 2" on a last page alone, the count looks like a page number too.
-        counts = {number.count for runs in found for run in runs for number in run}
+        counts = {number.count for number in chain.from_iterable(chain.from_iterable(found))}
         return [runs for runs in found if runs[0][0] not in counts]
 
     def _is_evident(self, number: _Number) -> bool:
-        """For one that no other page continues. A house number in a footer may be 1 as well."""
+        """Whether a number that no other page continues is a page number, and not, say, a house number."""
         if number.is_named or (number.count and number.count.value in (number.value, max(self._whole.old))):
             return True
         partner = self._whole.partner(number.word)
@@ -109,7 +110,7 @@ class PageNumbers:
         judged: list[tuple[_Number, _Number | None, int]] = []
         news = _numbers(self._whole.new) if self._old_runs else []
         for runs in self._old_runs:
-            olds = {number.slot: number for run in runs for number in run}
+            olds = {number.slot: number for number in chain.from_iterable(runs)}
             partners = {}
             for number in news:
                 word = self._whole.partner(number.word)
@@ -125,10 +126,12 @@ class PageNumbers:
     def _new_runs(
         self, runs: Sequence[list[_Number]], numbers: Sequence[_Number], partners: Mapping[_Number, _Number]
     ) -> list[tuple[list[_Number], list[_Number]]]:
-        """Each with the old run that it is held against."""
+        """Splits the new numbers into runs. Returns each old run with the new one that is held against it."""
         if not runs[1:]:
             return [(runs[0], list(numbers))] if numbers else []
-        run_of = {number: run for run in runs for number in run}
+        run_of: dict[_Number, list[_Number]] = {}
+        for run in runs:
+            run_of |= dict.fromkeys(run, run)
         found: list[tuple[list[_Number], list[_Number]]] = []
         is_anchored = False
         for number in numbers:

@@ -1,6 +1,7 @@
 """Runs of things that count from 1, and how to count them anew when some came, went or moved."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from pytest_pdfcmp._document.structure import DocumentPage, Role, Row, Word
@@ -38,7 +39,7 @@ class Member(NamedTuple):
 
 
 def body_rows(pages: Mapping[int, DocumentPage]) -> list[Row]:
-    return [row for page in pages.values() for row in page.rows_of(Role.BODY)]
+    return list(chain.from_iterable(page.rows_of(Role.BODY) for page in pages.values()))
 
 
 def runs_from_one(numbers: Sequence[int]) -> list[list[int]]:
@@ -53,7 +54,7 @@ def runs_from_one(numbers: Sequence[int]) -> list[list[int]]:
 
 
 def recounted(members: Sequence[Member]) -> Iterator[tuple[int, int]]:
-    """The place and the right number of each that is in what became of an old run."""
+    """The index and the right number of each member whose run continues an old one."""
     for places in _new_runs(members):
         if any(members[place].run is not None for place in places):
             yield from ((place, number) for number, place in enumerate(places, 1))
