@@ -5,10 +5,12 @@ import shutil
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 import pytest
 from documents import drawn, text_page, writing
+from forking import CAN_FORK, TIMEOUT_SECONDS, run_module
 from hypothesis import HealthCheck, settings
 from producers import CHROMIUM
 
@@ -39,10 +41,19 @@ def pytest_configure():
     compileall.compile_dir(Path(pytest_pdfcmp.__file__).parent, quiet=2)
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    """Neighbouring tests share cached PDFs, and work stealing keeps them in one process."""
+    from xdist.scheduler import WorkStealingScheduling
+
+    return WorkStealingScheduling(config, log) if config.getvalue("dist") == "load" else None
+
+
 class Project:
     """A user's project, in which pytest runs as a process of its own. It starts with a.pdf and b.pdf."""
 
-    def __init__(self, pytester):
+    def __init__(self, pytester, may_fork):
+        self.may_fork, self.run_count = may_fork, 0
         self.pytester, self.path = pytester, pytester.path
         self.write("pytest.ini", "[pytest]\n")
         self.write("a.pdf", drawn(writing("Invoice total 1,204.50 EUR")))
@@ -69,7 +80,16 @@ class Project:
             name for flag, name in PLUGIN_FLAGS.items() if any(word.startswith(flag) for word in arguments)
         ]
         loading = [word for name in ("syrupy", "pdfcmp", *needed, *plugins) for word in ("-p", name)]
-        return self.pytester.runpytest_subprocess(*loading, *arguments, timeout=180)
+        if not self.may_fork:
+            return self.pytester.runpytest_subprocess(*loading, *arguments, timeout=TIMEOUT_SECONDS)
+        temporary = self.path / f"runpytest-{self.run_count}"
+        self.run_count += 1
+        start = time.monotonic()
+        done = run_module("pytest", [f"--basetemp={temporary}", *loading, *arguments], Path.cwd())
+        print(done.stdout)
+        print(done.stderr, file=sys.stderr)
+        lines = done.stdout.splitlines(), done.stderr.splitlines()
+        return pytest.RunResult(done.returncode, *lines, time.monotonic() - start)
 
     def approve(self, *arguments, plugins=()):
         result = self.run("--snapshot-update", *arguments, plugins=plugins)
@@ -119,6 +139,8 @@ class Project:
         return self.path / "pdfcmp-report"
 
     def pdfcmp(self, *arguments, folder=""):
+        if self.may_fork:
+            return run_module("pytest_pdfcmp", arguments, self.path / folder)
         command = [sys.executable, "-m", "pytest_pdfcmp", *map(str, arguments)]
         return subprocess.run(
             command, cwd=self.path / folder, input="", capture_output=True, encoding="utf-8", check=False
@@ -156,7 +178,7 @@ def repository(project, monkeypatch):
 
 
 @pytest.fixture
-def project(pytester, monkeypatch):
+def project(pytester, monkeypatch, request):
     for name in (
         "GITHUB_STEP_SUMMARY",
         "CI",
@@ -167,7 +189,7 @@ def project(pytester, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PYTHONUTF8", "1")
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-    return Project(pytester)
+    return Project(pytester, CAN_FORK and not request.node.get_closest_marker("fresh_processes"))
 
 
 @pytest.fixture(scope="module")

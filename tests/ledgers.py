@@ -4,8 +4,10 @@ import base64
 import io
 import json
 import random
+from copy import deepcopy
 from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal
+from functools import cache
 from html import escape
 
 from business import code_image
@@ -42,7 +44,13 @@ def by_typst(*parts):
                 f"#table(columns: (1fr, {'58pt, ' * others}), align: (left, {'right, ' * others}), "
                 f"stroke: none, {cells})"
             )
-    return typeset("\n\n".join(source), files)
+    return _typeset_once("\n\n".join(source), tuple(files.items()))
+
+
+@cache
+def _typeset_once(source, files):
+    """Typst dates its PDFs, and `_findings` knows a pair by its bytes."""
+    return typeset(source, files)
 
 
 def by_chromium(*parts):
@@ -156,9 +164,15 @@ def account(customer, day=lambda day: f"{day.day} {day:%b %Y}", fee=0, is_fee_ch
     return [customer, rows, f"Your balance is now {english(balance)}, and no payment is due on this account."]
 
 
+@cache
+def _findings(old, new):
+    """Many tests set their own bug among the same sound pairs."""
+    return findings_json(compare(old, new))
+
+
 def run(*pairs):
     """The causes of tests that each give an old and a new PDF. A test's id is its place among them."""
-    records = [{"id": at, "findings": findings_json(compare(*pair))} for at, pair in enumerate(pairs)]
+    records = [{"id": at, "findings": deepcopy(_findings(*pair))} for at, pair in enumerate(pairs)]
     return causes_across(with_causes(records))
 
 

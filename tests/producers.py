@@ -1,5 +1,6 @@
 """PDFs from producers other than ReportLab, which write very different files."""
 
+import atexit
 import ctypes.util
 import datetime
 import io
@@ -7,6 +8,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -34,19 +36,29 @@ def typeset(source, files=(), **options):
         return typst.compile(str(Path(folder, "main.typ")), ignore_system_fonts=True, **options)
 
 
-def printed(*pages, tagged=True):
-    """Chromium's PDF for each page of HTML."""
+@cache
+def _print_thread():
+    """Playwright keeps an event loop running in its thread, where pyHanko could not start its own."""
+    return ThreadPoolExecutor(1)
+
+
+@cache
+def _print_page():
+    """Its driver ends the browser when this process ends."""
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
-        pdfs = []
-        for html in pages:
-            page.set_content(html)
-            pdfs.append(
-                page.pdf(prefer_css_page_size=True, print_background=True, tagged=tagged, outline=tagged)
-            )
-        return pdfs
+    return sync_playwright().start().chromium.launch(executable_path=CHROMIUM).new_page()
+
+
+def printed(*pages, tagged=True):
+    """Chromium's PDF for each page of HTML."""
+
+    def print_one(html):
+        page = _print_page()
+        page.set_content(html)
+        return page.pdf(prefer_css_page_size=True, print_background=True, tagged=tagged, outline=tagged)
+
+    return list(_print_thread().map(print_one, pages))
 
 
 def laid_out(html, **options):
@@ -56,13 +68,21 @@ def laid_out(html, **options):
     return HTML(string=html).write_pdf(**options)
 
 
+@cache
+def _office_profile():
+    """Making one takes LibreOffice longer than a conversion."""
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
 def converted(*documents, suffix=".html"):
     """LibreOffice's PDF for each document."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         paths = [Path(folder, f"{number}{suffix}") for number in range(len(documents))]
         for path, document in zip(paths, documents, strict=True):
             path.write_text(document, encoding="utf-8")
-        profile = f"-env:UserInstallation={Path(folder, 'profile').as_uri()}"
+        profile = f"-env:UserInstallation={_office_profile().as_uri()}"
         command = [
             LIBREOFFICE,
             profile,

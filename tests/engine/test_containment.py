@@ -18,6 +18,8 @@ from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._engine.workers import WORKERS, Job
 from pytest_pdfcmp._model import limits
 
+pytestmark = pytest.mark.fresh_processes
+
 
 @pytest.fixture
 def in_worker():

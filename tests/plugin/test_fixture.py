@@ -204,6 +204,7 @@ def test_the_fixture_is_described_in_the_list_of_fixtures(project):
     project.run("--fixtures").stdout.fnmatch_lines(["assert_pdf_matches -- *", "*Assert that a PDF*"])
 
 
+@pytest.mark.fresh_processes
 def test_a_run_without_the_fixture_loads_nothing_heavy_and_starts_no_process(project):
     project.tests("""
         import sys
@@ -218,6 +219,7 @@ def test_a_run_without_the_fixture_loads_nothing_heavy_and_starts_no_process(pro
     project.run().assert_outcomes(passed=1)
 
 
+@pytest.mark.fresh_processes
 def test_a_regenerated_document_passes_without_a_worker_or_a_heavy_import(project):
     project.tests("""
         import sys, psutil

@@ -34,6 +34,7 @@ SITUATIONS = {
 
 
 @pytest.mark.parametrize(("preparation", "arguments"), SITUATIONS.values(), ids=SITUATIONS)
+@pytest.mark.fresh_processes
 def test_it_approves_and_fails_with_warnings_as_errors(project, preparation, arguments):
     project.write("pytest.ini", "[pytest]\nfilterwarnings = error\n")
     project.tests(f"""
@@ -51,6 +52,7 @@ def test_it_approves_and_fails_with_warnings_as_errors(project, preparation, arg
     assert not result.stderr.str().strip()
 
 
+@pytest.mark.fresh_processes
 def test_calls_from_threads_each_get_their_own_verdict(project):
     project.tests("""
         from concurrent.futures import ThreadPoolExecutor
@@ -112,6 +114,7 @@ def test_a_script_without_a_main_guard_runs_once(project):
     assert (result.outlines, result.errlines) == (["ran", "[1]"], [])
 
 
+@pytest.mark.fresh_processes
 def test_locale_and_hash_seed_do_not_shape_a_snapshot(project, monkeypatch):
     project.write("a.pdf", (DATA / "pairs/weasyprint-invoice/before.pdf").read_bytes())
     project.one_test('"a.pdf", ignore_text={"Bill", "INV"}, checks={"text", "links", "attachments"}')
@@ -193,6 +196,7 @@ def test_the_password_is_never_printed(project, monkeypatch, pdf):
     assert "hunter2" not in result.stdout.str() + (project.path / "junit.xml").read_text()
 
 
+@pytest.mark.fresh_processes
 def test_modules_in_the_current_folder_are_not_run(project):
     for name in ("queue", "token", "pickle", "numpy"):
         project.write(f"{name}.py", f"open({str(project.path / 'ran')!r}, 'w')")
@@ -202,6 +206,7 @@ def test_modules_in_the_current_folder_are_not_run(project):
     assert not (project.path / "ran").exists()
 
 
+@pytest.mark.fresh_processes
 def test_large_uncompressed_scans_raise_no_warning(project):
     def add_pictures(pdf):
         for shade, page in enumerate(pdf.pages):
@@ -229,6 +234,7 @@ def test_a_project_may_have_its_own_snapshot_fixture(project):
     assert project.run().ret == 0
 
 
+@pytest.mark.fresh_processes
 def test_pyfakefs_is_named_and_its_advice_works(project):
     project.tests("""
         def test_fake(assert_pdf_matches, fs):
@@ -261,6 +267,7 @@ def test_compare_works_in_a_daemonic_process(project):
     assert project.pytester.runpython(project.write("script.py", script)).outlines == ["[[], [1]]"]
 
 
+@pytest.mark.fresh_processes
 def test_a_run_ended_by_sigterm_leaves_no_copy_of_a_pdf(project, monkeypatch, tmp_path):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     project.tests("""

@@ -73,6 +73,7 @@ def test_an_exception_stands_first_and_is_called_one(reformatted, monkeypatch, c
         assert text.index("EXCEPTION") < text.index("Total") < text.index("numbers are written")
 
 
+@pytest.mark.fresh_processes
 def test_xdist_gives_the_same_groups_in_the_same_order(reformatted, monkeypatch):
     # Causes that are equally rare have only their order to tell them apart.
     for number in (0, 3):
