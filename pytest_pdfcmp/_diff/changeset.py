@@ -10,11 +10,12 @@ from pytest_pdfcmp._engine.comparing import as_new
 from pytest_pdfcmp._engine.page_judges import Document
 from pytest_pdfcmp._model.changes import Comparison, PageResult
 from pytest_pdfcmp._model.files import digest_of
-from pytest_pdfcmp._report.folder import FILES
+from pytest_pdfcmp._report.findings import findings_of
 from pytest_pdfcmp._report.lines import Manner
 from pytest_pdfcmp._report.message import format_message, problem_lines
 from pytest_pdfcmp._report.records import Json, comparison_json, findings_json, with_causes, worst_first
 from pytest_pdfcmp._report.spool import Spool
+from pytest_pdfcmp._report.stored_files import FILES
 from pytest_pdfcmp._report.wording import worded
 
 Status = Literal["changed", "new", "removed"]
@@ -66,31 +67,31 @@ class Changeset:
     ) -> None:
         key = f"pdf-{digest_of(name, status)[:12]}"
         subject = f"{name} {'differs' if status == 'changed' else f'is {status}'}"
+        findings = findings_of(comparison)
         record: Json = {
             "id": key,
             "test": name,
             "status": status,
             "score": round(comparison.score, 4),
-            "message": "\n".join(format_message(comparison, subject, self.manner)),
+            "message": "\n".join(format_message(comparison, subject, self.manner, findings)),
             "page_count": len(comparison.pages) if status == "removed" else comparison.page_count,
             "problem_lines": problem_lines(comparison.problems),
-            "findings": findings_json(comparison),
+            "findings": findings_json(comparison, findings),
             "causes": [],
-            "files": self._keep_pictures(key, subject, comparison, old, new),
         }
+        record["files"] = self._keep_pictures(record, subject, comparison, old, new)
         self._records.append((comparison_json(comparison) if self.has_details else {}) | record)
 
     def _keep_pictures(
-        self, key: str, subject: str, comparison: Comparison, old: Document | None, new: Document
+        self, record: Json, subject: str, comparison: Comparison, old: Document | None, new: Document
     ) -> Sequence[str]:
         if self.pictures is None:
             return []
         from pytest_pdfcmp._report.html import render_fragment
         from pytest_pdfcmp._report.views import Gallery
 
-        fragment = render_fragment(
-            key, subject, comparison, Gallery(comparison, new, old, self.pictures.keep)
-        )
+        key, gallery = record["id"], Gallery(comparison, new, old, self.pictures.keep)
+        fragment = render_fragment(key, subject, comparison, record["findings"], gallery)
         self.pictures.keep(f"{FILES}/{key}.json", json.dumps(fragment).encode())
         pictures: list[str] = fragment["pictures"]
         return pictures

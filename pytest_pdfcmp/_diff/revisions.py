@@ -21,8 +21,8 @@ from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.errors import DamagedSnapshot, OptionError, UnreadablePdf
 from pytest_pdfcmp._model.files import SNAPSHOT_SUFFIX, snapshot_digest
 from pytest_pdfcmp._model.options import TOLERANCES, Options, recorded_options
-from pytest_pdfcmp._report.folder import FILES
 from pytest_pdfcmp._report.progress import ProgressLine
+from pytest_pdfcmp._report.stored_files import FILES
 from pytest_pdfcmp._snapshot.snapshot import FIRST_REDACTED_FORMAT, Snapshot, read_snapshot
 
 _Pair = tuple[PurePosixPath | None, PurePosixPath | None]

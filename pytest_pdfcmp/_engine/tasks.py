@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_pdfcmp._engine.open_files import OPEN_FILES
+from pytest_pdfcmp._engine.recent_texts import RECENT_TEXTS
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page_parts import Item
@@ -80,6 +81,8 @@ class PageRequest(NamedTuple):
         turn = like.turn if like else 0
         with self.read(turn) as reading:
             if like or not (turn := reading.turn_to_upright()):
+                if not like:
+                    RECENT_TEXTS.remember(self, reading)
                 yield reading
                 return
         with self.read(turn) as reading:
@@ -124,6 +127,7 @@ def read_entry(request: PageRequest) -> StoredPage:
     from pytest_pdfcmp._snapshot.encoding import encode_page
 
     with request.read() as reading:
+        RECENT_TEXTS.restore(request, reading)
         return encode_page(reading.signature(), request.number, request.fingerprint)
 
 
@@ -133,6 +137,7 @@ def read_entry_and_plan(request: PageRequest) -> "tuple[StoredPage, PagePlan]":
     from pytest_pdfcmp._snapshot.encoding import encode_page
 
     with request.read() as reading:
+        RECENT_TEXTS.restore(request, reading)
         plan = plan_page(reading, request.file.open(), request.file.options)
         return encode_page(reading.signature(), request.number, request.fingerprint), plan
 

@@ -6,11 +6,11 @@ import traceback
 import unittest
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pytest
 
@@ -24,43 +24,24 @@ from pytest_pdfcmp._engine.snapshot_judge import (
 )
 from pytest_pdfcmp._engine.source import spooled
 from pytest_pdfcmp._model.errors import PdfcmpError, PdfMismatch
-from pytest_pdfcmp._model.escaping import counted
 from pytest_pdfcmp._model.files import (
-    SNAPSHOT_SUFFIX,
     read_if_present,
     refuse_fake_files,
-    snapshot_digest,
 )
 from pytest_pdfcmp._model.options import OptionArguments, Options, hide_password
 from pytest_pdfcmp._pytest import internals
-from pytest_pdfcmp._pytest.commands import failure_id, report_command, update_command
 from pytest_pdfcmp._pytest.held_pdfs import HeldPdfs
-from pytest_pdfcmp._pytest.names import Slots, format_1_owner_name, owner_name, owner_of
+from pytest_pdfcmp._pytest.names import Slots, format_1_owner_name, owner_name
 from pytest_pdfcmp._pytest.report_data import ReportData
 from pytest_pdfcmp._pytest.settings import DEFAULTS, kept_pdfs, relative
 from pytest_pdfcmp._pytest.store import Store
 from pytest_pdfcmp._pytest.summary import Notice
 from pytest_pdfcmp._pytest.unused import UnusedSnapshots
 
-MAX_NAMED_SNAPSHOTS = 3
+if TYPE_CHECKING:
+    from pytest_pdfcmp._pytest.mismatch import Mismatch
 
 _HAS_NOTICED_MOVE = pytest.StashKey[bool]()
-
-
-@dataclass(frozen=True)
-class Mismatch:
-    """A failed assertion, kept until pytest says whether it failed the test."""
-
-    id: str
-    error: PdfMismatch
-    colored: list[str]
-    judgement: Judgement
-    judge: SnapshotJudge
-    actual: Reader
-    path: Path
-    stored_digest: str | None
-    commands: list[str]
-    """Those that accept it. Empty when it should not be accepted."""
 
 
 @dataclass(frozen=True)
@@ -133,8 +114,8 @@ class PdfAssertion:
     def unchecked_snapshots(self) -> list[str]:
         """The names of this test's snapshots that it has not asked for."""
         folder = self._store.path(self.slots.owners[0]).parent
-        files = sorted(folder.glob(f"*{SNAPSHOT_SUFFIX}"))
-        return [file.name for file in files if owner_of(file) in self.slots.owners and file not in self.used]
+        files = self._unused.snapshots_of(self.slots.owners, folder)
+        return [file.name for file in files if file not in self.used]
 
     def forget_mismatches(self) -> None:
         self.mismatches.clear()
@@ -239,6 +220,7 @@ class PdfAssertion:
     def _update(
         self, path: Path, stored: bytes | None, judge: SnapshotJudge, judgement: Judgement, actual: Reader
     ) -> None:
+        from pytest_pdfcmp._pytest.mismatch import merge_notes
         from pytest_pdfcmp._report.lost_masks import describe_loss, varying_masks
         from pytest_pdfcmp._report.records import approval_record
 
@@ -254,7 +236,7 @@ class PdfAssertion:
                 approval_record(
                     self.item.nodeid,
                     judgement.comparison,
-                    _merge_notes(judgement),
+                    merge_notes(judgement),
                     is_new=stored is None and not judgement.former,
                 )
             )
@@ -300,73 +282,21 @@ class PdfAssertion:
         *,
         has_stopped: bool,
     ) -> PdfMismatch:
-        from pytest_pdfcmp._report.lines import Manner
-        from pytest_pdfcmp._report.lost_masks import varying_masks
-        from pytest_pdfcmp._report.message import (
-            FORBID_ADVICE,
-            MASK_ADVICE,
-            format_message,
-            has_forbidden_problem,
-            is_by_masks,
-        )
-        from pytest_pdfcmp._report.wording import worded
+        from pytest_pdfcmp._pytest.mismatch import describe_mismatch
 
-        notes = [*judgement.notes, *_merge_notes(judgement)]
-        judgement = replace(judgement, comparison=worded(judgement.comparison), notes=notes)
         unchecked = self.unchecked_snapshots() if has_stopped else []
-        key = failure_id(self._config, path, stored, actual, judgement.comparison)
-        commands = [report_command(self._config, "accept", "--only", key)]
-        # Running the test again with an update would approve its later PDFs too, which nobody has seen.
-        if not (has_stopped and (unchecked or self._lacks_a_snapshot)):
-            commands.append(update_command(self.item))
-        ending = [*judgement.notes, *([unchecked_note(unchecked)] if unchecked else [])]
-        if is_by_masks(judgement.comparison):
-            ending, commands = [*ending, MASK_ADVICE], []
-        elif has_forbidden_problem(judgement.comparison):
-            ending, commands = [*ending, FORBID_ADVICE], []
-        elif varying_masks(judgement.comparison) or not judgement.is_replaceable:
-            commands = []
-        else:
-            verb = "accept" if judgement.snapshot or judgement.approved else "approve this PDF"
-            ending.append(f"To {verb}: {commands[-1]}")
-
-        in_full = self._config.get_verbosity(pytest.Config.VERBOSITY_ASSERTIONS) >= 2
-        plain, colored = (
-            [
-                *format_message(judgement.comparison, judgement.subject, Manner(color, in_full)),
-                *(["", *ending] if ending else []),
-            ]
-            for color in (False, True)
+        mismatch = describe_mismatch(
+            self.item,
+            path,
+            stored,
+            judge,
+            judgement,
+            actual=actual,
+            unchecked=unchecked,
+            may_have_unseen_pdfs=has_stopped and (bool(unchecked) or self._lacks_a_snapshot),
         )
-        error = PdfMismatch("\n".join(plain), judgement.comparison)
-        self.mismatches.append(
-            Mismatch(
-                id=key,
-                error=error,
-                colored=colored,
-                judgement=judgement,
-                judge=judge,
-                actual=actual,
-                path=path,
-                stored_digest=snapshot_digest(stored),
-                commands=commands,
-            )
-        )
-        return error
-
-
-def _merge_notes(judgement: Judgement) -> list[str]:
-    from pytest_pdfcmp._report.message import other_parent_notes
-
-    return other_parent_notes(*judgement.other_parent) if judgement.other_parent else []
-
-
-def unchecked_note(names: list[str]) -> str:
-    shown = ", ".join(names[:MAX_NAMED_SNAPSHOTS]) + (", ..." if names[MAX_NAMED_SNAPSHOTS:] else "")
-    return (
-        f"The test stopped with {counted(len(names), 'snapshot')} unchecked ({shown});"
-        " --pdfcmp-keep-going checks them all."
-    )
+        self.mismatches.append(mismatch)
+        return mismatch.error
 
 
 def _traceback_of_call() -> TracebackType | None:

@@ -3,34 +3,37 @@
 import json
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
 
-from pytest_pdfcmp._model.changes import Comparison
 from pytest_pdfcmp._model.files import digest_of, snapshot_digest
 from pytest_pdfcmp._pytest.settings import DEFAULT_DIRNAME, relative, report_folder
 from pytest_pdfcmp._report.commands import command
 
 if TYPE_CHECKING:
     from pytest_pdfcmp._engine.reader import Reader
+    from pytest_pdfcmp._report.findings import Finding
 
 
 def failure_id(
-    config: pytest.Config, snapshot: Path, stored: bytes | None, actual: "Reader", comparison: Comparison
+    config: pytest.Config,
+    snapshot: Path,
+    stored: bytes | None,
+    actual: "Reader",
+    findings: "Sequence[Finding]",
 ) -> str:
     """Names what is shown, so that an earlier run's command accepts nothing else. Safe as a file name."""
-    from pytest_pdfcmp._report.findings import changes_by_finding
-
     name = re.sub(r"[^\w-]+", "-", snapshot.stem, flags=re.ASCII)[:40].strip("-")
     digest = digest_of(
         relative(snapshot, config.rootpath),
         snapshot_digest(stored) or "",
         actual.source.sha256,
         json.dumps(actual.options.recorded()),
-        *changes_by_finding(comparison),
+        *(finding.key for finding in findings),
     )
     return f"{name}-{digest[:12]}"
 

@@ -5,13 +5,14 @@ import json
 from pytest_pdfcmp._engine.page_judges import StoredDocument
 from pytest_pdfcmp._engine.snapshot_judge import Judgement
 from pytest_pdfcmp._model.files import read_if_present, snapshot_digest
-from pytest_pdfcmp._pytest.assertion import Mismatch, PdfAssertion, unchecked_note
+from pytest_pdfcmp._pytest.assertion import PdfAssertion
+from pytest_pdfcmp._pytest.mismatch import Mismatch, unchecked_notes
 from pytest_pdfcmp._pytest.settings import kept_pdfs, relative
-from pytest_pdfcmp._report.folder import FILES, Keep
 from pytest_pdfcmp._report.html import render_fragment
 from pytest_pdfcmp._report.lost_masks import describe_loss, varying_masks
 from pytest_pdfcmp._report.message import MASK_ADVICE, has_forbidden_problem, is_by_masks
 from pytest_pdfcmp._report.records import Json, comparison_json, findings_json
+from pytest_pdfcmp._report.stored_files import FILES, Keep
 from pytest_pdfcmp._report.views import Gallery
 
 
@@ -20,8 +21,8 @@ def failure_record(assertion: PdfAssertion, mismatch: Mismatch, keep: Keep) -> J
     item, judgement = assertion.item, mismatch.judgement
     config, comparison = item.config, judgement.comparison
     key = mismatch.id
-    suffixes = (".pdf", "-redacted.pdf", ".pdfsnap", ".json")
-    pdf, redacted, snapshot, fragment = (f"{FILES}/{key}{suffix}" for suffix in suffixes)
+    pdf, redacted = f"{FILES}/{key}.pdf", f"{FILES}/{key}-redacted.pdf"
+    snapshot, fragment = f"{FILES}/{key}.pdfsnap", f"{FILES}/{key}.json"
     keep(pdf, mismatch.actual.source.file)
     is_acceptable = bool(mismatch.commands)
     approval = mismatch.judge.approval(judgement) if is_acceptable else None
@@ -32,13 +33,21 @@ def failure_record(assertion: PdfAssertion, mismatch: Mismatch, keep: Keep) -> J
         keep(name, content)
 
     unchecked = assertion.unchecked_snapshots()
-    notes = [*judgement.notes, *([unchecked_note(unchecked)] if unchecked else [])]
+    notes = [*judgement.notes, *unchecked_notes(unchecked)]
     if is_by_masks(comparison):
         notes.append(MASK_ADVICE)
     stored = StoredDocument(judgement.snapshot, mismatch.actual.options) if judgement.snapshot else None
     gallery = Gallery(comparison, mismatch.actual, judgement.approved or stored, keep)
+    findings = findings_json(comparison, mismatch.findings)
     section = render_fragment(
-        key, judgement.subject, comparison, gallery, notes=notes, commands=mismatch.commands, pdf=pdf
+        key,
+        judgement.subject,
+        comparison,
+        findings,
+        gallery,
+        notes=notes,
+        commands=mismatch.commands,
+        pdf=pdf,
     )
     keep(fragment, json.dumps(section).encode())
     folder, former = kept_pdfs(config).folder, judgement.former
@@ -57,7 +66,7 @@ def failure_record(assertion: PdfAssertion, mismatch: Mismatch, keep: Keep) -> J
         "new_snapshot": snapshot if is_acceptable else None,
         "refusal": None if is_acceptable else _refusal(judgement),
         "unchecked": unchecked,
-        "findings": findings_json(comparison),
+        "findings": findings,
         "files": [pdf, fragment, *approved_files, *section["pictures"]],
         "colored": mismatch.colored,
         **comparison_json(comparison),

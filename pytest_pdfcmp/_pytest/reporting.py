@@ -70,20 +70,19 @@ class Reporting:
         self._settled_tests.update(self._gone_tests(folder))
         if self._is_worker:
             return
-        # The report may not get written, and the summary lists the causes all the same.
-        failures = with_causes(failures) if failures else []
-        self._failures = {failure["snapshot"]: failure for failure in failures}
         try:
             from pytest_pdfcmp._pytest.commands import dirname_flags
 
             failures = update_report(
                 folder, failures, self._spool, is_outdated=self._is_outdated, flags=dirname_flags(self.config)
             )
-            self._failures = {failure["snapshot"]: failure for failure in failures}
             self._has_report = bool(failures)
         except Exception as error:
             verb = "written" if failures else "cleared"
             self._notices.append((Notice.TROUBLE, f"The PDF report in {folder} could not be {verb}: {error}"))
+            # The summary lists the causes all the same.
+            failures = with_causes(failures) if failures else []
+        self._failures = {failure["snapshot"]: failure for failure in failures}
         if failures and self._step_summary:
             from pytest_pdfcmp._report.markdown import append_summary
 

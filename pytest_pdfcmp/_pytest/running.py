@@ -12,7 +12,8 @@ from pytest_pdfcmp._pytest.summary import Notice
 from pytest_pdfcmp._report.spool import Spool
 
 if TYPE_CHECKING:
-    from pytest_pdfcmp._pytest.assertion import Mismatch, PdfAssertion
+    from pytest_pdfcmp._pytest.assertion import PdfAssertion
+    from pytest_pdfcmp._pytest.mismatch import Mismatch
 
 
 class Running:

@@ -6,9 +6,10 @@ import re
 import shutil
 import time
 from collections import Counter, defaultdict
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,15 @@ class UnusedSnapshots:
         self.deleted: list[Path] = []
         self.owners = cache(self._owners)
         """For a module, its tests by each name that their snapshots may have."""
+        self._listing = lru_cache(maxsize=1)(_snapshots_by_owner)
+
+    def snapshots_of(self, owners: Iterable[str], folder: Path) -> list[Path]:
+        """Sorted. The folder is listed again only when it has changed, not for each failing test."""
+        try:
+            listing = self._listing(folder, folder.stat().st_mtime_ns)
+        except OSError:
+            return []
+        return sorted(chain.from_iterable(listing.get(owner, ()) for owner in owners))
 
     def _owners(self, module: Path) -> dict[str, pytest.Item]:
         items = self._items[module]
@@ -244,6 +254,14 @@ class UnusedSnapshots:
             if files and any(folder.resolve().is_relative_to(path) for path in asked_for):
                 modules = {path.stem.lower() for path in folder.iterdir() if not path.is_dir()}
                 yield from (file for file in files if file.parent.name.lower() not in modules)
+
+
+def _snapshots_by_owner(folder: Path, _modified: int) -> dict[str, list[Path]]:
+    """The time at which the folder was modified serves only as a cache key."""
+    files = defaultdict(list)
+    for file in folder.glob(f"*{SNAPSHOT_SUFFIX}"):
+        files[owner_of(file)].append(file)
+    return files
 
 
 def _function_of(owner: str) -> str:

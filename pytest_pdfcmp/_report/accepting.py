@@ -16,8 +16,8 @@ from pytest_pdfcmp._model.files import (
     write_atomically,
 )
 from pytest_pdfcmp._report.choosing import Report
-from pytest_pdfcmp._report.folder import STORED_FILE
 from pytest_pdfcmp._report.records import Json
+from pytest_pdfcmp._report.stored_files import STORED_FILE
 from pytest_pdfcmp._snapshot.snapshot import read_snapshot
 
 

@@ -1,15 +1,13 @@
 """The report folder. It may hold other people's files too, and those are never touched.
 
-The page is removed first and written last, so a report that has its page is whole, and is what that shows.
+The page is removed first and written last, so a report that has its index.html is complete.
 """
 
 import json
-import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
 
 from pytest_pdfcmp._model.errors import PdfcmpError
 from pytest_pdfcmp._model.escaping import counted
@@ -22,12 +20,9 @@ from pytest_pdfcmp._report.records import (
     with_cause_ids,
 )
 from pytest_pdfcmp._report.spool import Spool
+from pytest_pdfcmp._report.stored_files import FILES, STORED_FILE
 
-Keep = Callable[[str, bytes | IO[bytes]], None]
-"""Takes a file for the report, by its path within the folder."""
-
-INDEX, MANIFEST, GITIGNORE, FILES = "index.html", "report.json", ".gitignore", "pdfcmp-files"
-STORED_FILE = re.compile(rf"{FILES}/[\w-]+\.(?:pdf|pdfsnap|json|webp)", re.ASCII)
+INDEX, MANIFEST, GITIGNORE = "index.html", "report.json", ".gitignore"
 # In seconds: how long to wait for another run that is using the same report.
 MAX_WAIT = 300
 
@@ -131,7 +126,7 @@ def _write(
     made_folder: bool,
     flags: Sequence[str],
 ) -> None:
-    from pytest_pdfcmp._report.html import render_report
+    from pytest_pdfcmp._report.html import render_report  # A passing run need not load Jinja.
 
     files = {}
     for failure in failures:
@@ -145,10 +140,10 @@ def _write(
     if not (folder / GITIGNORE).exists():
         write_atomically(folder / GITIGNORE, _GITIGNORE)
     # The manifest goes before the files, so that the next run can clear up after a write that broke off.
-    _write_manifest(folder, failures, left | files, made_folder=made_folder)
+    causes = causes_across(failures)
+    _write_manifest(folder, failures, causes, left | files, made_folder=made_folder)
     for name in fresh:
         write_atomically(folder / name, spool.read(name))
-    causes = causes_across(failures)
     title = f"{counted(len(failures), 'PDF assertion')} failed"
     page = render_report(
         failures,
@@ -162,11 +157,13 @@ def _write(
     write_atomically(folder / INDEX, page)
 
 
-def _write_manifest(folder: Path, failures: list[Json], files: dict[str, str], *, made_folder: bool) -> None:
+def _write_manifest(
+    folder: Path, failures: list[Json], causes: list[Json], files: dict[str, str], *, made_folder: bool
+) -> None:
     manifest = {
         "generator": GENERATOR,
         "format": REPORT_FORMAT,
-        "causes": causes_across(failures),
+        "causes": causes,
         "failures": failures,
         "files": files,
         "made_folder": made_folder,
@@ -212,7 +209,7 @@ def _refuse_to_replace_others(folder: Path, names: list[str]) -> None:
 def _remove(folder: Path, files: dict[str, str], *, made_folder: bool) -> None:
     _withdraw_page(folder)
     if left := _delete(folder, files):
-        _write_manifest(folder, [], left, made_folder=made_folder)
+        _write_manifest(folder, [], [], left, made_folder=made_folder)
         return
     (folder / MANIFEST).unlink()
     if read_if_present(folder / GITIGNORE) == _GITIGNORE:

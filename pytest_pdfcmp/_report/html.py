@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from importlib import resources
 from pathlib import PurePosixPath
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 import jinja2
 
+from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.escaping import counted, printable
@@ -22,14 +23,12 @@ from pytest_pdfcmp._report.choosing import ticking_of
 from pytest_pdfcmp._report.crops import MAX_LOW_HEIGHT, crops_of
 from pytest_pdfcmp._report.directions import cells_of, direction_of, quotations_of
 from pytest_pdfcmp._report.findings import changes_by_finding
-from pytest_pdfcmp._report.folder import FILES
 from pytest_pdfcmp._report.listing import Lister
 from pytest_pdfcmp._report.lost_masks import lost_mask_notes
-from pytest_pdfcmp._report.records import Json, causes_across, causes_of
-
-if TYPE_CHECKING:
-    from pytest_pdfcmp._engine.reader import Reader
-    from pytest_pdfcmp._report.views import Gallery
+from pytest_pdfcmp._report.message import followers, headline, problem_lines, untold_problems
+from pytest_pdfcmp._report.records import Json, causes_across, causes_of_findings, findings_json
+from pytest_pdfcmp._report.stored_files import FILES
+from pytest_pdfcmp._report.views import Gallery
 
 # Pictures up to this many bytes are in the page itself. The rest lie beside it, and load when they are seen.
 MAX_EMBEDDED_BYTES = 12_000_000
@@ -63,16 +62,18 @@ def render_fragment(
     key: str,
     subject: str,
     comparison: Comparison,
-    gallery: "Gallery",
+    findings: Json,
+    gallery: Gallery,
     *,
     notes: Sequence[str] = (),
     commands: Sequence[str] = (),
     pdf: str = "",
 ) -> Json:
-    """One comparison's section, a view of each of its findings, and the pictures that they use."""
-    from pytest_pdfcmp._report.message import followers, headline, problem_lines, untold_problems
+    """One comparison's section, a view of each of its findings, and the pictures that they use.
 
-    lister = Lister(comparison)
+    `findings` is from `findings_json`.
+    """
+    lister = Lister(comparison, causes_of_findings(findings))
     section = (
         _environment()
         .get_template("section.html")
@@ -94,11 +95,11 @@ def render_fragment(
             pdf=pdf,
         )
     )
-    findings = {
+    views = {
         finding: _finding_view(key, changes, gallery, lister)
         for finding, changes in changes_by_finding(comparison).items()
     }
-    return {"section": section, "findings": findings, "pictures": list(gallery.files)}
+    return {"section": section, "findings": views, "pictures": list(gallery.files)}
 
 
 def _anchor(key: str, result: PageResult | None) -> str:
@@ -106,7 +107,7 @@ def _anchor(key: str, result: PageResult | None) -> str:
     return f"{key}-{result.page}-{result.old_page}" if result else key
 
 
-def _finding_view(key: str, changes: Sequence[Change], gallery: "Gallery", lister: Lister) -> Json:
+def _finding_view(key: str, changes: Sequence[Change], gallery: Gallery, lister: Lister) -> Json:
     """The lines of its changes, and a picture of the first, as HTML."""
     first = changes[0]
     result, (old_page, page) = gallery.result_of(first), gallery.pages_of(first)
@@ -210,17 +211,16 @@ def _pictures(
         yield PurePosixPath(name).stem, base64.b64encode(data).decode(), name
 
 
-def standalone_report(subject: str, comparison: Comparison, old: "Reader", new: "Reader") -> bytes:
+def standalone_report(subject: str, comparison: Comparison, old: Reader, new: Reader) -> bytes:
     """One file for two PDFs."""
-    from pytest_pdfcmp._report.views import Gallery
-
     files: dict[str, bytes] = {}
 
     def keep(name: str, content: bytes | IO[bytes]) -> None:
         assert isinstance(content, bytes)
         files[name] = content
 
-    fragment = render_fragment("pdf", subject, comparison, Gallery(comparison, new, old, keep))
+    findings = findings_json(comparison)
+    fragment = render_fragment("pdf", subject, comparison, findings, Gallery(comparison, new, old, keep))
     keep(f"{FILES}/pdf.json", json.dumps(fragment).encode())
     failure = {
         "id": "pdf",
@@ -229,7 +229,7 @@ def standalone_report(subject: str, comparison: Comparison, old: "Reader", new: 
         "new_snapshot": None,
         "refusal": None,
         "score": comparison.score,
-        "causes": causes_of(comparison),
+        "causes": causes_of_findings(findings),
         "files": fragment["pictures"],
         "problems": comparison.problems,
         "unchecked": [],

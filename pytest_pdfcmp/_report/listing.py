@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pytest_pdfcmp._model.changes import Change, Comparison
 from pytest_pdfcmp._report.findings import changes_by_finding
-from pytest_pdfcmp._report.records import causes_of
+from pytest_pdfcmp._report.records import Json
 
 # More changes of one rule than this, on one page, are folded under the rule's words.
 MAX_UNFOLDED = 5
@@ -26,12 +26,12 @@ class Listing(NamedTuple):
 
 
 class Lister:
-    def __init__(self, comparison: Comparison) -> None:
+    def __init__(self, comparison: Comparison, causes: Sequence[Json]) -> None:
         by_finding = changes_by_finding(comparison)
         self.exceptions: list[Change] = []
         self._rules: dict[int, str] = {}
         """The text of the cause, by the id of each change that keeps a rule."""
-        for cause in causes_of(comparison):
+        for cause in causes:
             changes = [change for key in cause["findings"] for change in by_finding[key]]
             if cause["is_exception"]:
                 self.exceptions += changes

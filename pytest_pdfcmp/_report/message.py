@@ -10,7 +10,7 @@ from pytest_pdfcmp._model.changes import Change, Comparison, Problem, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.claims import Rule
 from pytest_pdfcmp._model.escaping import counted, listed, printable
-from pytest_pdfcmp._report.findings import changes_by_finding, findings_of
+from pytest_pdfcmp._report.findings import Finding, changes_by_finding, findings_of
 from pytest_pdfcmp._report.grouping import grouped
 from pytest_pdfcmp._report.lines import PLAIN, LineWriter, Manner
 from pytest_pdfcmp._report.lost_masks import lost_mask_notes
@@ -29,10 +29,19 @@ MASK_ADVICE = (
 )
 
 
-def format_message(comparison: Comparison, subject: str, manner: Manner = PLAIN) -> list[str]:
-    """`subject` says what differs from what: "PDF differs from invoice.pdfsnap"."""
+def format_message(
+    comparison: Comparison, subject: str, manner: Manner = PLAIN, findings: Sequence[Finding] = ()
+) -> list[str]:
+    """`subject` says what differs from what: "PDF differs from invoice.pdfsnap".
+
+    Pass the comparison's `findings` if they are at hand.
+    """
     writer = _Writer(manner)
-    body = [*writer.causes(comparison), *followers(comparison), *writer.problems(comparison)]
+    body = [
+        *writer.causes(comparison, findings or findings_of(comparison)),
+        *followers(comparison),
+        *writer.problems(comparison),
+    ]
     body += lost_mask_notes(comparison)
     if tolerance := comparison.passing_tolerance:
         body.append(
@@ -115,8 +124,8 @@ def is_by_masks(comparison: Comparison) -> bool:
 
 
 class _Writer(LineWriter):
-    def causes(self, comparison: Comparison) -> list[str]:
-        headings = _folded(comparison, in_full=self.manner.in_full)
+    def causes(self, comparison: Comparison, findings: Sequence[Finding]) -> list[str]:
+        headings = _folded(comparison, findings, in_full=self.manner.in_full)
         lines: list[str] = []
         for shown, (heading, changes) in enumerate(headings):
             if not self.manner.in_full and (shown == MAX_HEADINGS or len(lines) > MAX_LINES):
@@ -184,11 +193,13 @@ def _changes_a_number(change: Change) -> bool:
     )
 
 
-def _folded(comparison: Comparison, *, in_full: bool) -> list[tuple[str, list[Change]]]:
+def _folded(
+    comparison: Comparison, findings: Sequence[Finding], *, in_full: bool
+) -> list[tuple[str, list[Change]]]:
     """Headings with their changes, exceptions first. A change that repeats on several pages is given once."""
     by_finding = changes_by_finding(comparison)
     rules: dict[str, str] = {}
-    for cause in grouped({"": findings_of(comparison)}):
+    for cause in grouped({"": findings}):
         if cause.is_told_by_its_rule and cause.units[0].heads_its_changes:
             changes = [change for finding in cause.findings[""] for change in by_finding[finding.key]]
             heading = _with_pages(cause.text(in_full=in_full), changes)

@@ -1,12 +1,18 @@
-"""Report data as plain JSON values. docs/ci.md gives the shape."""
+"""Report data as plain JSON values. docs/ci.md gives the shape.
+
+Every run imports this module, so the code that words and groups changes is imported only where it is used.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pytest_pdfcmp._model.changes import Change, Comparison
 from pytest_pdfcmp._model.files import digest_of
+
+if TYPE_CHECKING:
+    from pytest_pdfcmp._report.findings import Finding
 
 GENERATOR = "pytest-pdfcmp"
 REPORT_FORMAT = 1
@@ -55,19 +61,24 @@ def _change_json(change: Change) -> Json:
     }
 
 
-def findings_json(comparison: Comparison) -> Json:
-    """For a comparison that has been put into words."""
+def findings_json(comparison: Comparison, findings: "Sequence[Finding]" = ()) -> Json:
+    """For a comparison that has been put into words. Pass its `findings` if they are at hand."""
     from pytest_pdfcmp._report.findings import findings_of, kept_values_of
 
     return {
-        "changed": [finding.as_json() for finding in findings_of(comparison)],
+        "changed": [finding.as_json() for finding in findings or findings_of(comparison)],
         "kept": kept_values_of(comparison),
     }
 
 
 def causes_of(comparison: Comparison) -> list[Json]:
     """Those of a comparison by itself, once it has been put into words."""
-    causes: list[Json] = with_causes([{"id": "", "findings": findings_json(comparison)}])[0]["causes"]
+    return causes_of_findings(findings_json(comparison))
+
+
+def causes_of_findings(findings: Json) -> list[Json]:
+    """The causes of one comparison, from its `findings_json`."""
+    causes: list[Json] = with_causes([{"id": "", "findings": findings}])[0]["causes"]
     return causes
 
 

@@ -5,7 +5,8 @@ import io
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import chain
 
 import numpy as np
 from PIL import Image
@@ -14,12 +15,13 @@ from pytest_pdfcmp._compare.tiles.grids import tiles_under
 from pytest_pdfcmp._engine import tasks
 from pytest_pdfcmp._engine.page_judges import Document
 from pytest_pdfcmp._engine.reader import Reader
+from pytest_pdfcmp._engine.workers import Job
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult, Property
 from pytest_pdfcmp._model.geometry import Box, box_of, uncovered_parts
 from pytest_pdfcmp._model.page import Frame, Page, Signature, Span
 from pytest_pdfcmp._report.crops import Crops, crops_of
 from pytest_pdfcmp._report.findings import changes_by_finding
-from pytest_pdfcmp._report.folder import FILES, Keep
+from pytest_pdfcmp._report.stored_files import FILES, Keep
 from pytest_pdfcmp._snapshot.encoding import decode_page, decode_signature
 from pytest_pdfcmp._snapshot.grids import darkness_of
 from pytest_pdfcmp._snapshot.readable import INDENT
@@ -94,10 +96,15 @@ class Gallery:
         """The pictures' paths in the report."""
         pairs = [(result.old_page, result.page) for result in self.results]
         pairs += [self.pages_of(changes[0]) for changes in changes_by_finding(comparison).values()]
-        self._news = self._pictures(actual, sorted({page for _, page in pairs if page}))
-        self._olds = self._pictures(expected, sorted({page for page, _ in pairs if page})) if expected else {}
+        self._new_pictures: dict[int, str] = {}
+        """The id of each page's picture, by its number."""
+        self._old_pictures: dict[int, str] = {}
+        self._draw(
+            new=sorted({page for _, page in pairs if page}), old=sorted({page for page, _ in pairs if page})
+        )
         # Findings come in the order of their pages, and decoding one takes longer than cropping it.
-        self.old_side, self.new_side = (lru_cache(maxsize=2)(f) for f in (self._old_side, self._new_side))
+        self.old_side = lru_cache(maxsize=2)(self._old_side)
+        self.new_side = lru_cache(maxsize=2)(self._new_side)
 
     def shows(self, result: PageResult) -> bool:
         """A page that is the same has a change where something on it should have followed another."""
@@ -126,13 +133,19 @@ class Gallery:
                     return results[item.target[0]].page
         return None
 
-    def _pictures(self, document: Document, numbers: Sequence[int]) -> dict[int, str]:
-        entries = document.entries(numbers)
-        if isinstance(document, Reader):
-            pictures = document.each(tasks.draw_page, numbers)
+    def _draw(self, *, new: Sequence[int], old: Sequence[int]) -> None:
+        actual, expected = self._actual, self._expected
+        if isinstance(actual, Reader) and isinstance(expected, Reader):
+            actual.entries(new)
+            expected.entries(old)
+            # As one batch, so that two workers can draw the two sides of a single page at once.
+            pictures = actual.run([*_drawing_jobs(actual, new), *_drawing_jobs(expected, old)])
         else:
-            pictures = (_grid_picture(decode_signature(entries[number])) for number in numbers)
-        return dict(zip(numbers, map(self._kept, pictures), strict=True))
+            pictures = chain(_pictures(actual, new), _pictures(expected, old) if expected else ())
+        keys = list(map(self._kept, pictures))
+        self._new_pictures.update(zip(new, keys[: len(new)], strict=True))
+        if expected:
+            self._old_pictures.update(zip(old, keys[len(new) :], strict=True))
 
     def _kept(self, picture: bytes) -> str:
         key = f"picture-{hashlib.sha256(picture).hexdigest()[:16]}"
@@ -158,10 +171,10 @@ class Gallery:
         return PageView(result, changes, old, new, [line.removeprefix(INDENT) for line in lines])
 
     def _new_side(self, number: int | None) -> Side | None:
-        return self._side(self._actual, number, self._news)
+        return self._side(self._actual, number, self._new_pictures)
 
     def _old_side(self, number: int | None) -> Side | None:
-        return self._side(self._expected, number, self._olds)
+        return self._side(self._expected, number, self._old_pictures)
 
     def _side(self, document: Document | None, number: int | None, pictures: dict[int, str]) -> Side | None:
         if not document or number not in pictures:
@@ -203,6 +216,18 @@ class Gallery:
         else:
             boxes = options.ignored_boxes(number, page_count)
         return boxes + [span.box for span in page.spans if span.masked]
+
+
+def _drawing_jobs(reader: Reader, numbers: Sequence[int]) -> list[Job[bytes]]:
+    return [Job(f"page {n}", partial(tasks.draw_page, reader.page(n)), [reader.source]) for n in numbers]
+
+
+def _pictures(document: Document, numbers: Sequence[int]) -> Iterator[bytes]:
+    entries = document.entries(numbers)
+    if isinstance(document, Reader):
+        yield from document.run(_drawing_jobs(document, numbers))
+    else:
+        yield from (_grid_picture(decode_signature(entries[number])) for number in numbers)
 
 
 def _is_cjk(text: str) -> bool:
