@@ -210,7 +210,7 @@ def _compare(given: argparse.Namespace) -> int:
     with spooled(given.old) as before, spooled(given.new) as after:
         if given.html and given.html.exists() and any(map(given.html.samefile, (given.old, given.new))):
             raise PdfcmpError(f"--html would overwrite {given.html}, which is being compared.")
-        old, new = (Reader(source, options, ProgressLine()) for source in (before, after))
+        old, new = Reader(before, options, ProgressLine()), Reader(after, options, ProgressLine())
         comparison = worded(
             with_forbidden((check_until_first_change if given.fail_fast else check_documents)(old, new), new)
         )
@@ -278,9 +278,9 @@ def _text(given: argparse.Namespace) -> int:
 def _accept(given: argparse.Namespace) -> int:
     with locked(given.report):
         report = read_report(given.report)
-        ticked = [
-            failure["id"] for code in given.ticked for failure in ticked_failures(report.failures, code)
-        ]
+        ticked = []
+        for code in given.ticked:
+            ticked += [failure["id"] for failure in ticked_failures(report.failures, code)]
         chosen, held_back = chosen_failures(
             report.failures, only=[*given.only, *ticked], causes=given.cause, excepted=given.excepted
         )

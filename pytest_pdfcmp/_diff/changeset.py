@@ -24,16 +24,17 @@ Status = Literal["changed", "new", "removed"]
 @dataclass
 class Changeset:
     noun: str
-    """What it is a set of."""
+    """What its members are called in the output."""
     manner: Manner
     pictures: Spool | None = None
     """For the files of the HTML report, if one is wanted."""
     has_details: bool = False
     """Whether each record lists all its changes, for JSON."""
-    sides: tuple[str, str] = ("", "")
+    old_label: str = ""
+    new_label: str = ""
     renamed: list[tuple[str, str]] = field(default_factory=list)
     troubles: dict[str, list[str]] = field(default_factory=dict)
-    """For each reason, the files that it kept from being compared in full. It continues their name."""
+    """The files that were not compared in full, by the reason, which is worded to follow a file's name."""
     _records: list[Json] = field(default_factory=list)
 
     def add_comparison(self, name: str, comparison: Comparison, old: Document, new: Document) -> None:

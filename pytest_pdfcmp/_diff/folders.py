@@ -22,7 +22,7 @@ def compare_folders(
     names = sorted(olds.keys() | news.keys())
     if not names:
         raise PdfcmpError(f"Neither {old} nor {new} holds a PDF.")
-    changeset.sides = str(old), str(new)
+    changeset.old_label, changeset.new_label = str(old), str(new)
     for count, name in enumerate(names, 1):
         progress.count_files("PDF", count, len(names))
         try:

@@ -3,7 +3,7 @@
 import html
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from pytest_pdfcmp._diff.changeset import Changeset, Status
 from pytest_pdfcmp._model.escaping import counted, listed, printable, shortened
@@ -37,7 +37,7 @@ def headline(changeset: Changeset) -> str:
         "new": len(changeset.records_of("new")),
         "removed": len(changeset.records_of("removed")),
         "renamed": len(changeset.renamed),
-        "not compared in full": len({name for names in changeset.troubles.values() for name in names}),
+        "not compared in full": len(set(chain.from_iterable(changeset.troubles.values()))),
     }
     parts += [f"{count:,} {status}" for status, count in counts.items() if count]
     return listed(parts) if parts else "No changes"
@@ -54,9 +54,9 @@ def trouble_lines(changeset: Changeset) -> list[str]:
 
 
 def text_lines(changeset: Changeset) -> Iterator[str]:
-    yield printable(f"{headline(changeset)}, from {changeset.sides[0]} to {changeset.sides[1]}")
+    yield printable(f"{headline(changeset)}, from {changeset.old_label} to {changeset.new_label}")
     in_full = changeset.manner.in_full
-    causes = [line for cause in _causes(changeset, in_full=in_full) for line in cause]
+    causes = chain.from_iterable(_causes(changeset, in_full=in_full))
     messages = [record["message"] for record in changeset.changed] if in_full else []
     for part in filter(None, ["\n".join(causes), "\n".join(_listing(changeset)), *messages]):
         yield from ("", part)
@@ -94,7 +94,10 @@ def markdown(changeset: Changeset) -> str:
     comment.add_block(trouble_lines(changeset), "trouble")
     comment.add_block(["\n".join(cause) for cause in _causes(changeset, in_full=False)], "cause")
     comment.add_block(_listing(changeset), "line")
-    rank = {key: at for at, cause in reversed(list(enumerate(causes))) for key in cause["failures"]}
+    rank: dict[str, int] = {}
+    for at, cause in enumerate(causes):
+        for key in cause["failures"]:
+            rank.setdefault(key, at)
     records = sorted(changeset.changed, key=lambda record: rank.get(record["id"], 0))
     comment.add_folded(list(map(_details, records)), changeset.noun)
     return "\n\n".join(comment.parts)
@@ -142,19 +145,23 @@ def _size(part: str) -> int:
 def json_value(changeset: Changeset) -> Json:
     def pages_and_problems(status: Status) -> list[Json]:
         keys = ("test", "page_count", "problems")
-        return [{key: record[key] for key in keys} for record in changeset.records_of(status)]
+        return [_with_keys(record, keys) for record in changeset.records_of(status)]
 
     return {
         "generator": GENERATOR,
         "format": REPORT_FORMAT,
         "matches": not (changeset.has_differences or changeset.troubles),
         "causes": causes_across(changeset.changed),
-        "failures": [{key: record[key] for key in _JSON_KEYS} for record in changeset.changed],
+        "failures": [_with_keys(record, _JSON_KEYS) for record in changeset.changed],
         "new": pages_and_problems("new"),
         "removed": pages_and_problems("removed"),
         "renamed": [{"old": old, "new": new} for old, new in changeset.renamed],
         "troubles": trouble_lines(changeset),
     }
+
+
+def _with_keys(record: Json, keys: Sequence[str]) -> Json:
+    return {key: record[key] for key in keys}
 
 
 def html_page(changeset: Changeset) -> bytes:

@@ -38,7 +38,7 @@ def compare_revisions(
     progress: ProgressLine,
 ) -> None:
     old, new = (_Side(repository, revision, passwords, changeset) for revision in revisions)
-    changeset.sides = old.revision.label, new.revision.label
+    changeset.old_label, changeset.new_label = old.revision.label, new.revision.label
     work = _pairs(repository, old, new)
     changeset.renamed = sorted(
         (str(before), str(after)) for before, after in work if before and after and before != after
@@ -73,7 +73,7 @@ def _pairs(repository: Repository, old: "_Side", new: "_Side") -> list[_Pair]:
 
 
 def _touched_snapshots(repository: Repository, old: "_Side", new: "_Side") -> list[PurePosixPath]:
-    """Those that git may see a change in, or in whose PDF it may."""
+    """The snapshots that may have changed, or whose approved PDF may have."""
     paths, stems = set(), set()
     for path in map(PurePosixPath, repository.changed_paths(old.revision, new.revision, [_SNAPSHOTS, _PDFS])):
         if path.suffix == SNAPSHOT_SUFFIX:
@@ -197,7 +197,7 @@ class _Side:
         return version
 
     def _pdf_paths(self, snapshot: PurePosixPath) -> Iterator[PurePosixPath]:
-        """Its hash tells which is the one, so pdfcmp_approved_dir need not be known."""
+        """Where its approved PDF may be. The hash picks one, so pdfcmp_approved_dir need not be known."""
         yield snapshot.with_name(snapshot.stem + KEPT_SUFFIX)
         yield from map(PurePosixPath, self._pdfs_elsewhere.get(snapshot.stem, ()))
 

@@ -66,9 +66,9 @@ class PdfAssertion:
         self.item, self._store, self._unused, self._can_fail_later = item, store, unused, can_fail_later
         self._config, self._kept = item.config, kept_pdfs(item.config)
         names = [owner_name(item)]
-        if (older := format_1_owner_name(item)) not in names and getattr(
-            unused.owners(item.path).get(older), "nodeid", ""
-        ) == item.nodeid:
+        older = format_1_owner_name(item)
+        owner = unused.owners(item.path).get(older) if older not in names else None
+        if owner and owner.nodeid == item.nodeid:
             names.append(older)
         self.slots = Slots(names, exists=lambda stem: store.path(stem).exists())
         self.used: list[Path] = []

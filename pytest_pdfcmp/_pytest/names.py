@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Sequence
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -101,7 +102,7 @@ class Slots:
                 )
         else:
             raise OptionError(f"name takes a non-empty str, not {name!r}.")
-        choices = [(owner, slot) for owner in self.owners for slot in slots if slot not in self._taken]
+        choices = list(product(self.owners, [slot for slot in slots if slot not in self._taken]))
         existing = (choice for choice in choices if self._exists("".join(choice)))
         owner, slot = next(existing, choices[0]) if choices[1:] else choices[0]
         self._taken.add(slot)

@@ -17,11 +17,11 @@ class ReportData:
     used: list[str] = field(default_factory=list)
     """The snapshots that the test asked for."""
     lists_all_used: bool = False
-    """Positive evidence that it asked for no other."""
+    """Whether `used` is known to be complete."""
     judged: list[str] = field(default_factory=list)
     failures: list[Any] = field(default_factory=list)
     approved: list[Any] = field(default_factory=list)
-    """What each snapshot that an update changed was changed by."""
+    """An `approval_record` for each snapshot that an update changed."""
     notices: list[tuple[str, str]] = field(default_factory=list)
     """Each a sort of notice, and the file or text that it is about."""
 

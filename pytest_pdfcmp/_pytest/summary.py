@@ -48,9 +48,12 @@ def approval_lines(records: Sequence[Json], *, in_full: bool) -> Iterator[str]:
     # One test may approve several snapshots.
     if numbered := [record | {"id": str(at)} for at, record in enumerate(records) if record["findings"]]:
         yield from cause_lines(with_causes(numbered), in_full=in_full, with_ids=False)
+    problems = []
     for record in records:
-        yield from ([f"{record['test']}:", *record["notes"]] if record["notes"] else ())
-    problems = [f"{record['test']}: {line}" for record in records for line in record["problems"]]
+        if record["notes"]:
+            yield f"{record['test']}:"
+            yield from record["notes"]
+        problems += [f"{record['test']}: {line}" for line in record["problems"]]
     if problems:
         yield "Approved with these problems:"
     yield from (f"    {line}" for line in (problems if in_full else problems[:MAX_PROBLEMS]))

@@ -63,8 +63,9 @@ class UnusedSnapshots:
         items = self._items[module]
         owners = {owner_name(item): item for item in items}
         # An older name that two tests shared is neither's.
-        older = Counter(map(format_1_owner_name, items))
-        return {name: item for item in items if older[name := format_1_owner_name(item)] == 1} | owners
+        older = {format_1_owner_name(item): item for item in items}
+        counts = Counter(map(format_1_owner_name, items))
+        return {name: item for name, item in older.items() if counts[name] == 1} | owners
 
     def left_behind(self, module: Path, missing: Path) -> Iterator[Path]:
         """The snapshots that a test of this module may have had under another name or in another module."""
@@ -117,11 +118,11 @@ class UnusedSnapshots:
 
     def tests_of_whole_modules(self) -> dict[Path, set[str]]:
         unfinished = {collector.path for collector in self._listed - self._collected}
-        return {
-            path: {item.nodeid for item in items}
-            for path, items in self._items.items()
-            if path not in unfinished
-        }
+        tests = {}
+        for path, items in self._items.items():
+            if path not in unfinished:
+                tests[path] = {item.nodeid for item in items}
+        return tests
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_make_collect_report(
@@ -180,19 +181,20 @@ class UnusedSnapshots:
             votes = {"unused": list(map(str, self._unused)), "used": list(map(str, self.used))}
             output[_OUTPUT_KEY] = json.dumps(votes | {"in_doubt": self._in_doubt})
         elif self._unused and not self._in_doubt and store.unused_can_be_judged(self.config):
-            self._act(session)
+            self._delete_or_report(session)
         if output is None and option.update_snapshots:
             self._sweep_partial_files()
 
     def _sweep_partial_files(self) -> None:
         kept = kept_pdfs(self.config)
-        for folder in {path.parent for used in self.used for path in (used, kept.path(used))}:
+        folders = {path.parent for path in self.used} | {kept.path(path).parent for path in self.used}
+        for folder in folders:
             for partial in folder.glob(STAGING_FOLDERS):
                 with suppress(OSError):
                     if time.time() - partial.stat().st_mtime > STALE_AGE:
                         shutil.rmtree(partial)
 
-    def _act(self, session: pytest.Session) -> None:
+    def _delete_or_report(self, session: pytest.Session) -> None:
         # Where case is ignored, a file can be in use under another spelling than its own.
         in_use = {str(path).lower(): path for path in self.used if path.exists()}
         unused = sorted(
@@ -223,7 +225,8 @@ class UnusedSnapshots:
                     is_own_folder and module not in unfinished and all(i.nodeid in selected for i in items)
                 )
                 yield from self._unused_in_module(module, files, is_whole)
-        if is_own_folder and all(item.nodeid in selected for items in self._items.values() for item in items):
+        collected = chain.from_iterable(self._items.values())
+        if is_own_folder and all(item.nodeid in selected for item in collected):
             yield from self._of_deleted_modules()
 
     def _unused_in_module(self, module: Path, files: list[Path], is_whole: bool) -> Iterator[Path]:

@@ -143,7 +143,7 @@ def _may_be_in_use(former: Path, target: Path, module: Path) -> bool:
         levels = len(target.parts) - len(module.parts)
         folder, stem = Path(*former.parts[: -levels - 1]), former.parent.name.lower()
         return any(file.stem.lower() == stem and file.is_file() for file in folder.iterdir())
-    old, new = (set(re.split(r"[\[~+@]", file.stem)[0].split(".")) for file in (former, target))
+    old, new = _test_name_parts(former), _test_name_parts(target)
     defined = re.findall(r"\b(?:def|class)\s+(\w+)", module.read_text(encoding="utf-8", errors="replace"))
     return bool(old - new) and (old - new).issubset(defined)
 
@@ -182,11 +182,20 @@ def _target(failure: Json, roots: list[Path], dirname: str) -> tuple[Path, Path]
     return root, target
 
 
+def _is_project_top(folder: Path) -> bool:
+    names = (".git", "pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "setup.py", "tox.ini")
+    return any((folder / name).exists() for name in names)
+
+
+def _test_name_parts(snapshot: Path) -> set[str]:
+    """The names of the test function and of its classes."""
+    return set(re.split(r"[\[~+@]", snapshot.stem)[0].split("."))
+
+
 def _project_folders(start: Path, report: Path) -> list[Path]:
     """Where pytest's root may be: beside a report in the project, or on the way up to its top."""
     folders = [start, *start.parents]
-    marks = (".git", "pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "setup.py", "tox.ini")
-    top = next((n for n, folder in enumerate(folders) if any((folder / mark).exists() for mark in marks)), 0)
+    top = next((n for n, folder in enumerate(folders) if _is_project_top(folder)), 0)
     beside = report.resolve().parent
     upward = folders[: top + 1]
     return [beside, *upward] if beside.is_relative_to(folders[top].resolve()) else upward

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from pytest_pdfcmp._model.changes import Segment
@@ -43,7 +44,7 @@ class Card:
     is_titled_by_its_line: bool = False
     """Whether the cause's text is that of the first place, which can then be shown as a diff."""
     fitness: tuple[int, ...] = ()
-    """Of that test to stand for all."""
+    """How well that test illustrates the cause. The highest becomes the example."""
 
     @property
     def title(self) -> list[Segment]:
@@ -62,7 +63,7 @@ class Card:
         return any(not shown.issuperset(values.lines) for values in self.values)
 
     def add(self, failure: Json, own: Json, views: Sequence[Json]) -> None:
-        lines = list(dict.fromkeys(line for view in views for line in view["lines"]))
+        lines = list(dict.fromkeys(chain.from_iterable(view["lines"] for view in views)))
         is_omission = not own["count"]  # Its views are those of the edit that it should have gone with.
         if is_omission:
             lines = list(map(html.escape, own["lines"]))

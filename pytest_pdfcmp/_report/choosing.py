@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -47,10 +48,11 @@ def read_report(folder: Path) -> Report:
 
 def _has_causes(failure: Json) -> bool:
     causes = failure.setdefault("causes", [])
-    return isinstance(causes, list) and all(
-        isinstance(cause, dict) and all(isinstance(cause.get(key), str) for key in ("id", "text"))
-        for cause in causes
-    )
+    return isinstance(causes, list) and all(map(_is_cause, causes))
+
+
+def _is_cause(cause: object) -> bool:
+    return isinstance(cause, dict) and all(isinstance(cause.get(key), str) for key in ("id", "text"))
 
 
 def cause_ids(failure: Json) -> list[str]:
@@ -83,12 +85,16 @@ def ticked_failures(failures: Sequence[Json], code: str) -> list[Json]:
 def chosen_failures(
     failures: Sequence[Json], *, only: Sequence[str], causes: Sequence[str], excepted: Sequence[str]
 ) -> tuple[list[Json], list[tuple[Json, list[str]]]]:
-    """Those that every option allows; and those that have a chosen cause, with their other causes."""
-    known = {key for failure in failures for key in cause_ids(failure)}
+    """The failures to accept, and those held back because they have other causes too, with those causes."""
+    known = set(chain.from_iterable(map(cause_ids, failures)))
     if unknown := [key for key in causes if key not in known]:
         raise PdfcmpError(f"The report has no cause {unknown[0]!r}. {_STALE_ID}")
-    wanted = {failure["id"] for choice in only for failure in _matching(failures, choice)}
-    unwanted = {failure["id"] for choice in excepted for failure in _excepted(failures, choice)}
+    wanted: set[str] = set()
+    for choice in only:
+        wanted.update(failure["id"] for failure in _matching(failures, choice))
+    unwanted: set[str] = set()
+    for choice in excepted:
+        unwanted.update(failure["id"] for failure in _excepted(failures, choice))
     chosen, held_back = [], []
     for failure in failures:
         if (only and failure["id"] not in wanted) or failure["id"] in unwanted:
@@ -105,7 +111,9 @@ def _matching(failures: Sequence[Json], choice: str) -> list[Json]:
     if not choice.strip():  # As from a variable that is not set. Every name would hold it.
         raise PdfcmpError("--only is empty; give it a test's id or name.")
     # A whole name wins, so that choosing test_invoice does not accept test_invoice_totals too.
-    found = [failure for failure in failures if choice in _names(failure)] or _holding(failures, choice)
+    found = [failure for failure in failures if choice in _names(failure)] or _with_text_in_name(
+        failures, choice
+    )
     if not found:
         raise PdfcmpError(f"No failure in the report matches {choice!r}. {_STALE_ID}")
     return found
@@ -113,12 +121,13 @@ def _matching(failures: Sequence[Json], choice: str) -> list[Json]:
 
 def _excepted(failures: Sequence[Json], choice: str) -> list[Json]:
     """Leaving out too many does no harm, so any part of a name or of a cause counts."""
-    found = _holding(failures, choice) + [
-        failure
-        for failure in failures
-        if choice == failure["id"]
-        or any(choice == cause["id"] or choice in _all_text(cause) for cause in failure["causes"])
-    ]
+    found = _with_text_in_name(failures, choice)
+    for failure in failures:
+        names_a_cause = any(
+            choice == cause["id"] or choice in _all_text(cause) for cause in failure["causes"]
+        )
+        if choice == failure["id"] or names_a_cause:
+            found.append(failure)
     if not found:
         raise PdfcmpError(f"No failure in the report matches {choice!r}. {_STALE_ID}")
     return found
@@ -128,7 +137,7 @@ def _all_text(cause: Json) -> str:
     return "\n".join([cause["text"], *cause.get("lines", ())])
 
 
-def _holding(failures: Sequence[Json], text: str) -> list[Json]:
+def _with_text_in_name(failures: Sequence[Json], text: str) -> list[Json]:
     return [failure for failure in failures if text in failure["test"] or text in failure["snapshot"]]
 
 

@@ -20,7 +20,7 @@ class Stretch(NamedTuple):
     role: str
     text: str
     is_isolated: bool
-    """Words that run against their cell are not, since they may be part of a longer phrase that does."""
+    """False for words that run against their cell's direction, which may be part of a longer phrase."""
 
     @property
     def takes_a_line(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from pytest_pdfcmp._compare.causes import cause_id
@@ -107,14 +108,14 @@ def _unit(claim: Claim, change: Change) -> Unit:
         describe_place(claim, change),
         claim.rule in (Rule.FORMAT, Rule.AMOUNT, Rule.STYLE, Rule.ORDER) and not change.breaks,
         _tally(claim) if not change.breaks else "",
-        _short(claim.site) if claim.site and not change.is_stale else "",
+        _site_key(claim.site) if claim.site and not change.is_stale else "",
         claim.rule == Rule.WORDS
         and bool(claim.place and claim.place.relation in ("above", "below", "table")),
     )
 
 
 def _from_neither_parent(unit: Unit) -> Unit:
-    """It is never grouped with the same edit where a parent had that."""
+    """For a change that a merge brought in by itself: it is not grouped with the same edit from a branch."""
     return unit._replace(
         rule_key=f"merged {unit.rule_key}",
         key=f"merged {unit.key}",
@@ -129,12 +130,15 @@ def _tally(claim: Claim) -> str:
     return "values rounded" if claim.what == "rounded numbers" else "values unchanged"
 
 
-def _short(site: str) -> str:
+def _site_key(site: str) -> str:
     return digest_of(site)[:12]
 
 
 def kept_values_of(comparison: Comparison) -> dict[str, str]:
-    """A sentence on each at a site that has no change, by its site."""
-    changed = {claim.site for change in comparison.changes for claim in change.claims}
+    """A sentence about each value that did not change, by its site."""
+    claims = chain.from_iterable(change.claims for change in comparison.changes)
+    changed = {claim.site for claim in claims}
     kept = [value for value in comparison.kept_values if value.site not in changed][:MAX_KEPT_VALUES]
-    return {_short(value.site): printable(f"{name_of(value.place)} still has {value.text}") for value in kept}
+    return {
+        _site_key(value.site): printable(f"{name_of(value.place)} still has {value.text}") for value in kept
+    }

@@ -18,7 +18,7 @@ from pytest_pdfcmp._engine.reader import Reader
 from pytest_pdfcmp._model.changes import Change, Comparison, PageResult
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.escaping import counted, printable
-from pytest_pdfcmp._report.cards import MAX_LINES_PER_TEST, MAX_OPEN_PLACES, cards_of
+from pytest_pdfcmp._report.cards import MAX_LINES_PER_TEST, MAX_OPEN_PLACES, Card, cards_of
 from pytest_pdfcmp._report.choosing import ticking_of
 from pytest_pdfcmp._report.crops import MAX_LOW_HEIGHT, crops_of
 from pytest_pdfcmp._report.directions import cells_of, direction_of, quotations_of
@@ -156,11 +156,10 @@ def render_report(
     `noun` is what each failure is, where the report is about more than two files.
     """
     # Each failure by its first cause: exceptions, and then the rarest.
-    ranks = {
-        key: (not cause["is_exception"], len(cause["failures"]))
-        for cause in reversed(causes)
-        for key in cause["failures"]
-    }
+    ranks: dict[str, tuple[bool, int]] = {}
+    for cause in causes:
+        for key in cause["failures"]:
+            ranks.setdefault(key, (not cause["is_exception"], len(cause["failures"])))
     ordered = sorted(failures, key=lambda failure: ranks.get(failure["id"], (True, len(failures))))
     commonest = max(ranks.values(), default=(False, 0))
     opens_any = len(ordered) <= MAX_OPEN_FAILURES or commonest[1] == 1
@@ -172,9 +171,7 @@ def render_report(
         return json.loads(read(f"{FILES}/{key}.json"))
 
     cards = cards_of(failures, causes, fragment)
-    # Those of the cards are embedded first, since a page that was copied alone has no others.
-    pictures = [f"{FILES}/{key}.webp" for card in cards for view in card.places for key in view["pictures"]]
-    pictures += [name for failure in ordered for name in failure["files"] if name.endswith(".webp")]
+    pictures = _picture_names(cards, ordered)
     parts = (
         _environment()
         .get_template("report.html")
@@ -189,9 +186,7 @@ def render_report(
             acceptable={failure["id"] for failure in failures if failure["new_snapshot"]},
             opened=opened,
             section=lambda key: fragment(key)["section"],
-            pictures=_pictures(
-                list(dict.fromkeys(pictures)), read, MAX_EMBEDDED_BYTES if folder else float("inf")
-            ),
+            pictures=_pictures(pictures, read, MAX_EMBEDDED_BYTES if folder else float("inf")),
             folder=folder,
             flags=flags,
         )
@@ -199,6 +194,17 @@ def render_report(
     page = io.BytesIO()
     page.writelines(part.encode(errors="replace") for part in parts)
     return page.getvalue()
+
+
+def _picture_names(cards: Sequence[Card], failures: Sequence[Json]) -> list[str]:
+    """Those of the cards come first, to be embedded: a page that was copied alone has no others."""
+    names = []
+    for card in cards:
+        for view in card.places:
+            names += [f"{FILES}/{key}.webp" for key in view["pictures"]]
+    for failure in failures:
+        names += [name for name in failure["files"] if name.endswith(".webp")]
+    return list(dict.fromkeys(names))
 
 
 def _pictures(

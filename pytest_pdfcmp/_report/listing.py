@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from pytest_pdfcmp._model.changes import Change, Comparison
@@ -32,7 +33,7 @@ class Lister:
         self._rules: dict[int, str] = {}
         """The text of the cause, by the id of each change that keeps a rule."""
         for cause in causes:
-            changes = [change for key in cause["findings"] for change in by_finding[key]]
+            changes = list(chain.from_iterable(by_finding[key] for key in cause["findings"]))
             if cause["is_exception"]:
                 self.exceptions += changes
             else:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 from pytest_pdfcmp._compare.causes import cause_id
 from pytest_pdfcmp._document.numbers import DIGITS_TEXT
@@ -125,11 +125,11 @@ def is_by_masks(comparison: Comparison) -> bool:
 
 class _Writer(LineWriter):
     def causes(self, comparison: Comparison, findings: Sequence[Finding]) -> list[str]:
-        headings = _folded(comparison, findings, in_full=self.manner.in_full)
+        headings = _headings(comparison, findings, in_full=self.manner.in_full)
         lines: list[str] = []
         for shown, (heading, changes) in enumerate(headings):
             if not self.manner.in_full and (shown == MAX_HEADINGS or len(lines) > MAX_LINES):
-                rest = [change for _, hidden in headings[shown:] for change in hidden]
+                rest = list(chain.from_iterable(hidden for _, hidden in headings[shown:]))
                 pages = sorted({change.page for change in rest if change.page})
                 where = f" on {page_list(pages)}" if pages else ""
                 return [*lines, f"... and {counted(len(rest), 'more change')}{where}{self._note_on(rest)}"]
@@ -193,7 +193,7 @@ def _changes_a_number(change: Change) -> bool:
     )
 
 
-def _folded(
+def _headings(
     comparison: Comparison, findings: Sequence[Finding], *, in_full: bool
 ) -> list[tuple[str, list[Change]]]:
     """Headings with their changes, exceptions first. A change that repeats on several pages is given once."""
@@ -201,9 +201,9 @@ def _folded(
     rules: dict[str, str] = {}
     for cause in grouped({"": findings}):
         if cause.is_told_by_its_rule and cause.units[0].heads_its_changes:
-            changes = [change for finding in cause.findings[""] for change in by_finding[finding.key]]
+            changes = list(chain.from_iterable(by_finding[finding.key] for finding in cause.all_findings))
             heading = _with_pages(cause.text(in_full=in_full), changes)
-            rules |= dict.fromkeys((finding.key for finding in cause.findings[""]), heading)
+            rules |= dict.fromkeys((finding.key for finding in cause.all_findings), heading)
 
     repeats: dict[tuple[str, int], list[Change]] = defaultdict(list)
     occurrences: dict[tuple[int | None, str], int] = defaultdict(int)
@@ -232,7 +232,9 @@ def _folded(
 def _urgency(change: Change) -> int:
     """Exceptions stand first, and the values that only follow from others last."""
     is_following = bool(change.claims) and change.claims[0].rule in (Rule.SUM, Rule.ECHO)
-    return -change.is_from_neither_parent if change.is_exception else 2 if is_following else 1
+    if change.is_exception:
+        return -1 if change.is_from_neither_parent else 0
+    return 2 if is_following else 1
 
 
 def _with_pages(summary: str, changes: Sequence[Change]) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.files import digest_of
@@ -22,13 +23,13 @@ def text_lines(snapshot: Snapshot) -> Iterator[str]:
         yield f"== page {stored.number} =="
         page = decode_signature(stored).page
         yield from (
-            line.removeprefix(INDENT) for line in page_lines(replace(page, items=_but_facts(page.items)))
+            line.removeprefix(INDENT) for line in page_lines(replace(page, items=_without_facts(page.items)))
         )
-    if items := _but_facts(snapshot.items):
+    if items := _without_facts(snapshot.items):
         yield from ("", "== the document ==", *item_lines(items))
 
 
-def _but_facts(items: Iterable[Item]) -> tuple[Item, ...]:
+def _without_facts(items: Iterable[Item]) -> tuple[Item, ...]:
     return tuple(item for item in items if item.check != Kind.DOCUMENT)
 
 
@@ -40,7 +41,7 @@ def text_json(snapshot: Snapshot) -> Json:
         page = signature.page
         # Not of the packed tiles, whose bytes depend on which zlib packed them.
         tiles = [repr(grid[:4]) + grid.data.hex() for grid in (signature.graphics, signature.ink)]
-        blocks = [cell for row in rows_of(page.spans) for cell in row]
+        blocks = list(chain.from_iterable(rows_of(page.spans)))
         pages.append(
             {
                 "page": stored.number,

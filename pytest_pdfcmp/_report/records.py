@@ -6,6 +6,7 @@ Every run imports this module, so the code that words and groups changes is impo
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from pytest_pdfcmp._model.changes import Change, Comparison
@@ -83,7 +84,7 @@ def causes_of_findings(findings: Json) -> list[Json]:
 
 
 def with_causes(records: Sequence[Json]) -> list[Json]:
-    """Each record with the causes that its findings have in this company."""
+    """Each record with its causes, found by grouping the findings of all the records."""
     from pytest_pdfcmp._report.findings import Finding
     from pytest_pdfcmp._report.grouping import grouped
 
@@ -101,7 +102,7 @@ def with_causes(records: Sequence[Json]) -> list[Json]:
         for test, findings in cause.findings.items():
             own = {
                 "findings": [finding.key for finding in findings],
-                "lines": [line for finding in findings for line in finding.lines],
+                "lines": list(chain.from_iterable(finding.lines for finding in findings)),
                 "count": sum(finding.size for finding in findings),
             }
             causes[test].append(shared | own)
@@ -123,9 +124,10 @@ def with_cause_ids(added: Sequence[Json], kept: Sequence[Json]) -> list[Json]:
 
     A cause that has gained no failure keeps its id, so that its commands go on working.
     """
-    earlier = {
-        (failure["id"], cause["change"]): cause["id"] for failure in kept for cause in failure["causes"]
-    }
+    earlier = {}
+    for failure in kept:
+        for cause in failure["causes"]:
+            earlier[failure["id"], cause["change"]] = cause["id"]
     failures = with_causes(worst_first([*added, *kept]))
     ids = {}
     for cause in causes_across(failures):

@@ -51,8 +51,10 @@ def review(acceptor: Acceptor) -> bool:
         answers[cause["id"]] = answer
         if answer == "r":
             rejected.update(cause["failures"])
-    verdicts = {failure["id"]: {answers.get(key, "s") for key in cause_ids(failure)} for failure in failures}
-    chosen = [failure for failure in failures if verdicts[failure["id"]] == {"a"}]
+    chosen = []
+    for failure in failures:
+        if {answers.get(key, "s") for key in cause_ids(failure)} == {"a"}:
+            chosen.append(failure)
     print()
     if rejected:
         # They leave the report, so that no later `pdfcmp accept` takes them in.

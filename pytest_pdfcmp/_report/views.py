@@ -71,9 +71,7 @@ class PageView:
             return found
         for change in changes:
             crops = crops_of(change, self.old.frame, self.new.frame)
-            is_shown = any(
-                crop.new.encloses(box_of(region)) for crop in found for region in change.regions[:1]
-            )
+            is_shown = change.regions and any(crop.new.encloses(box_of(change.regions[0])) for crop in found)
             if crops.is_small and len(found) < MAX_ZOOMS and not is_shown:
                 found.append(crops)
         return found
@@ -107,7 +105,7 @@ class Gallery:
         self.new_side = lru_cache(maxsize=2)(self._new_side)
 
     def shows(self, result: PageResult) -> bool:
-        """A page that is the same has a change where something on it should have followed another."""
+        """An unchanged page is shown too if something on it should have changed with another page."""
         return result.status not in ("same", "unread") or result in self._changes
 
     def result_of(self, change: Change) -> PageResult | None:
@@ -115,17 +113,19 @@ class Gallery:
         return self._by_page.get(change.page) if change.page else self._by_old_page.get(change.old_page or 0)
 
     def pages_of(self, change: Change) -> tuple[int | None, int | None]:
-        """The old and the new page that picture a change. One without a page borrows a new one."""
+        """The old and the new page that show a change. A change without a page is shown on some new page."""
         if result := self.result_of(change):
             return change.old_page or result.old_page, result.page
         return None, self.page_led_to(change) or min(self._by_page)
 
     def page_led_to(self, change: Change) -> int | None:
         """For a bookmark, the new page that it leads to, or led to before it went."""
-        sides = [(self._actual.survey.items, self._by_page)]
+        sides = []
+        if change.property != Property.REMOVED:
+            sides.append((self._actual.survey.items, self._by_page))
         if expected := self._expected:
             sides.append((expected.survey.items, self._by_old_page))
-        for items, results in sides[change.property == Property.REMOVED :]:
+        for items, results in sides:
             named = [item for item in items if (item.check, item.name) == (change.kind, change.name)]
             # Of several with one title, the change's value tells which it is about.
             for item in sorted(named, key=lambda item: item.shown_value != (change.new or change.old)):
@@ -135,19 +135,19 @@ class Gallery:
 
     def _draw(self, *, new: Sequence[int], old: Sequence[int]) -> None:
         actual, expected = self._actual, self._expected
-        if isinstance(actual, Reader) and isinstance(expected, Reader):
+        if isinstance(actual, Reader) and isinstance(expected, Reader) and len(new) == len(old) == 1:
             actual.entries(new)
             expected.entries(old)
-            # As one batch, so that two workers can draw the two sides of a single page at once.
+            # As one batch, so that two workers can draw the two sides at once.
             pictures = actual.run([*_drawing_jobs(actual, new), *_drawing_jobs(expected, old)])
         else:
             pictures = chain(_pictures(actual, new), _pictures(expected, old) if expected else ())
-        keys = list(map(self._kept, pictures))
+        keys = list(map(self._keep_picture, pictures))
         self._new_pictures.update(zip(new, keys[: len(new)], strict=True))
         if expected:
             self._old_pictures.update(zip(old, keys[len(new) :], strict=True))
 
-    def _kept(self, picture: bytes) -> str:
+    def _keep_picture(self, picture: bytes) -> str:
         key = f"picture-{hashlib.sha256(picture).hexdigest()[:16]}"
         if (name := f"{FILES}/{key}.webp") not in self.files:
             self._keep(name, picture)
@@ -180,7 +180,7 @@ class Gallery:
         if not document or number not in pictures:
             return None
         if isinstance(document, Reader):
-            return self._drawn(document, number, pictures[number])
+            return self._rendered_side(document, number, pictures[number])
         signature = decode_signature(document.known[number])
         page, grid = signature.page, signature.graphics
         return Side(
@@ -192,7 +192,7 @@ class Gallery:
             is_sketch=True,
         )
 
-    def _drawn(self, reader: Reader, number: int, picture: str) -> Side:
+    def _rendered_side(self, reader: Reader, number: int, picture: str) -> Side:
         page = decode_page(reader.known[number])
         absent = {font.name for font in page.fonts if not font.embedded}
         # PDFium's stand-in for a missing font has no Chinese, Japanese or Korean glyphs.

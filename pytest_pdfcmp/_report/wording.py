@@ -1,4 +1,4 @@
-"""Puts changes and problems into words. Nothing else does, and no logic reads them."""
+"""Puts changes and problems into words. No logic depends on the words."""
 
 from dataclasses import replace
 
