@@ -33,6 +33,7 @@ MIN_SUPERSCRIPT_FOOT, MAX_SUBSCRIPT_HEAD = 0.2, 0.38
 # In em. Round digits dip below the baseline by less than this.
 MIN_SUBSCRIPT_DEPTH = 0.05
 
+NO_CHARACTER = "\uffff"
 _ALEFS = "\u0622\u0623\u0625\u0627"
 _LAM = "\u0644"
 
@@ -215,9 +216,7 @@ class _GlyphReader:
             # A mark has no advance; only its ink shows which letter it is on.
             ink = self._ink_box(char, pen)
             return ink.left - left, ink.right - left
-        width = ctypes.c_float()
-        c.FPDFFont_GetGlyphWidth(pen.font, ord(text), 1, width)
-        advance, loose = width.value * pen.em, right - left
+        advance, loose = _width_of_letter(pen.font, text) * pen.em, right - left
         if pen.angle % 90:
             return 0, advance or pen.em / 2
         if unicodedata.bidirectional(text) == "AL":
@@ -226,6 +225,21 @@ class _GlyphReader:
         if overhangs and self._ink_box(char, pen).right > right - 0.01:
             return 0, advance
         return 0, loose
+
+
+def _width_of_letter(font: Handle, text: str) -> float:
+    """In em. A small capital is drawn with the capital's glyph, so its font may lack the letter itself."""
+    width, capital = _width_in_font(font, text), text.upper()
+    if capital != text and len(capital) == 1 and width == _width_in_font(font, NO_CHARACTER):
+        return max(width, _width_in_font(font, capital))
+    return width
+
+
+def _width_in_font(font: Handle, character: str) -> float:
+    """For a character that the font lacks, PDFium gives the width of the missing glyph."""
+    width = ctypes.c_float()
+    c.FPDFFont_GetGlyphWidth(font, ord(character), 1, width)
+    return width.value
 
 
 def _is_no_character(code: int) -> bool:

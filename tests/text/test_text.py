@@ -389,7 +389,7 @@ def test_chromiums_spaced_small_capitals_stay_whole():
     texts = ["Terms of Sale to a Club, No 12", "Memorandum"]
     styles = [
         f"font: 12pt {font}; font-variant: {variant}; letter-spacing: {spacing}em"
-        for font in ("DejaVu Serif", "DejaVu Sans")
+        for font in ("DejaVu Serif", "DejaVu Sans", "Liberation Serif")
         for variant in ("small-caps", "all-small-caps")
         for spacing in (0.1, 0.15, 0.2, 0.3, 0.4)
     ]
