@@ -60,7 +60,14 @@ ENLARGED = {"box": (20, 340, 120, 40)}
 
 
 def test_an_enlarged_picture_is_one_cause_whatever_it_shows():
-    assert "90 x 30 pt -> 120 x 40 pt" in one_cause(pictured, ENLARGED)
+    def sharp(canvas, data, **edit):
+        pictured(canvas, data, redraw=lambda image: image.resize((360, 120)), **edit)
+
+    assert "90 x 30 pt -> 120 x 40 pt" in one_cause(sharp, ENLARGED)
+
+
+def test_a_picture_that_is_enlarged_until_it_is_coarse_says_so_too():
+    assert any("only 72 dpi" in text for _, text in causes(pictured, ENLARGED))
 
 
 @pytest.mark.parametrize(
