@@ -9,6 +9,7 @@ from pytest_pdfcmp._engine.item_revisions import REVISION_2, is_revision_1, with
 from pytest_pdfcmp._engine.redaction.plans import PagePlan
 from pytest_pdfcmp._engine.source import Source
 from pytest_pdfcmp._engine.workers import WORKERS, Job, Result
+from pytest_pdfcmp._model.errors import OptionError
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page_parts import Item
@@ -67,6 +68,10 @@ class Reader:
 
     def refuse_absent_pages(self) -> None:
         self.options.refuse_pages_past(self.survey.page_count)
+        if self.options.only_regions and not self.survey.has_area_to_compare:
+            raise OptionError(
+                "only_regions lies off the page or within ignore_regions, so nothing would be compared."
+            )
 
     def recall(self, snapshot: Snapshot) -> None:
         """Take the pages from this very file's snapshot, in place of reading them."""

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from pytest_pdfcmp._engine.open_files import OPEN_FILES
 from pytest_pdfcmp._engine.recent_texts import RECENT_TEXTS
 from pytest_pdfcmp._model.elements import PageElements
+from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._snapshot.entries import StoredPage
@@ -97,6 +98,7 @@ class Survey:
     numbers: Sequence[int]
     fingerprints: Mapping[int, str]
     items: Sequence[Item]
+    has_area_to_compare: bool = True
 
 
 def survey(request: FileRequest) -> Survey:
@@ -111,9 +113,21 @@ def survey(request: FileRequest) -> Survey:
         has_fingerprints = file.needed_no_repair and not request.as_format_1
         fingerprints = page_fingerprints(structure, numbers) if structure and has_fingerprints else {}
         items = document_items(file, request.options, as_format_1=request.as_format_1, as_revision_1=False)
+        has_area = any(_has_area_to_compare(file, number, request.options) for number in numbers)
     if request.lost:
         items = with_lost_items(items, unpack_lost(request.lost, None), request.options)
-    return Survey(count, numbers, fingerprints, items)
+    return Survey(count, numbers, fingerprints, items, has_area)
+
+
+def _has_area_to_compare(file: "PdfFile", number: int, options: Options) -> bool:
+    from pytest_pdfcmp._pdf.document import open_page
+
+    if not options.only_regions:
+        return True
+    unit = file.structure.user_unit(number) if file.structure else 1.0
+    with open_page(file.document, number, unit) as page:
+        paper = Box(0, 0, *page.frame[:2])
+    return any(box.overlaps(paper) for box in options.compared_boxes(number, len(file.document)))
 
 
 def read_revision_1_items(request: FileRequest) -> list[Item]:

@@ -290,6 +290,8 @@ def test_the_command_line_takes_them(project, flags, status):
         ({"only_regions": Region(0, 0, 5, 5, page=-3)}, "only_regions names page -3"),
         ({"only_regions": WINDOW, "pages": 2}, "nothing would be compared"),
         ({"only_regions": WINDOW, "checks": "bookmarks"}, "nothing would be compared"),
+        ({"only_regions": Region(900, 0, 50, 50)}, "lies off the page"),
+        ({"only_regions": WINDOW, "ignore_regions": WINDOW}, "within ignore_regions"),
         ({"pages": -3}, "names page -3"),
         ({"pages": "3-"}, "names page 3"),
         ({"pages": "0-"}, "from 1"),
