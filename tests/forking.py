@@ -7,6 +7,7 @@ system libraries of macOS do not survive it.
 import atexit
 import gc
 import importlib
+import inspect
 import json
 import os
 import pkgutil
@@ -87,7 +88,15 @@ def _import_everything():
     # Otherwise pytest warns that it is too late to rewrite their assertions.
     for name in ("syrupy", "pytest_pdfcmp"):
         sys.modules[name].__doc__ = "PYTEST_DONT_REWRITE"
-    gc.freeze()
+
+
+def _fill_caches():
+    """With what every failing run would work out again: the report's templates, and each module's file."""
+    from pytest_pdfcmp._report import html
+
+    for template in Path(html.__file__).with_name("templates").iterdir():
+        html._environment().get_template(template.name)
+    inspect.getmodule(_fill_caches.__code__)
 
 
 def _wait_for_request():
@@ -168,9 +177,20 @@ def _run(command, folder, environment, outputs):
     sys.path.insert(0, folder)
     sys.argv = command
     signal.alarm(TIMEOUT_SECONDS)
-    runpy.run_module(command[0], run_name="__main__", alter_sys=True)
+    try:
+        runpy.run_module(command[0], run_name="__main__", alter_sys=True)
+    except SystemExit as ending:
+        if not isinstance(ending.code, int):
+            raise
+        # Python's own way out would free every module, and so copy all the memory that the fork shares.
+        atexit._run_exitfuncs()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(ending.code)
 
 
 if __name__ == "__main__":
     _import_everything()
+    _fill_caches()
+    gc.freeze()
     _run(*_wait_for_request())
