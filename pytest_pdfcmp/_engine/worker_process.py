@@ -144,11 +144,12 @@ class WorkerProcess:
                 raise NoAnswer(f"stood still for {limits.MAX_STALLED_SECONDS} seconds", is_fault_of_pdf=False)
 
     def _cpu_seconds_of_job(self) -> float:
-        import psutil
-
         try:
+            import psutil
+
             times = psutil.Process(self._pid).cpu_times()
-        except psutil.Error:  # It has just ended, which the listener is about to tell.
+        # It has just ended, or the test has mocked `open`, through which psutil reads /proc.
+        except Exception:
             return 0.0
         return times.user + times.system - self._cpu_seconds_before_job
 

@@ -24,7 +24,8 @@ SITUATIONS = {
         "import freezegun; clock = freezegun.freeze_time(); clock.start(); request.addfinalizer(clock.stop)",
         "",
     ),
-    "mock_open": (
+    "mock_open, with a worker slow enough to be timed": (
+        "monkeypatch.setattr('pytest_pdfcmp._engine.worker_process.POLL_SECONDS', 0.01);"
         "from unittest import mock; monkeypatch.setattr('builtins.open', mock.mock_open(read_data=b'x'))",
         "",
     ),
