@@ -73,10 +73,11 @@ def _fonts_for_typing(root: Any) -> set[tuple[int, int]]:
 
 
 def saved(pdf: pikepdf.Pdf) -> bytes:
-    """Streams stay as they are stored, and so does any encryption."""
+    """Any encryption stays as it is."""
     output = io.BytesIO()
     if pdf.is_encrypted:
-        pdf.save(output, compress_streams=False, fix_metadata_version=False, encryption=True)
+        # With `compress_streams=False`, pikepdf 10.3 drops the encryption without a word.
+        pdf.save(output, fix_metadata_version=False, encryption=True)
     else:
         pdf.save(output, compress_streams=False, fix_metadata_version=False, deterministic_id=True)
     return output.getvalue()
