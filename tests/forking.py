@@ -16,6 +16,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -82,9 +83,10 @@ def _import_everything():
         "zxingcpp",
         "filelock",
         "PIL.PngImagePlugin",
-        "pygments.lexers.python",
     ):
         importlib.import_module(name)
+    with suppress(ImportError):  # pytest needs it only since 8.4.
+        importlib.import_module("pygments.lexers.python")
     # Otherwise pytest warns that it is too late to rewrite their assertions.
     for name in ("syrupy", "pytest_pdfcmp"):
         sys.modules[name].__doc__ = "PYTEST_DONT_REWRITE"
