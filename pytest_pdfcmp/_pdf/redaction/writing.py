@@ -79,5 +79,12 @@ def saved(pdf: pikepdf.Pdf) -> bytes:
         # With `compress_streams=False`, pikepdf 10.3 drops the encryption without a word.
         pdf.save(output, fix_metadata_version=False, encryption=True)
     else:
-        pdf.save(output, compress_streams=False, fix_metadata_version=False, deterministic_id=True)
+        # Streams stay as they are stored, so that the shortcuts can compare them with the next PDF's.
+        pdf.save(
+            output,
+            compress_streams=False,
+            stream_decode_level=pikepdf.StreamDecodeLevel.none,
+            fix_metadata_version=False,
+            deterministic_id=True,
+        )
     return output.getvalue()
