@@ -283,7 +283,8 @@ def test_a_word_across_the_edge_of_the_page_is_one_problem(x):
 
 def test_each_line_below_the_page_is_counted():
     lines = [f"Row {number} of the table" for number in range(30)]
-    assert found(drawn(writing(*lines, y=-20))) == [("off-page", f'"{line}"') for line in lines]
+    off_page = [("off-page", f'"{line}"') for line in lines]
+    assert found(drawn(writing(*lines, y=-20))) == [*off_page, ("blank-page", "")]
 
 
 def test_a_pile_of_words_has_no_more_problems_than_words_and_takes_linear_time():
