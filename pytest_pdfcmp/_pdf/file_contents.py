@@ -62,9 +62,24 @@ def revision_1_text(content: bytes) -> str:
     return members or format_1_text(content)
 
 
+class UnpackingBudget:
+    """How much an attached file and all the files within it may still unpack to."""
+
+    def __init__(self) -> None:
+        self.bytes_left = MAX_UNPACKED_BYTES
+
+    def read(self, read: Callable[[int], bytes]) -> bytes:
+        content = read(self.bytes_left + 1)
+        if len(content) > self.bytes_left:
+            self.bytes_left = 0
+            raise ValueError("it unpacks to too much")
+        self.bytes_left -= len(content)
+        return content
+
+
 class _Unpacker:
     def __init__(self) -> None:
-        self._bytes_left = MAX_UNPACKED_BYTES
+        self._budget = UnpackingBudget()
 
     def text(self, content: bytes, depth: int = 0) -> str:
         def inner_text(inner: bytes) -> str:
@@ -76,11 +91,15 @@ class _Unpacker:
             if content.startswith(b"PK\x03\x04"):
                 return self.zip_text(content, inner_text) or describe_bytes(content)
             if content.startswith(b"\x1f\x8b"):
-                return f"gzip:\n{inner_text(self._read(gzip.GzipFile(fileobj=io.BytesIO(content)).read))}"
+                return (
+                    f"gzip:\n{inner_text(self._budget.read(gzip.GzipFile(fileobj=io.BytesIO(content)).read))}"
+                )
             if content.startswith(b"ustar", 257):
                 return self._tar_text(content, inner_text)
             if content.startswith(b"%PDF-"):
-                return describe_pdf(content, lambda inner: inner_text(self._read(io.BytesIO(inner).read)))
+                return describe_pdf(
+                    content, lambda inner: inner_text(self._budget.read(io.BytesIO(inner).read))
+                )
         except UNREADABLE:
             return describe_bytes(content)
         return _plain_text(content)
@@ -90,9 +109,9 @@ class _Unpacker:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             members = sorted((m for m in archive.infolist() if not m.is_dir()), key=lambda m: m.filename)
             size = sum(member.file_size for member in members)
-            if size > self._bytes_left:
+            if size > self._budget.bytes_left:
                 return "\n".join(f"{m.filename}: {m.file_size} bytes, CRC {m.CRC:08x}" for m in members)
-            self._bytes_left -= size
+            self._budget.bytes_left -= size
             return _listing((member.filename, member_text(archive.read(member))) for member in members)
 
     def _tar_text(self, content: bytes, member_text: Callable[[bytes], str]) -> str:
@@ -100,18 +119,10 @@ class _Unpacker:
         with tarfile.open(fileobj=io.BytesIO(content), mode="r:", errors="backslashreplace") as archive:
             for member in sorted(archive, key=lambda member: member.name):
                 if member.isfile() and (file := archive.extractfile(member)):
-                    texts.append((member.name, member_text(self._read(file.read))))
+                    texts.append((member.name, member_text(self._budget.read(file.read))))
                 elif member.linkname:
                     texts.append((member.name, f"link to {member.linkname}"))
         return f"tar:\n{_listing(texts)}"
-
-    def _read(self, read: Callable[[int], bytes]) -> bytes:
-        content = read(self._bytes_left + 1)
-        if len(content) > self._bytes_left:
-            self._bytes_left = 0
-            raise ValueError("it unpacks to too much")
-        self._bytes_left -= len(content)
-        return content
 
 
 def _listing(members: Iterable[tuple[str, str]]) -> str:

@@ -15,7 +15,8 @@ import pytest
 from documents import drawn, rewritten, writing
 from pikepdf import Array, Dictionary, Name, String
 
-from pytest_pdfcmp._pdf.redaction import embedded_files, literals
+from pytest_pdfcmp._pdf import file_contents
+from pytest_pdfcmp._pdf.redaction import literals
 from pytest_pdfcmp._pdf.redaction.embedded_files import redact_embedded_files
 from pytest_pdfcmp._pdf.redaction.leftovers import (
     remove_annotations,
@@ -330,7 +331,7 @@ def test_attached_pdf_with_a_match_is_replaced():
 
 
 def test_archive_too_large_to_edit_is_replaced(monkeypatch):
-    monkeypatch.setattr(embedded_files, "MAX_UNPACKED_BYTES", 10)
+    monkeypatch.setattr(file_contents, "MAX_UNPACKED_BYTES", 10)
     assert redacted_file(zipped({TOKEN: "a" * 11})) == b"<ignored>"
 
 

@@ -7,7 +7,6 @@ import io
 import re
 import tarfile
 import zipfile
-from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
@@ -16,7 +15,7 @@ import pypdfium2
 
 from pytest_pdfcmp._model.page import PLACEHOLDER
 from pytest_pdfcmp._model.page_parts import describe_bytes
-from pytest_pdfcmp._pdf.file_contents import MAX_NESTING, MAX_UNPACKED_BYTES, UNREADABLE, file_text
+from pytest_pdfcmp._pdf.file_contents import MAX_NESTING, UNREADABLE, UnpackingBudget, file_text
 from pytest_pdfcmp._pdf.redaction.encoded_text import FILE_ENCODINGS, edited_text, is_text
 from pytest_pdfcmp._pdf.redaction.graph import decoded_bytes, dictionaries_mentioning, remove_keys
 from pytest_pdfcmp._pdf.redaction.markup import is_well_formed, masked_xml
@@ -64,7 +63,7 @@ class _FileMasker:
 
     def __init__(self, mask: Mask) -> None:
         self._mask = mask
-        self._bytes_left = MAX_UNPACKED_BYTES
+        self._budget = UnpackingBudget()
 
     def masked(self, content: bytes, depth: int) -> bytes:
         if depth >= MAX_NESTING:
@@ -80,7 +79,7 @@ class _FileMasker:
                 return PLACEHOLDER.encode() if self._matches_pdf(content, depth + 1) else content
         except UNREADABLE:
             # Inside an archive, reading it again would unpack as much once more for each member.
-            if depth and not self._bytes_left:
+            if depth and not self._budget.bytes_left:
                 raise
             text = file_text(content)
             has_match = text != describe_bytes(content) and self._mask(text) != text
@@ -100,7 +99,7 @@ class _FileMasker:
             has_changed = new.comment != old.comment
             for member in old.infolist():
                 with old.open(member) as file:
-                    inner = self._read(file.read)
+                    inner = self._budget.read(file.read)
                 masked = self.masked(inner, depth)
                 # Made afresh, since an extra field may repeat the name.
                 header = zipfile.ZipInfo(rename(member.filename), member.date_time)
@@ -113,7 +112,7 @@ class _FileMasker:
         return output.getvalue() if has_changed else content
 
     def _gzip(self, content: bytes, depth: int) -> bytes:
-        inner = self._read(gzip.GzipFile(fileobj=io.BytesIO(content)).read)
+        inner = self._budget.read(gzip.GzipFile(fileobj=io.BytesIO(content)).read)
         masked = self.masked(inner, depth)
         # The fourth byte has a flag for the file's name, which follows the ten bytes of the header.
         name = content[10 : content.find(b"\0", 10)] if content[3] & gzip.FNAME else b""
@@ -129,7 +128,7 @@ class _FileMasker:
         ):
             for member in old:
                 file = old.extractfile(member) if member.isfile() else None
-                inner = self._read(file.read) if file else b""
+                inner = self._budget.read(file.read) if file else b""
                 masked = self.masked(inner, depth)
                 header = copy.copy(member)
                 header.name, header.linkname = rename(member.name), rename(member.linkname)
@@ -147,7 +146,7 @@ class _FileMasker:
             if any(self._mask(words) != words for words in signers) or redact_strings(pdf, self._mask):
                 return True
             for stream in embedded_streams(pdf):
-                inner = self._read(io.BytesIO(decoded_bytes(stream) or b"").read)
+                inner = self._budget.read(io.BytesIO(decoded_bytes(stream) or b"").read)
                 if self.masked(inner, depth) != inner:
                     return True
         with closing(pypdfium2.PdfDocument(content)) as document:
@@ -156,11 +155,3 @@ class _FileMasker:
                     if find_matches(text.get_text_range(), self._mask):
                         return True
         return False
-
-    def _read(self, read: Callable[[int], bytes]) -> bytes:
-        content = read(self._bytes_left + 1)
-        if len(content) > self._bytes_left:
-            self._bytes_left = 0
-            raise ValueError("it unpacks to too much")
-        self._bytes_left -= len(content)
-        return content
