@@ -91,9 +91,8 @@ class _Unpacker:
             if content.startswith(b"PK\x03\x04"):
                 return self.zip_text(content, inner_text) or describe_bytes(content)
             if content.startswith(b"\x1f\x8b"):
-                return (
-                    f"gzip:\n{inner_text(self._budget.read(gzip.GzipFile(fileobj=io.BytesIO(content)).read))}"
-                )
+                unpacked = self._budget.read(gzip.GzipFile(fileobj=io.BytesIO(content)).read)
+                return f"gzip:\n{inner_text(unpacked)}"
             if content.startswith(b"ustar", 257):
                 return self._tar_text(content, inner_text)
             if content.startswith(b"%PDF-"):
