@@ -58,7 +58,7 @@ def page_reading(
     turn: int = 0,
     lost: Lost | None = None,
 ) -> Iterator["PageReading"]:
-    unit = file.structure.user_unit(number) if file.structure else 1.0
+    unit = file.user_unit(number)
     as_revision_1 |= as_format_1
     with (
         open_page(file.document, number, unit, turn) as page,

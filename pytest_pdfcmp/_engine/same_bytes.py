@@ -1,7 +1,5 @@
 """The shortcut that passes a PDF whose bytes differ only in their dates and IDs. It needs no worker."""
 
-import mmap
-
 from pytest_pdfcmp._engine.source import Source
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._pdf.dates_and_ids import digest_without_dates, looks_encrypted, same_but_for_dates
@@ -16,7 +14,7 @@ def differ_only_in_dates(old: Source, new: Source) -> bool:
         return old.redaction.original_digest == digest_for_shortcut(new) != _ENCRYPTED
     if old.size != new.size:
         return False
-    with _mapped(old) as before, _mapped(new) as after:
+    with old.mapped() as before, new.mapped() as after:
         if old.sha256 == new.sha256:
             return not looks_encrypted(before)
         return same_but_for_dates(before, after)
@@ -24,17 +22,13 @@ def differ_only_in_dates(old: Source, new: Source) -> bool:
 
 def is_encrypted(source: Source) -> bool:
     """True for a few that only look so."""
-    with _mapped(source) as data:
+    with source.mapped() as data:
         return looks_encrypted(data)
 
 
 def digest_for_shortcut(source: Source) -> str:
     """Stands in for a file that is not kept as it is."""
-    with _mapped(source) as data:
+    with source.mapped() as data:
         if looks_encrypted(data):
             return _ENCRYPTED
         return digest_of(str(source.size), digest_without_dates(data))
-
-
-def _mapped(source: Source) -> mmap.mmap:
-    return mmap.mmap(source.file.fileno(), 0, access=mmap.ACCESS_READ)

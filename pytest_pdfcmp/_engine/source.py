@@ -47,6 +47,9 @@ class Source:
         error.sha256, error.reason = self.sha256, str(cause)
         return error
 
+    def mapped(self) -> mmap.mmap:
+        return mmap.mmap(self.file.fileno(), 0, access=mmap.ACCESS_READ)
+
 
 @contextmanager
 def spooled(pdf: object) -> Iterator[Source]:

@@ -124,8 +124,7 @@ def _has_area_to_compare(file: "PdfFile", number: int, options: Options) -> bool
 
     if not options.only_regions:
         return True
-    unit = file.structure.user_unit(number) if file.structure else 1.0
-    with open_page(file.document, number, unit) as page:
+    with open_page(file.document, number, file.user_unit(number)) as page:
         paper = Box(0, 0, *page.frame[:2])
     return any(box.overlaps(paper) for box in options.compared_boxes(number, len(file.document)))
 

@@ -63,6 +63,9 @@ class PdfFile:
         """None for a file so damaged that the two libraries disagree on its pages."""
         return open_structure(self._file, self._password, len(self.document))
 
+    def user_unit(self, number: int) -> float:
+        return self.structure.user_unit(number) if self.structure else 1.0
+
     def editable_copy(self) -> Structure | None:
         """The file parsed once more, for the caller to alter and to close."""
         return open_structure(self._file, self._password, len(self.document))

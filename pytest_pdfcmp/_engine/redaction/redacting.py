@@ -1,6 +1,5 @@
 """The steps of a redaction: plan each page, write the copy, and prove it before it is kept."""
 
-import mmap
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
@@ -98,7 +97,7 @@ def _copy(
 
 def _earlier_revisions(source: Source) -> Iterator[bytes | None]:
     """None stands for too many to search."""
-    with mmap.mmap(source.file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+    with source.mapped() as data:
         ends = [found.end() for found in re.finditer(rb"startxref\s+[1-9]\d*\s+%%EOF", data)][:-1]
         if len(ends) > MAX_SEARCHED_REVISIONS:
             yield None
