@@ -5,7 +5,7 @@ from functools import partial
 from business import logo_image
 from cases.parts import box, line, photo, sheet
 from cases.registry import Case
-from documents import drawn, scan, showing, together, writing
+from documents import credit, drawn, scan, showing, together, writing
 from PIL import Image, ImageDraw
 
 TICK = [(110, 763, 112, 760), (112, 760, 116, 766)]
@@ -15,16 +15,6 @@ CROSS = [(110, 760, 116, 766), (110, 766, 116, 760)]
 def pictured(image, quality=None, width=300):
     place = (72, 300, width, width * image.height / image.width)
     return drawn(together(writing("Statement"), showing(image, place, quality)))
-
-
-def credit(clipped_at):
-    def draw(canvas):
-        path = canvas.beginPath()
-        path.rect(clipped_at, 700, 200, 100)
-        canvas.clipPath(path, stroke=0)
-        writing("-120.00", size=8)(canvas)
-
-    return drawn(draw)
 
 
 def marked(lines):

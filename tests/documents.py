@@ -117,3 +117,13 @@ def rewritten(pdf, edit=None, **save_options):
             edit(document)
         document.save(output, **save_options)
     return output.getvalue()
+
+
+def credit(clipped_at):
+    def draw(canvas):
+        path = canvas.beginPath()
+        path.rect(clipped_at, 700, 200, 100)
+        canvas.clipPath(path, stroke=0)
+        writing("-120.00", size=8)(canvas)
+
+    return drawn(draw)

@@ -6,7 +6,7 @@ import re
 import pytest
 from business import code_image, logo_image
 from cases.parts import box, photo
-from documents import drawn, prose, rewritten, scan, showing, together, writing
+from documents import credit, drawn, prose, rewritten, scan, showing, together, writing
 from helpers import DATA, body, message, snapshot_of
 from pikepdf import Array, Dictionary, Name
 from PIL import Image, ImageDraw, ImageFilter
@@ -31,15 +31,6 @@ def chart(label):
 
 
 def test_a_clipped_minus_sign_fails():
-    def credit(left):
-        def draw(canvas):
-            path = canvas.beginPath()
-            path.rect(left, 700, 200, 100)
-            canvas.clipPath(path, stroke=0)
-            writing("-120.00", size=8)(canvas)
-
-        return drawn(draw)
-
     assert '"-120.00" covered, clipped or lighter' in message(credit(60), credit(74.8))
 
 
