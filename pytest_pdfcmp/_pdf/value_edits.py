@@ -46,7 +46,7 @@ class _Code(NamedTuple):
 def value_edit(runs: Runs, old: PdfFile, new: PdfFile, tolerance: float) -> ValueEdit | None:
     """None if anything else differs in the unlike runs."""
     try:
-        before, after = _codes(runs, old, is_new=False), _codes(runs, new, is_new=True)
+        before, after = map(_codes, runs.excerpts(), runs.resources, (old, new))
     except (RedactionError, pikepdf.PdfError):
         return None
     kept = [list(codes) for is_stand_in, codes in groupby(before, _is_stand_in) if not is_stand_in]
@@ -129,9 +129,8 @@ def _slide(before: Sequence[_Code], after: Sequence[_Code], baselines: set[float
     return tuple(slides)
 
 
-def _codes(runs: Runs, file: PdfFile, *, is_new: bool) -> list[_Code]:
-    resources = runs.resources[is_new]
-    return _CodeReader(Resources(resources, resources), file).read(runs.excerpt(is_new=is_new))
+def _codes(content: bytes, resources: Any, file: PdfFile) -> list[_Code]:
+    return _CodeReader(Resources(resources, resources), file).read(content)
 
 
 class _CodeReader(TextInterpreter):

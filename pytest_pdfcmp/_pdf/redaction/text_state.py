@@ -76,6 +76,7 @@ class TextInterpreter(ABC):
         self._is_on_new_line = True
         """Set whenever the matrix of the line changes, for a subclass to reset."""
         self._position = 0
+        self._font_settings: dict[bytes, tuple[bytes, Any, float]] = {}
 
     @abstractmethod
     def _show(self, instruction: Instruction) -> None:
@@ -143,10 +144,11 @@ class TextInterpreter(ABC):
             state.unmeasured = ()
 
     def _set_font(self, instruction: Instruction) -> None:
-        name = name_in(instruction)
-        (size,) = numbers(instruction.operands, 1)
-        font = self._resources.find("/Font", name)
-        self._state.style = self._state.style._replace(font_name=name, font=font, size=size)
+        # Browsers set the same font again for each line.
+        if instruction.operands not in self._font_settings:
+            name, (size,) = name_in(instruction), numbers(instruction.operands, 1)
+            self._font_settings[instruction.operands] = name, self._resources.find("/Font", name), size
+        self._state.style = TextStyle(*self._font_settings[instruction.operands], *self._state.style[3:])
 
     def _set_text_state(self, instruction: Instruction) -> None:
         (value,) = numbers(instruction.operands, 1)
