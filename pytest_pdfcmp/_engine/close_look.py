@@ -9,7 +9,7 @@ from pytest_pdfcmp._compare.looks import LookRequest, LookResult
 from pytest_pdfcmp._compare.pipeline import similarity_if_same
 from pytest_pdfcmp._compare.pixels.look import look_closely
 from pytest_pdfcmp._engine.page_reading import PageReading
-from pytest_pdfcmp._model.elements import PageElements
+from pytest_pdfcmp._engine.trials import FailedTrial
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._pdf.pixels import render_picture
@@ -27,12 +27,14 @@ RUN_MARGIN = 6
 
 def try_readings(
     old: PageReading, new: PageReading, options: Options, *, runs: Runs | None, old_words: str
-) -> float | tuple[PageElements, PageElements]:
-    """The similarity of two pages that match, or else their elements."""
+) -> float | FailedTrial:
+    """The similarity of two pages, if they match."""
     doubtful = _doubtful_boxes(old, new, runs) if runs and old.turn == new.turn else None
+    taken: list[tuple[LookRequest, LookResult]] = []
 
     def close_look(looks: Sequence[LookRequest]) -> list[LookResult]:
-        return [look_closely(look, old.canvas, new.canvas, doubtful) for look in looks]
+        taken[:] = [(look, look_closely(look, old.canvas, new.canvas, doubtful)) for look in looks]
+        return [result for _, result in taken]
 
     if doubtful is not None and old_words and not new.appearances and not new.turn:
         # The snapshot spares a reading of the old page, but only a fresh one may fail it.
@@ -48,7 +50,7 @@ def try_readings(
     assert new.text
     elements = old.elements_with_outlines(), new.elements_with_outlines()
     similarity = similarity_if_same(*elements, options, close_look)
-    return elements if similarity is None else similarity
+    return FailedTrial(*elements, doubtful, taken) if similarity is None else similarity
 
 
 def _doubtful_boxes(old: PageReading, new: PageReading, runs: Runs) -> list[Box] | None:

@@ -6,20 +6,20 @@ from typing import IO, TYPE_CHECKING
 if TYPE_CHECKING:
     from pytest_pdfcmp._pdf.document import PdfFile
 
-# Both libraries keep all that they have parsed, so files are opened afresh after this many pages.
-PAGES_PER_OPENING = 128
+# Both libraries keep all that they have parsed, so files are opened afresh after this many jobs.
+JOBS_PER_OPENING = 128
 
 
 class OpenFileCache:
     def __init__(self) -> None:
         self._files: dict[str, IO[bytes]] = {}
         self._open: dict[tuple[str, str | None], PdfFile] = {}
-        self._uses = 0
+        self._jobs = 0
         self._needs_restart = True
 
     def update(self, wanted: Collection[str], files: Mapping[str, IO[bytes]]) -> None:
         """Called between jobs, when no page is open."""
-        is_full = self._uses >= PAGES_PER_OPENING
+        is_full = self._jobs >= JOBS_PER_OPENING
         needs_restart = any(file.needs_restart for file in self._open.values())
         for key, password in list(self._open):
             if is_full or key not in wanted:
@@ -29,8 +29,7 @@ class OpenFileCache:
             for file in self._open.values():
                 file.close_in_pdfium()
             self._needs_restart = True
-        if is_full:
-            self._uses = 0
+        self._jobs = 0 if is_full else self._jobs + bool(self._open)
         for key in self._files.keys() - wanted:
             self._files.pop(key).close()
         self._files.update(files)
@@ -43,7 +42,6 @@ class OpenFileCache:
             self._needs_restart = False
         if (key, password) not in self._open:
             self._open[key, password] = PdfFile(key, self._files[key], password)
-        self._uses += 1
         return self._open[key, password]
 
 

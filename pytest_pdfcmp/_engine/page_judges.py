@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from pytest_pdfcmp._engine import tasks
 from pytest_pdfcmp._engine.item_revisions import without_revision
 from pytest_pdfcmp._engine.reader import Reader
+from pytest_pdfcmp._engine.trials import FailedTrial, Trial
 from pytest_pdfcmp._engine.workers import Job
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.options import Options
@@ -25,14 +26,14 @@ Pair = tuple[int, int]
 
 class CloseJudge:
     def __init__(self, old: Reader, new: Reader) -> None:
-        self._readers = old, new
+        self._old, self._new = old, new
         self._passed: dict[Pair, float] = {}
-        self._failed: set[Pair] = set()
+        self._failed: dict[Pair, FailedTrial] = {}
         self._elements: tuple[dict[int, PageElements], dict[int, PageElements]] = ({}, {})
 
     def passed(self, pairs: Sequence[Pair]) -> dict[Pair, float]:
         """Those that match, each with the similarity of its text."""
-        old, new = self._readers
+        old, new = self._old, self._new
         untried = []
         for pair in pairs:
             fingerprint = old.survey.fingerprints.get(pair[0])
@@ -46,18 +47,18 @@ class CloseJudge:
             elif isinstance(trial, float):
                 self._passed[pair] = trial
             else:
-                self._failed.add(pair)
-                self._elements[0][pair[0]], self._elements[1][pair[1]] = trial
+                self._failed[pair] = trial
+                self._elements[0][pair[0]], self._elements[1][pair[1]] = trial.old, trial.new
         return {pair: self._passed[pair] for pair in pairs if pair in self._passed}
 
     def _record_as_same(self, pair: Pair) -> None:
         self._passed[pair] = 1.0
-        old, new = self._readers
+        old, new = self._old, self._new
         if pair[0] in old.known and pair[1] not in new.known and have_same_regions(old, new, pair):
             new.borrow(pair[1], old.known[pair[0]])
 
-    def _job(self, pair: Pair) -> Job[tasks.Trial]:
-        old, new = self._readers
+    def _job(self, pair: Pair) -> Job[Trial]:
+        old, new = self._old, self._new
         entry = old.known.get(pair[0])
         run = partial(tasks.try_pages, old.page(pair[0]), new.page(pair[1]), entry.words if entry else "")
         return Job(f"page {pair[1]}", run, [old.source, new.source])
@@ -65,16 +66,25 @@ class CloseJudge:
     def elements(self, numbers: Sequence[int], *, is_new: bool) -> dict[int, PageElements]:
         known = self._elements[is_new]
         unread = [number for number in numbers if number not in known]
-        known.update(zip(unread, self._readers[is_new].each(tasks.read_elements, unread), strict=True))
+        reader = self._new if is_new else self._old
+        known.update(zip(unread, reader.each(tasks.read_elements, unread), strict=True))
         return {number: known[number] for number in numbers}
 
     def see(self, looks: "Sequence[LookRequest]") -> "Iterable[LookResult]":
-        old, new = self._readers
-        jobs = []
-        for look in looks:
-            run = partial(tasks.take_look, old.page(look.old.number), new.page(look.new.number), look)
-            jobs.append(Job(f"page {look.new.number}", run, [old.source, new.source]))
-        return list(new.run(jobs))
+        trials = [self._failed.get((look.old.number, look.new.number)) for look in looks]
+        known = [trial and trial.result_of(look) for look, trial in zip(looks, trials, strict=True)]
+        jobs = [
+            self._look_job(look, trial)
+            for look, trial, result in zip(looks, trials, known, strict=True)
+            if not result
+        ]
+        fresh = iter(list(self._new.run(jobs)))
+        return [result or next(fresh) for result in known]
+
+    def _look_job(self, look: "LookRequest", trial: FailedTrial | None) -> "Job[LookResult]":
+        pages = self._old.page(look.old.number), self._new.page(look.new.number)
+        run = partial(tasks.take_look, *pages, look, trial.doubtful if trial else None)
+        return Job(f"page {look.new.number}", run, [self._old.source, self._new.source])
 
 
 class StoredDocument:

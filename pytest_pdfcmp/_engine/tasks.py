@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_pdfcmp._engine.open_files import OPEN_FILES
 from pytest_pdfcmp._engine.recent_texts import RECENT_TEXTS
+from pytest_pdfcmp._engine.trials import Trial
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.options import Options
@@ -23,10 +24,6 @@ if TYPE_CHECKING:
     from pytest_pdfcmp._engine.redaction.plans import PagePlan
     from pytest_pdfcmp._model.redaction import MaskMatch
     from pytest_pdfcmp._pdf.document import PdfFile
-
-Trial = float | tuple[PageElements, PageElements] | None
-"""Of two pages: None if exact evidence shows them to be the same, their similarity if they match, and else
-their elements."""
 
 
 class FileRequest(NamedTuple):
@@ -229,11 +226,13 @@ def read_elements(request: PageRequest) -> PageElements:
         return reading.elements_with_outlines()
 
 
-def take_look(old: PageRequest, new: PageRequest, look: "LookRequest") -> "LookResult":
+def take_look(
+    old: PageRequest, new: PageRequest, look: "LookRequest", doubtful: Sequence[Box] | None
+) -> "LookResult":
     from pytest_pdfcmp._compare.pixels.look import look_closely
 
     with old.read(look.old.turn) as before, new.read(look.new.turn) as after:
-        return look_closely(look, before.canvas, after.canvas)
+        return look_closely(look, before.canvas, after.canvas, doubtful)
 
 
 def draw_page(request: PageRequest) -> bytes:

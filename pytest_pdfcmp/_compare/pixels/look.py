@@ -17,7 +17,7 @@ from pytest_pdfcmp._document.boxes import BoxSet
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.drawing import CONTENT, GRAPHICS, Canvas, pixel_size
-from pytest_pdfcmp._model.geometry import Box, region_of
+from pytest_pdfcmp._model.geometry import Box, Zoom, region_of
 from pytest_pdfcmp._model.marks import COLOUR_TOLERANCE, Colour, hex_colour
 from pytest_pdfcmp._model.page import PLACEHOLDER
 from pytest_pdfcmp._model.page_parts import Item
@@ -57,7 +57,9 @@ def _unequal_areas(views: Views, look: LookRequest, doubtful: Sequence[Box] | No
     if not look.are_partners or was_resized(look.old.page.frame, look.new.page.frame):
         return [Box.union(boxes)]
     page = boxes[0].within(boxes[1])
-    return views.unequal_areas([page] if doubtful is None else [box.within(page) for box in doubtful])
+    if doubtful is None or look.old.zoom != Zoom():
+        return views.unequal_areas([page])
+    return views.unequal_areas(box.within(page) for box in doubtful)
 
 
 def _alike_colours(views: Views, pairs: Sequence[SpanPair]) -> set[tuple[str, str]]:

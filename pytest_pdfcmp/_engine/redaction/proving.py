@@ -10,6 +10,7 @@ from pytest_pdfcmp._engine.redaction.finding import covered_codes
 from pytest_pdfcmp._engine.redaction.imprints import has_imprint, remaining_glyphs
 from pytest_pdfcmp._engine.redaction.plans import GlyphKey, Masker, PagePlan
 from pytest_pdfcmp._engine.tasks import PageRequest, try_pages
+from pytest_pdfcmp._engine.trials import FailedTrial
 from pytest_pdfcmp._model.page_parts import Glyph
 from pytest_pdfcmp._pdf.redaction.errors import RedactionError
 from pytest_pdfcmp._snapshot.redaction import lost_items, pack_lost
@@ -28,7 +29,7 @@ def prove_page(original: PageRequest, redacted: PageRequest, plan: PagePlan) -> 
         if covered_codes(after, Masker(original.file.options.ignore_text)):
             raise RedactionError("a barcode can still be read")
         lost = pack_lost(replace(plan.lost, items=lost_items(plan.items, after.items)))
-    if not is_exact and isinstance(try_pages(redacted._replace(lost=lost), original, ""), tuple):
+    if not is_exact and isinstance(try_pages(redacted._replace(lost=lost), original, ""), FailedTrial):
         raise RedactionError("it would not look the same")
     return lost
 
