@@ -45,6 +45,15 @@ def check_redacted(approval, pdf, **options):
         )
 
 
+def check_as_fixture(approval, pdf, **options):
+    """Against the redacted PDF, with every shortcut that its snapshot allows."""
+    checked, snapshot = Options().updated(options), read_snapshot(approval.snapshot)
+    with spooled(approval.redacted_pdf) as old, spooled(pdf) as new:
+        before = Reader(replace(old, redaction=snapshot.redaction), checked)
+        before.recall(snapshot)
+        return check_documents(before, Reader(new, checked))
+
+
 def rows(pdf, **options):
     pages = read_snapshot(snapshot_of(pdf, **options)).pages
     return [" | ".join(row) for page in pages for row in rows_of(decode_page(page).spans)]

@@ -41,9 +41,12 @@ def try_readings(
         if old.objects.uses_generic_font:
             assert old.text  # Before anything is drawn, which may bend a stand-in font.
         stored = decode_page(StoredPage(old.number, "", words=old_words))
-        before = replace(new.elements, number=old.number, page=stored, regions=old.regions)
-        if (similarity := similarity_if_same(before, new.elements, options, close_look)) is not None:
-            return similarity
+        spacings = old.recorded_letter_spacings(stored.spans)
+        before = replace(
+            new.elements, number=old.number, page=stored, regions=old.regions, letter_spacings=spacings
+        )
+        if similarity_if_same(before, new.elements, options, close_look) == 1:
+            return 1.0
         old.canvas.zoom = new.canvas.zoom
     # Both texts are read before anything is drawn.
     assert old.text

@@ -16,7 +16,7 @@ from pytest_pdfcmp._model.geometry import Box, turned_on_page
 from pytest_pdfcmp._model.marks import MAX_CARRIER_AREA, Mark
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import PLACEHOLDER, Clues, Page, PageProblem, Signature, Span, rows_of
-from pytest_pdfcmp._model.page_parts import Item, Layers
+from pytest_pdfcmp._model.page_parts import Item, Layers, LetterSpacing
 from pytest_pdfcmp._model.redaction import Lost
 from pytest_pdfcmp._pdf import text_problems
 from pytest_pdfcmp._pdf.appearances import Glyphs, glyphs_by_box, read_appearances
@@ -169,15 +169,25 @@ class PageReading:
             marks,
             members,
             self.appearances,
+            letter_spacings=self.recorded_letter_spacings(page.spans)
+            if self._lost.blanks
+            else self.text.letter_spacings(masked=True),
             ignored_glyphs=reaching_out,
             turn=self.turn,
         )
 
     def elements_with_outlines(self) -> PageElements:
-        outlines = font_outlines(self.objects, self.page.spans, self._file.memo)
         return replace(
-            self.elements, outlines=outlines, mirrored=mirrored_spans(self.objects, self.page.spans)
+            self.elements,
+            outlines=font_outlines(self.objects, self.page.spans, self._file.memo),
+            mirrored=mirrored_spans(self.objects, self.page.spans),
+            letter_spacings={**self.text.letter_spacings(masked=False), **self.elements.letter_spacings},
         )
+
+    def recorded_letter_spacings(self, spans: Sequence[Span]) -> dict[Span, LetterSpacing]:
+        """Those of the masked spans of a redacted page. None is known once another mask was added."""
+        masked, recorded = [span for span in spans if span.masked], self._lost.letter_spacings
+        return dict(zip(masked, recorded, strict=True)) if len(masked) == len(recorded) else {}
 
     @cached_property
     def marks(self) -> list[Mark]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pytest_pdfcmp._model.geometry import Box, Zoom
 from pytest_pdfcmp._model.marks import Mark
 from pytest_pdfcmp._model.page import Page, Span
+from pytest_pdfcmp._model.page_parts import LetterSpacing
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class PageElements:
     """For each embedded font, a checksum of the outline of each character."""
     mirrored: frozenset[int] = frozenset()
     """The indexes of the spans that are drawn as in a mirror."""
+    letter_spacings: Mapping[Span, LetterSpacing] = field(default_factory=dict)
     ignored_glyphs: Sequence[Box] = ()
     """The boxes of the glyphs that are centred in an ignored region, and reach out of it."""
     turn: int = 0

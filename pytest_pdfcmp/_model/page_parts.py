@@ -33,6 +33,16 @@ class Glyph(NamedTuple):
     text: str
     size: float
     style: Style
+    stretch: float = 1.0
+    """Its width as a share of the one that its font gives it."""
+
+
+class LetterSpacing(NamedTuple):
+    """How the letters of some text are set, whatever they are."""
+
+    gap: float | None
+    """In points, between each two. None if too few of them agree on one."""
+    stretch: float
 
 
 Details = tuple[tuple[str, str], ...]

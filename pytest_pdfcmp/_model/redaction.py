@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pytest_pdfcmp._model.geometry import Box
-from pytest_pdfcmp._model.page_parts import Font, Glyph, Item, Style
+from pytest_pdfcmp._model.page_parts import Font, Glyph, Item, LetterSpacing, Style
 
 # What the glyphs that are drawn in place of a masked value read as.
 STAND_IN = "\N{FULL BLOCK}"
@@ -64,6 +64,8 @@ class Lost:
     fonts: Sequence[Font] | None = None
     matches: Sequence[MaskMatch] = ()
     lines: MaskedLines | None = None
+    letter_spacings: Sequence[LetterSpacing] = ()
+    """Of the masked spans, in reading order."""
 
 
 @dataclass(frozen=True)

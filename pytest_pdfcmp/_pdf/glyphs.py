@@ -137,7 +137,8 @@ class _GlyphReader:
             offset, advance, kind = extents[key]
             style = pen.style
             # Three times as quick as the record's own constructor.
-            glyphs.append(tuple.__new__(kind, (left + offset, y, left + advance, text, style.size, style)))
+            fields = left + offset, y, left + advance, text, style.size, style, pen.stretch
+            glyphs.append(tuple.__new__(kind, fields))
         return dict(directions)
 
     def _pens(self) -> tuple[list[Pen], list[int]]:

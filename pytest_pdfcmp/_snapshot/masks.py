@@ -28,7 +28,7 @@ def outside_regions(content: PageContent, boxes: Sequence[Box]) -> tuple[PageCon
     dropped = []
     for angle, glyphs in content.glyphs.items():
         for glyph in glyphs:
-            x, y, end, _, size, _ = glyph
+            x, y, end, _, size, _, _ = glyph
             middle = turn((x + end) / 2, y - 0.3 * size, angle)
             if any(box.holds(*middle) for box in boxes):
                 dropped.append(Box(x, y - size, end, y + 0.3 * size).turned(angle))

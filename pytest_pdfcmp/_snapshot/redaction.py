@@ -8,7 +8,7 @@ from typing import Any
 
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.geometry import Box, turn, turned_on_page
-from pytest_pdfcmp._model.page_parts import Font, Glyph, Item, Style
+from pytest_pdfcmp._model.page_parts import Font, Glyph, Item, LetterSpacing, Style
 from pytest_pdfcmp._model.redaction import Blank, ItemGroup, Lost, MaskedLines, MaskMatch
 from pytest_pdfcmp._snapshot.entries import (
     as_box,
@@ -59,6 +59,10 @@ def unpack_lost(packed: str, page: int | None) -> Lost:
             fonts=None if fonts is None else [Font(str(name), bool(embedded)) for name, embedded in fonts],
             matches=[MaskMatch(str(pattern), box and as_box(box)) for pattern, box in record["matches"]],
             lines=MaskedLines(str(lines[0]), list(map(str, lines[1]))) if lines else None,
+            letter_spacings=[
+                LetterSpacing(gap and as_number(gap), as_number(stretch))
+                for gap, stretch in record.get("letter_spacings", ())
+            ],
         )
 
 

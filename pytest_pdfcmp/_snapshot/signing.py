@@ -1,6 +1,7 @@
 """Makes a page's masked text and its signature from what was read of it."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain, compress
 from typing import NamedTuple
 
 from pytest_pdfcmp._model.checks import Kind
@@ -8,15 +9,16 @@ from pytest_pdfcmp._model.geometry import Box, Point
 from pytest_pdfcmp._model.marks import Mark
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._model.page import PLACEHOLDER, Clues, Page, PageProblem, Signature, Span
-from pytest_pdfcmp._model.page_parts import Item, Layers, PageContent, Picture
+from pytest_pdfcmp._model.page_parts import Item, Layers, LetterSpacing, PageContent, Picture
 from pytest_pdfcmp._snapshot import grids, hashes, masks
 from pytest_pdfcmp._snapshot.item_masks import masked_item
 from pytest_pdfcmp._snapshot.overprint import parted_from_overprint
 from pytest_pdfcmp._snapshot.readable import look_lines, summary_lines
 from pytest_pdfcmp._snapshot.spans import spans_of
 from pytest_pdfcmp._snapshot.tokens import tokens_of
+from pytest_pdfcmp._text.letter_spacing import letter_spacing
 from pytest_pdfcmp._text.rebuild import rebuild_text
-from pytest_pdfcmp._text.records import TextRow
+from pytest_pdfcmp._text.records import TextRow, Word
 
 # In points. A link's or field's rectangle may stick out of a masked region by this much.
 REGION_MARGIN = 3
@@ -34,12 +36,23 @@ class MaskedText(NamedTuple):
     content: PageContent
     """Without the glyphs in ignored regions."""
     spans: tuple[Span, ...]
-    masked_origins: set[Point]
+    span_words: Sequence[Sequence[Word]]
+    """For each span, its glyphs. Only a masked one has several words."""
     dropped: Sequence[Box]
     """The room that the glyphs in ignored regions took."""
     rows: Sequence[TextRow]
     matches: Mapping[int, int]
     """For the id of each masked glyph of the rows, a number for its match."""
+
+    @property
+    def masked_origins(self) -> set[Point]:
+        masked = compress(self.span_words, (span.masked for span in self.spans))
+        return {glyph[:2] for glyph in chain.from_iterable(chain.from_iterable(masked))}
+
+    def letter_spacings(self, *, masked: bool) -> dict[Span, LetterSpacing]:
+        """Of the spans that are masked, or else of the others."""
+        spans = zip(self.spans, self.span_words, strict=True)
+        return {span: letter_spacing(words) for span, words in spans if span.masked == masked}
 
     def masked_places(self) -> dict[masks.Place, int]:
         glyphs = (glyph for _, glyph in masks.glyphs_in(self.rows) if id(glyph) in self.matches)
@@ -59,8 +72,8 @@ def masked_text(
     for layer in layers:
         rows += rebuild_text(layer)
     matches = masks.masked_glyphs(rows, options.ignore_text, known)
-    spans, masked_origins = spans_of(rows, matches)
-    return MaskedText(content, tuple(spans), masked_origins, dropped, rows, matches)
+    spans, span_words = spans_of(rows, matches)
+    return MaskedText(content, tuple(spans), span_words, dropped, rows, matches)
 
 
 def masked_items(items: Sequence[Item], options: Options, regions: Sequence[Box]) -> tuple[Item, ...]:

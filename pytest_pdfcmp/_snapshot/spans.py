@@ -18,10 +18,10 @@ from pytest_pdfcmp._text.records import TextRow, Word, text_of
 LEADER = re.compile("[.·…_]{4,}")
 
 
-def spans_of(rows: Sequence[TextRow], masked: Mapping[int, int]) -> tuple[list[Span], set[Point]]:
-    """The spans, and the origins of the glyphs that are masked."""
+def spans_of(rows: Sequence[TextRow], masked: Mapping[int, int]) -> tuple[list[Span], list[list[Word]]]:
+    """The spans, and the words or parts of words in each."""
     spans: list[Span] = []
-    origins: set[Point] = set()
+    words: list[list[Word]] = []
     last_match = None
     for angle, joint, word in _words(rows):
         text = text_of(word)
@@ -32,12 +32,14 @@ def spans_of(rows: Sequence[TextRow], masked: Mapping[int, int]) -> tuple[list[S
             if match is None:
                 spans.append(_span(text if glyphs is word else text_of(glyphs), joint, glyphs, angle))
             else:
-                origins.update(glyph[:2] for glyph in glyphs)
                 mask = _span(PLACEHOLDER, joint, glyphs, angle)._replace(masked=True, reach=0)
                 _add_mask(spans, mask, goes_on=match == last_match)
+            if len(words) < len(spans):
+                words.append([])
+            words[-1].append(glyphs)
             last_match = match
             joint = Joint.NONE
-    return spans, origins
+    return spans, words
 
 
 def _words(rows: Sequence[TextRow]) -> Iterator[tuple[float, Joint, Word]]:
@@ -117,7 +119,7 @@ def glyph_digest(content: PageContent, spans: Sequence[Span], masked_origins: se
             glyphs = [glyph for glyph in glyphs if glyph[:2] not in masked_origins]
         if not glyphs:
             continue
-        xs, ys, _, texts, _, styles = zip(*glyphs, strict=True)
+        xs, ys, _, texts, _, styles, _ = zip(*glyphs, strict=True)
         by_id = dict(zip(map(id, styles), styles, strict=True))
         known = sorted(set(by_id.values()))
         ranks = dict(zip(known, range(len(known)), strict=True))

@@ -98,7 +98,7 @@ def _chains(baseline: list[Glyph]) -> Iterator[list[Glyph]]:
     last = baseline[0]
     chain, reached = [last], last.end
     for glyph in baseline[1:]:
-        x, _, end, text, size, _ = glyph
+        x, _, end, text, size, _, _ = glyph
         if text == last.text and x - last.x <= min(SAME_PLACE * size, (last.end - last.x) / 2):
             continue
         if x - reached >= MIN_GUTTER * (size if size < last.size else last.size) and not (

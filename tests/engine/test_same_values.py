@@ -6,20 +6,13 @@ import random
 import re
 import subprocess
 import sys
-from dataclasses import replace
 from functools import cache
 
 import pikepdf
 import pytest
 from documents import drawn, prose, rewritten, together, writing
-from helpers import approved, check_redacted
+from helpers import approved, check_as_fixture, check_redacted
 from producers import converted, laid_out, printed, skip_without, typeset
-
-from pytest_pdfcmp._engine.comparing import check_documents
-from pytest_pdfcmp._engine.reader import Reader
-from pytest_pdfcmp._engine.source import spooled
-from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._snapshot.snapshot import read_snapshot
 
 MASK = {"ignore_text": r"\d+ [A-Z][a-z]+ 2026(?!, void)"}
 OLD, NEW = "1 May 2026", "28 September 2026"
@@ -47,12 +40,7 @@ print(len(readings))
 
 
 def judged(approval, pdf, masks=MASK):
-    """As the fixture does it, with every shortcut."""
-    options, snapshot = Options().updated(masks), read_snapshot(approval.snapshot)
-    with spooled(approval.redacted_pdf) as old, spooled(pdf) as new:
-        before = Reader(replace(old, redaction=snapshot.redaction), options)
-        before.recall(snapshot)
-        return check_documents(before, Reader(new, options))
+    return check_as_fixture(approval, pdf, **masks)
 
 
 def lines_of(date, page):

@@ -57,6 +57,7 @@ def plan_page(reading: PageReading, file: PdfFile, options: Options) -> PagePlan
             reading.page.fonts if glyphs.cut else None,
             matches,
             masked_lines(reading) if is_plain else None,
+            list(reading.text.letter_spacings(masked=True).values()),
         ),
         items=reading.items,
         cut=glyphs.cut | in_appearances.cut,

@@ -6,10 +6,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from pytest_pdfcmp._compare.match.blocks import Piece, WordPair, was_stretched, was_turned
+from pytest_pdfcmp._compare.match.blocks import Piece, WordPair, was_turned
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.words import DRIFT
 from pytest_pdfcmp._compare.measure.style import Styles
+from pytest_pdfcmp._compare.rules.layout.letter_spacing import other_letter_spacing
 from pytest_pdfcmp._compare.rules.layout.rooms import Room
 from pytest_pdfcmp._document.lines import (
     SAME_EDGE,
@@ -27,8 +28,6 @@ from pytest_pdfcmp._model.escaping import points
 from pytest_pdfcmp._model.geometry import turn
 from pytest_pdfcmp._model.page import Joint
 
-# In points a letter. A browser may round each letter's width to a pixel, at each size anew.
-SAME_TRACKING = 0.5
 # In points. Browsers round each baseline, so the mean step between lines is only this exact.
 SAME_LEADING = 0.3
 # The spaces of ragged lines differ by less than so many em, plus so many times their scatter in one line.
@@ -56,8 +55,8 @@ def typesetting_problems(
     if was_turned(old, new):
         yield TypesettingProblem(Property.ANGLE, f"{old.angle:g} degrees", f"{new.angle:g} degrees")
         return
-    if stretching := _stretching(piece.pairs, match, styles):
-        yield stretching
+    if spacing := other_letter_spacing(piece.pairs, match, styles):
+        yield TypesettingProblem(Property.LETTER_SPACING, new=spacing)
         return
     has_reason = piece.takes_other_room or room != Room()
     if has_narrowed:
@@ -76,27 +75,6 @@ def typesetting_problems(
         yield TypesettingProblem(Property.ALIGNMENT)
     if leading := _other_leading(piece, match):
         yield leading
-
-
-def _stretching(pairs: Sequence[WordPair], match: Match, styles: Styles) -> TypesettingProblem | None:
-    """A new letter spacing, if words are wider or narrower in the same font, at whatever size."""
-    gained = letters = 0.0
-    is_stretched = False
-    for old, new in pairs:
-        if old.text != new.text or len(old.spans) != len(new.spans):
-            continue
-        if any(difference.what == Property.FONT for difference in styles.differences(old, new)):
-            continue
-        for a, b in zip(old.spans, new.spans, strict=True):
-            ratio, tolerance = 1.0, match.tolerance
-            if styles.takes_other_room(old, new) and a.style.size:
-                ratio, tolerance = b.style.size / a.style.size, tolerance + SAME_TRACKING * len(b.text)
-            scaled = a._replace(width=a.width * ratio, reach=a.reach * ratio)
-            is_stretched |= was_stretched(scaled, b, tolerance)
-            gained, letters = gained + b.reach - scaled.reach, letters + len(b.text) - 1
-    if not is_stretched:
-        return None
-    return TypesettingProblem(Property.LETTER_SPACING, new=f"{gained / max(letters, 1):+.1f} pt a letter")
 
 
 def _keeps_its_measure(piece: Piece, room: Room) -> bool:

@@ -1,0 +1,25 @@
+"""Measures the spacing of some letters in a way that holds for any wording and any font."""
+
+import statistics
+from collections.abc import Sequence
+from itertools import chain, pairwise
+
+from pytest_pdfcmp._model.page_parts import LetterSpacing
+from pytest_pdfcmp._text.records import Word
+
+# Kerning is particular to a pair of letters, so a gap counts when so many different pairs have it.
+MIN_PAIRS = 3
+# In em.
+SAME_GAP = 0.005
+
+
+def letter_spacing(words: Sequence[Word]) -> LetterSpacing:
+    gaps = {}
+    for first, second in chain.from_iterable(map(pairwise, words)):
+        # Letters that join, or that stand on one another, have no gaps to measure.
+        if (pair := first.text + second.text).isascii():
+            gaps[pair] = second.x - first.end
+    usual, glyph = statistics.median_low(gaps.values() or [0]), words[0][0]
+    agreeing = sum(abs(gap - usual) <= SAME_GAP * glyph.size for gap in gaps.values())
+    is_known = agreeing >= MIN_PAIRS and agreeing > len(gaps) / 2
+    return LetterSpacing(round(usual, 2) if is_known else None, glyph.stretch)
