@@ -44,10 +44,14 @@ def read_marker(key: str, last_letter: int) -> tuple[Notation, tuple[int, ...]] 
     if text[0].isdigit():
         return Notation(opening, closing, "digits", False), tuple(map(int, text.split(".")))
     letter = 0 if text[1:] else ascii_lowercase.index(text.lower()) + 1
-    if text.lower() in _ALPHABETS["roman"] and letter != last_letter + 1:
-        number = _ALPHABETS["roman"].index(text.lower()) + 1
+    if (number := roman_value(text)) and letter != last_letter + 1:
         return Notation(opening, closing, "roman", text.isupper()), (number,)
     return (Notation(opening, closing, "letters", text.isupper()), (letter,)) if letter else None
+
+
+def roman_value(text: str) -> int:
+    """0 unless it is a numeral below 40."""
+    return _ALPHABETS["roman"].index(text.lower()) + 1 if text.lower() in _ALPHABETS["roman"] else 0
 
 
 def marker_of(row: Row) -> Word | None:

@@ -218,3 +218,21 @@ def test_one_row_without_a_leader_that_names_a_heading_is_no_contents():
 def test_a_leader_is_named_by_three_of_its_dots():
     old, new = (book([(title, 2)], "Fees", leader=".") for title in ("Fees", "Feed"))
     assert "[-Fees-]{+Feed+} | ... | 2" in "\n".join(body(old, new))
+
+
+def with_front_matter(*labels):
+    """Its last two pages are the body, and its second is new if there are five."""
+    seeds = [0, 7, 1, 2, 3] if len(labels) == 5 else [0, 1, 2, 3]
+    return drawn(
+        *(text_page(seed, footer=f"Page {label}") for seed, label in zip(seeds, labels, strict=True))
+    )
+
+
+@pytest.mark.parametrize("case", [str.lower, str.upper])
+def test_roman_page_numbers_follow_a_new_page(case):
+    old = with_front_matter(*map(case, ["i", "ii", "1", "2"]))
+    new = with_front_matter(*map(case, ["i", "ii", "iii", "1", "2"]))
+    assert following(old, new) == [("page number", case("ii"), case("iii"))]
+    assert miscounts(old, with_front_matter(*map(case, ["i", "ii", "iv", "1", "2"]))) == [
+        f"page number is wrong: {case('iv')} should be {case('iii')}:"
+    ]

@@ -10,10 +10,12 @@ from itertools import chain, groupby
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.rules.text.counters.runs import Count
+from pytest_pdfcmp._document.numbering import Notation, roman_value
 from pytest_pdfcmp._document.roles import MARGIN_SHARE
 from pytest_pdfcmp._document.structure import DocumentPage, Role, Word
 
 _INTEGER = re.compile(r"(?<![\d.,])[1-9]\d{0,4}(?![.,]?\d)", re.ASCII)
+_NUMBER = re.compile(rf"{_INTEGER.pattern}|(?P<roman>^(?:[ivx]+|[IVX]+)$)", re.ASCII)
 # In characters: the most between a page's number and the count, as in " of " or " von ".
 MAX_GAP_TO_COUNT = 6
 _PAGE_WORD = re.compile(r"\b(?:page|p\.|seite|p[aá]gina|side|sida|strona)\s*$", re.IGNORECASE)
@@ -30,9 +32,16 @@ class _Number:
     """Equal for the same number of the template on any page."""
     is_named: bool
     """Whether it stands alone, or after a word for "page"."""
+    is_roman: bool = False
     follows_another: bool = False
     count: "_Number | None" = None
     """The number that closely follows it."""
+
+    def written(self, value: int) -> str:
+        """A value in its own notation."""
+        return Notation("", "", "roman" if self.is_roman else "digits", self.word.key.isupper()).written(
+            [value]
+        )
 
     @property
     def slot(self) -> tuple[Word, int]:
@@ -47,7 +56,7 @@ class PageNumbers:
 
     def counts(self) -> Iterator[Count]:
         edited = self._match.words.edited
-        if not self.is_repaginated and not any(_is_in_margin(w) and _INTEGER.search(w.key) for w in edited):
+        if not self.is_repaginated and not any(_is_in_margin(w) and _NUMBER.search(w.key) for w in edited):
             return
         by_word = defaultdict(list)
         for number, old, right in self._judged:
@@ -58,21 +67,21 @@ class PageNumbers:
             expected = olds[0].word.key if is_paired else word.key
             for number, old, right in sorted(found, key=lambda entry: -entry[0].start):
                 model = old if old and is_paired else number
-                end = model.start + len(str(model.value))
-                expected = f"{expected[: model.start]}{right}{expected[end:]}"
+                end = model.start + len(model.written(model.value))
+                expected = f"{expected[: model.start]}{model.written(right)}{expected[end:]}"
             error = tuple(number.value - right for number, _, right in found)
             yield Count("page number", word, olds[0].word if is_paired else None, expected, error)
 
     @cached_property
     def old_labels(self) -> dict[int, int]:
-        """The number that each numbered page bears."""
+        """The number that each page bears in digits."""
         numbers = chain.from_iterable(chain.from_iterable(self._old_runs))
-        return {number.page: number.value for number in numbers}
+        return {number.page: number.value for number in numbers if not number.is_roman}
 
     @cached_property
     def new_labels(self) -> dict[int, int]:
-        """The number that each numbered page should bear."""
-        return {number.page: right for number, _, right in reversed(self._judged)}
+        """The number that each page should bear in digits."""
+        return {number.page: right for number, _, right in reversed(self._judged) if not number.is_roman}
 
     @cached_property
     def _old_runs(self) -> list[list[list[_Number]]]:
@@ -161,13 +170,13 @@ class PageNumbers:
         """A new page that bears no number, such as a cover, may be counted or not."""
         offset = old_run[0].page - old_run[0].value
         if is_first:
-            start = 1 + sum(bool(self._match.new_numbers.get(page)) for page in range(1, offset + 1))
+            start, front = 1, {self._match.new_numbers.get(page) for page in range(1, offset + 1)}
         else:
-            start = run[0].page - old_run[0].value + 1
+            start, front = run[0].page - old_run[0].value + 1, set()
         numbered = {number.page for number in run}
         pages = range(min(start, run[0].page), max(self._whole.new) + 1)
         ways = []
-        for skipped in (set(), self._unpaired - numbered):
+        for skipped in (front - numbered, (front | self._unpaired) - numbered):
             counted = [page for page in pages if page not in skipped]
             ways.append({page: label for label, page in enumerate(counted, 1)})
         labels = max(ways, key=lambda way: sum(way[number.page] == number.value for number in run))
@@ -214,14 +223,19 @@ def _numbers_in(words: Sequence[Word], page: int) -> list[_Number]:
     numbers: list[_Number] = []
     at = end = 0
     for word in words:
-        for found in _INTEGER.finditer(word.key):
+        for found in _NUMBER.finditer(word.key):
             before, after = text[: at + found.start()], text[at + found.end() :]
             near = tuple(
                 re.sub(r"\d+", "0", " ".join(part)) for part in (before.split()[-2:], after.split()[:1])
             )
             is_alone = not re.search(r"\w", before + after) and row.role != Role.BODY
             is_named = is_alone or bool(_PAGE_WORD.search(before))
-            number = _Number(word, found.start(), int(found[0]), page, (near, is_low), is_named)
+            is_roman = bool(found["roman"])
+            value = roman_value(found[0]) if is_roman else int(found[0])
+            # Elsewhere, "i" and "x" are words.
+            if is_roman and not (value and is_named):
+                continue
+            number = _Number(word, found.start(), value, page, (near, is_low, is_roman), is_named, is_roman)
             if numbers and len(before) - end <= MAX_GAP_TO_COUNT:
                 numbers[-1].count, number.follows_another = number, True
             numbers.append(number)
