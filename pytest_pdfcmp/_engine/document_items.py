@@ -1,6 +1,7 @@
 """Reads the items that belong to a whole document. It runs in a worker."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.damage import DAMAGE_FACT, LEFTOVER_PAGES, STRUCTURE_CHECKS, TOO_DAMAGED
@@ -12,6 +13,7 @@ from pytest_pdfcmp._pdf.dates_and_ids import digest_without_dates
 from pytest_pdfcmp._pdf.document import PdfFile
 from pytest_pdfcmp._pdf.facts import read_facts
 from pytest_pdfcmp._pdf.leftover_pages import count_leftover_pages
+from pytest_pdfcmp._pdf.xfa import xfa_facts
 from pytest_pdfcmp._snapshot.item_masks import masked_item
 from pytest_pdfcmp._snapshot.redaction import restored_items
 
@@ -27,8 +29,12 @@ def document_items(file: PdfFile, options: Options, *, as_format_1: bool, as_rev
         items += _attachments(file, numbers, as_format_1, as_revision_1)
     if Kind.METADATA in options.checks:
         items += data.read_metadata(document)
+        if structure and not (as_format_1 or as_revision_1):
+            items += data.read_custom_metadata(structure.pdf.trailer)
     if Kind.DOCUMENT in options.checks and structure:
         facts = read_facts(structure, file.data, numbers if options.pages else None, as_revision_1)
+        if not as_revision_1:
+            facts = chain(facts, xfa_facts(structure.pdf.Root, has_masks=options.has_masks))
         items += [Item(Kind.DOCUMENT.value, name, value) for name, value in facts]
     items = [masked_item(item, options) for item in items]
     if not as_format_1 and (damage := _damage(file, options, as_revision_1)):

@@ -1,6 +1,7 @@
 """Reads what a PDF holds beside its drawing: links, fields, annotations, bookmarks and metadata."""
 
 import ctypes
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -13,10 +14,11 @@ from pytest_pdfcmp._pdf.attachments import file_bytes, file_text
 from pytest_pdfcmp._pdf.calls import Handle, address, read_utf8, read_utf16
 from pytest_pdfcmp._pdf.document import OpenPage, bounded
 from pytest_pdfcmp._pdf.fields import field_defaults, formless_field
-from pytest_pdfcmp._pdf.structure import entry, inherited, listed, number_of
+from pytest_pdfcmp._pdf.structure import entries, entry, inherited, listed, number_of, text_of
 
 # Dates and IDs are left out: they change on every run.
 METADATA_KEYS = ("Title", "Author", "Subject", "Keywords", "Creator", "Producer")
+_DATE_KEYS, _DATE = ("CreationDate", "ModDate"), re.compile(r"D:\d{4}")
 
 _FIELD_FLAGS = {c.FPDF_FORMFLAG_READONLY: "read-only", c.FPDF_FORMFLAG_REQUIRED: "required"}
 _ANNOTATION_FLAGS = {c.FPDF_ANNOT_FLAG_HIDDEN: "hidden", c.FPDF_ANNOT_FLAG_NOVIEW: "not shown on screen"}
@@ -234,6 +236,13 @@ def read_metadata(document: Handle) -> Iterator[Item]:
     for key in METADATA_KEYS:
         if value := read_utf16(c.FPDF_GetMetaText, document.raw, key.encode()):
             yield Item("metadata", key, value)
+
+
+def read_custom_metadata(trailer: Any) -> Iterator[Item]:
+    for key, value in entries(entry(trailer, "/Info")):
+        name, text = key[1:].encode(errors="replace").decode(), text_of(value)
+        if text and name not in (*METADATA_KEYS, *_DATE_KEYS) and not _DATE.match(text):
+            yield Item("metadata", name, text)
 
 
 def joined_links(items: Iterable[Item]) -> list[Item]:

@@ -21,6 +21,7 @@ _WORDED_FACTS = (
     "document timestamp",
     "timestamp of",
     "page labels",
+    "XFA",
 )
 _WORDED_DETAILS = {
     "author",

@@ -4,8 +4,9 @@ import io
 import zipfile
 
 import pikepdf
+from documents import rewritten
 
-from cases.parts import DATE, annotate, contents, edited, form, links, outline
+from cases.parts import DATE, annotate, box, contents, edited, form, links, outline, sheet
 from cases.registry import harmless, regression
 
 regression(
@@ -53,6 +54,31 @@ regression(
     "Invoice -> untitled",
     checks="metadata",
 )
+with_custom_key = edited(lambda pdf, value: pdf.docinfo.__setitem__("/Ledger", value))
+regression("custom metadata", with_custom_key, "Sales", "Fees", "Sales -> Fees", checks="metadata")
+harmless("date in custom metadata", with_custom_key, "D:20260501", "D:20260502120000Z", checks="metadata")
+
+
+def xfa_form(label="Total", total="12.00", stamp="2026-05-01", is_split=True):
+    def edit(pdf):
+        packets = {
+            "preamble": f'<xdp:xdp xmlns:xdp="http://ns.adobe.com/xdp/" timeStamp="{stamp}">',
+            "template": f'<template><field name="total"><caption>{label}</caption></field></template>',
+            "datasets": f"<datasets><data><total>{total}</total></data></datasets>",
+            "postamble": "</xdp:xdp>",
+        }
+        split = [part for name, xml in packets.items() for part in (name, pdf.make_stream(xml.encode()))]
+        whole = pdf.make_stream("".join(packets.values()).encode())
+        pdf.Root.AcroForm = pikepdf.Dictionary(Fields=[], XFA=split if is_split else whole)
+
+    return rewritten(sheet(box()), edit)
+
+
+regression("XFA value", lambda total: xfa_form(total=total), "12.00", "21.00", "21.00")
+regression("XFA caption", xfa_form, "Total", "Net", "Net")
+regression("XFA that is not well-formed", xfa_form, "A & B", "A & C", "XFA")
+harmless("XFA saved again", lambda again: xfa_form(stamp=f"{again}", is_split=again), False, True)
+harmless("XFA value, masked", lambda day: xfa_form(total=day), "1 May 2026", "2 May 2026", ignore_text=DATE)
 
 
 @edited
