@@ -2,7 +2,7 @@
 
 from pytest_pdfcmp._engine.source import Source
 from pytest_pdfcmp._model.files import digest_of
-from pytest_pdfcmp._pdf.dates_and_ids import digest_without_dates, looks_encrypted, same_but_for_dates
+from pytest_pdfcmp._pdf.dates_and_ids import digest_without_dates, looks_encrypted
 
 # An encrypted file never takes the shortcut: only opening it shows that the password is right.
 _ENCRYPTED = "encrypted"
@@ -12,12 +12,9 @@ def differ_only_in_dates(old: Source, new: Source) -> bool:
     """False whenever it cannot be sure."""
     if old.redaction:
         return old.redaction.original_digest == digest_for_shortcut(new) != _ENCRYPTED
-    if old.size != new.size:
-        return False
-    with old.mapped() as before, new.mapped() as after:
-        if old.sha256 == new.sha256:
-            return not looks_encrypted(before)
-        return same_but_for_dates(before, after)
+    if old.sha256 == new.sha256:
+        return not is_encrypted(new)
+    return old.size == new.size and digest_for_shortcut(old) == digest_for_shortcut(new) != _ENCRYPTED
 
 
 def is_encrypted(source: Source) -> bool:

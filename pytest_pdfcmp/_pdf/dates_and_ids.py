@@ -25,31 +25,11 @@ _XMP_VALUE = re.compile(
     rb"<(?:xmp:(?:Create|Modify|Metadata)Date|xmpMM:(?:Document|Instance)ID|stEvt:(?:when|instanceID))>([-\w:+/=.]*)<"
 )
 _XMP_START = re.compile(rb"\s*<<(?:[^<>()]*)/Type\s*/Metadata[^<>()]*>>\s*stream\r?\n")
-# Nothing among these can end a string, a name or an element.
-_HARMLESS = re.compile(rb"[-\w:+/=.']*")
-_WORD = re.compile(rb"\w*")
 
 
 def looks_encrypted(data: mmap.mmap) -> bool:
     """True of every encrypted file, and of a few that only hold the word."""
     return data.find(b"/Encrypt", 0) >= 0
-
-
-def same_but_for_dates(before: mmap.mmap, after: mmap.mmap) -> bool:
-    """False whenever it cannot be sure."""
-    if len(before) != len(after) or _is_sealed(before):
-        return False
-    done = 0
-    for start, end in [*sorted(_date_and_id_spans(before)), (len(before), len(before))]:
-        allowed = _WORD if before[start - 1 : start] in (b"/", b"<") else _HARMLESS
-        if not allowed.fullmatch(after[start:end]):
-            return False
-        for at in range(done, start, CHUNK_BYTES):
-            stop = min(start, at + CHUNK_BYTES)
-            if before[at:stop] != after[at:stop]:
-                return False
-        done = end
-    return True
 
 
 def digest_without_dates(data: mmap.mmap) -> str:
