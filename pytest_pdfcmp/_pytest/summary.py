@@ -68,7 +68,7 @@ def notice_lines(config: pytest.Config, notices: Sequence[tuple[str, str]]) -> I
         subjects[notice].append(subject)
     if found := subjects[Notice.FORMAT_1]:
         yield (
-            f"{_snapshots(found)} in format 1, and so judged by signatures alone."
+            f"{_snapshots(found)} in format 1, and so compared without a close look."
             " --snapshot-update upgrades them."
         )
     if found := subjects[Notice.FEWER_FACTS]:
@@ -78,13 +78,13 @@ def notice_lines(config: pytest.Config, notices: Sequence[tuple[str, str]]) -> I
         )
     if found := subjects[Notice.NO_PDF]:
         yield (
-            f"{_snapshots(found)} without an approved PDF, and so judged by signatures alone."
+            f"{_snapshots(found)} without an approved PDF, and so compared without a close look."
             " --snapshot-update adds it."
         )
     if found := subjects[Notice.TOO_LARGE]:
         size = f"{MAX_KEPT_BYTES // 1_000_000} MB"
         yield (
-            f"{counted(len(found), 'PDF')} over {size} not kept, and so judged by signatures alone:"
+            f"{counted(len(found), 'PDF')} over {size} not kept, and so compared without a close look:"
             f" {', '.join(found[:3])}"
         )
     if found := subjects[Notice.HOLDS_MASKED_VALUES]:
@@ -99,7 +99,7 @@ def notice_lines(config: pytest.Config, notices: Sequence[tuple[str, str]]) -> I
         )
     if found := sorted(subjects[Notice.NOT_REDACTED]):
         yield (
-            f"{counted(len(found), 'PDF')} not kept, and so judged by signatures alone,"
+            f"{counted(len(found), 'PDF')} not kept, and so compared without a close look,"
             " since the masked values could not be cut out:"
         )
         yield from (f"    {line}" for line in found[:MAX_PROBLEMS])
