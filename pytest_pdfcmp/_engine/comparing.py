@@ -39,7 +39,7 @@ MAX_ROWS_ABOVE_HEADING = 4
 
 def check_documents(old: Reader, new: Reader) -> Comparison:
     """With both files at hand."""
-    new.refuse_absent_pages()
+    new.refuse_unfit_options()
     judge = CloseJudge(old, new)
     pairs = _likely_pairs(old, new)
     matched = judge.passed(pairs)
@@ -220,7 +220,7 @@ def check_signatures(snapshot: Snapshot, new: Reader) -> Comparison:
         new = Reader(new.source, options, as_format_1=True)
     elif item_revisions.is_revision_1(snapshot.items) and item_revisions.had_no_structure(snapshot.items):
         new = new.without_structure()
-    new.refuse_absent_pages()
+    new.refuse_unfit_options()
     unrecorded = tuple(option_changes(snapshot, new.options))
     by_fingerprint = (
         {} if unrecorded else {page.fingerprint: page for page in snapshot.pages if page.fingerprint}
@@ -292,7 +292,7 @@ def check_until_first_change(old: Reader, new: Reader) -> Comparison:
     """Compare page by page in place, the likeliest pages first."""
     from pytest_pdfcmp._compare.match.document import PagePair
 
-    new.refuse_absent_pages()
+    new.refuse_unfit_options()
     judge = CloseJudge(old, new)
     results = {number: PageResult(number, number, "unread", 1.0) for number in new.numbers}
     if len(old.numbers) != len(new.numbers):

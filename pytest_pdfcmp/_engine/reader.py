@@ -66,7 +66,8 @@ class Reader:
     def numbers(self) -> Sequence[int]:
         return self.survey.numbers
 
-    def refuse_absent_pages(self) -> None:
+    def refuse_unfit_options(self) -> None:
+        """Those that name a page or a region which this document lacks."""
         self.options.refuse_pages_past(self.survey.page_count)
         if self.options.only_regions and not self.survey.has_area_to_compare:
             raise OptionError(

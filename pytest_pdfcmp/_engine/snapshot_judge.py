@@ -110,7 +110,7 @@ class SnapshotJudge:
         parents = parents_of(path, self._kept.path(path), self._files)
         if not parents:
             return None
-        self._actual.refuse_absent_pages()
+        self._actual.refuse_unfit_options()
         with suppress(UnreadablePdf):
             merge = judge_merge(*parents, self._actual)
             return Judgement(
@@ -124,7 +124,7 @@ class SnapshotJudge:
 
     def _against_pdf(self, path: Path, damaged: bytes, subject: str) -> Judgement | None:
         """With whatever PDF lies there, so that an update does not replace it unseen."""
-        self._actual.refuse_absent_pages()
+        self._actual.refuse_unfit_options()
         pdf = self._kept.find_any(path)
         with suppress(UnreadablePdf):
             if pdf:
@@ -224,7 +224,7 @@ class SnapshotJudge:
         from pytest_pdfcmp._engine.renames import same_document
 
         subject = f"Snapshot {path.name} does not exist yet"
-        self._actual.refuse_absent_pages()
+        self._actual.refuse_unfit_options()
         entries = list(self._actual.entries(self._actual.numbers).values())
         former = same_document(path, entries, unused)
         stored = former and read_if_present(former)
@@ -243,7 +243,7 @@ class SnapshotJudge:
         return replace(judgement, comparison=comparison, subject=subject, is_replaceable=True, former=former)
 
     def _as_new(self, subject: str, path: Path, page: int | None = None) -> Judgement:
-        self._actual.refuse_absent_pages()
+        self._actual.refuse_unfit_options()
         return Judgement(_headed(as_new(self._actual), subject, path, page), subject)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import pikepdf
 
+from pytest_pdfcmp._pdf.revisions import earlier_revision_sizes
 from pytest_pdfcmp._pdf.structure import (
     Structure,
     entries,
@@ -28,7 +29,6 @@ _PAGE_OR_OBJECT_STREAM = re.compile(rb"/Type\s*/(Page|ObjStm)\b")
 _OBJECT_NUMBER = re.compile(rb"(\d+)\s+\d+\s*$")
 # In bytes: room for an object's number and generation.
 _OBJECT_HEADER_LENGTH = 32
-_END_OF_REVISION = re.compile(rb"startxref\s+[1-9]\d*\s+%%EOF")
 _PAINTING_OPERATOR = re.compile(rb"(?<![\w/])(?:T[jJ]|Do|BI|sh|[fFsSbB]\*?|['\"])(?![\w*])")
 _NAME = re.compile(rb"/[^\s/\[\]()<>]+")
 
@@ -86,8 +86,7 @@ def _page_numbers_in_stream(pdf: pikepdf.Pdf, number: int) -> list[int | None]:
 
 def _earlier_revisions(data: mmap.mmap, password: str | None) -> Iterator[pikepdf.Pdf]:
     """Each is open until the next is asked for."""
-    ends = [found.end() for found in _END_OF_REVISION.finditer(data)][:-1]
-    for end in ends[:MAX_SEARCHED_REVISIONS]:
+    for end in earlier_revision_sizes(data)[:MAX_SEARCHED_REVISIONS]:
         for attempt in dict.fromkeys(["", password or ""]):
             try:
                 # The end of an attached PDF looks like that of a revision, and a repair would find its pages.

@@ -1,6 +1,5 @@
 """The steps of a redaction: plan each page, write the copy, and prove it before it is kept."""
 
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -19,6 +18,7 @@ from pytest_pdfcmp._model.errors import UnreadablePdf
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE
 from pytest_pdfcmp._model.page import PLACEHOLDER
 from pytest_pdfcmp._model.redaction import Lost, MaskMatch, Redaction
+from pytest_pdfcmp._pdf.revisions import earlier_revision_sizes
 from pytest_pdfcmp._snapshot.redaction import lost_items, pack_lost
 
 # In characters. A shorter value, such as a year, stands in any file by chance.
@@ -98,7 +98,7 @@ def _copy(
 def _earlier_revisions(source: Source) -> Iterator[bytes | None]:
     """None stands for too many to search."""
     with source.mapped() as data:
-        ends = [found.end() for found in re.finditer(rb"startxref\s+[1-9]\d*\s+%%EOF", data)][:-1]
+        ends = earlier_revision_sizes(data)
         if len(ends) > MAX_SEARCHED_REVISIONS:
             yield None
         for end in ends:
