@@ -6,6 +6,7 @@ import subprocess
 import sys
 import textwrap
 import time
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from hypothesis import HealthCheck, settings
 from producers import CHROMIUM
 
 import pytest_pdfcmp
+from pytest_pdfcmp._engine.workers import WORKERS
 
 settings.register_profile(
     "seeded",
@@ -190,6 +192,19 @@ def project(pytester, monkeypatch, request):
     monkeypatch.setenv("PYTHONUTF8", "1")
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     return Project(pytester, CAN_FORK and not request.node.get_closest_marker("fresh_processes"))
+
+
+@pytest.fixture
+def tasks_run(monkeypatch):
+    """Counts the jobs that this process gives its workers, by their task's name."""
+    counts, run = Counter(), WORKERS.run
+
+    def counted(jobs):
+        counts.update(job.run.func.__name__ for job in jobs)
+        return run(jobs)
+
+    monkeypatch.setattr(WORKERS, "run", counted)
+    return counts
 
 
 @pytest.fixture(scope="module")

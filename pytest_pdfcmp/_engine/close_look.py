@@ -9,7 +9,8 @@ from pytest_pdfcmp._compare.looks import LookRequest, LookResult
 from pytest_pdfcmp._compare.pipeline import similarity_if_same
 from pytest_pdfcmp._compare.pixels.look import look_closely
 from pytest_pdfcmp._engine.page_reading import PageReading
-from pytest_pdfcmp._engine.trials import FailedTrial
+from pytest_pdfcmp._engine.redaction.masked_glyphs import masked_values
+from pytest_pdfcmp._engine.trials import FailedTrial, PassedTrial, Trial
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._pdf.pixels import render_picture
@@ -27,8 +28,7 @@ RUN_MARGIN = 6
 
 def try_readings(
     old: PageReading, new: PageReading, options: Options, *, runs: Runs | None, old_words: str
-) -> float | FailedTrial:
-    """The similarity of two pages, if they match."""
+) -> Trial:
     doubtful = _doubtful_boxes(old, new, runs) if runs and old.turn == new.turn else None
     taken: list[tuple[LookRequest, LookResult]] = []
 
@@ -46,14 +46,16 @@ def try_readings(
             new.elements, number=old.number, page=stored, regions=old.regions, letter_spacings=spacings
         )
         if similarity_if_same(before, new.elements, options, close_look) == 1:
-            return 1.0
+            return PassedTrial(masked_values=masked_values(new.text))
         old.canvas.zoom = new.canvas.zoom
     # Both texts are read before anything is drawn.
     assert old.text
     assert new.text
     elements = old.elements_with_outlines(), new.elements_with_outlines()
     similarity = similarity_if_same(*elements, options, close_look)
-    return FailedTrial(*elements, doubtful, taken) if similarity is None else similarity
+    if similarity is None:
+        return FailedTrial(*elements, doubtful, taken)
+    return PassedTrial(similarity, masked_values=masked_values(new.text))
 
 
 def _doubtful_boxes(old: PageReading, new: PageReading, runs: Runs) -> list[Box] | None:

@@ -4,15 +4,16 @@ Each first tries a pair of pages by itself, in a worker. It keeps the elements o
 the pass over the whole document.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from pytest_pdfcmp._engine import tasks
 from pytest_pdfcmp._engine.item_revisions import without_revision
 from pytest_pdfcmp._engine.reader import Reader
-from pytest_pdfcmp._engine.trials import FailedTrial, Trial
-from pytest_pdfcmp._engine.workers import Job
+from pytest_pdfcmp._engine.same_values import MaskedEdit
+from pytest_pdfcmp._engine.trials import FailedTrial, PassedTrial, Trial
+from pytest_pdfcmp._engine.workers import Job, Result
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.options import Options
 from pytest_pdfcmp._snapshot.entries import StoredPage
@@ -27,41 +28,71 @@ Pair = tuple[int, int]
 class CloseJudge:
     def __init__(self, old: Reader, new: Reader) -> None:
         self._old, self._new = old, new
-        self._passed: dict[Pair, float] = {}
+        self._passed: dict[Pair, PassedTrial] = {}
         self._failed: dict[Pair, FailedTrial] = {}
         self._elements: tuple[dict[int, PageElements], dict[int, PageElements]] = ({}, {})
 
     def passed(self, pairs: Sequence[Pair]) -> dict[Pair, float]:
-        """Those that match, each with the similarity of its text."""
-        old, new = self._old, self._new
-        untried = []
-        for pair in pairs:
-            fingerprint = old.survey.fingerprints.get(pair[0])
-            if fingerprint and fingerprint == new.survey.fingerprints.get(pair[1]):
-                self._record_as_same(pair)
-            elif pair not in self._passed and pair not in self._failed:
-                untried.append(pair)
-        for pair, trial in zip(untried, new.run(list(map(self._job, untried))), strict=True):
-            if trial is None:
-                self._record_as_same(pair)
-            elif isinstance(trial, float):
-                self._passed[pair] = trial
-            else:
-                self._failed[pair] = trial
-                self._elements[0][pair[0]], self._elements[1][pair[1]] = trial.old, trial.new
-        return {pair: self._passed[pair] for pair in pairs if pair in self._passed}
+        """Those that match, each with the similarity of its text. The cheapest evidence comes first."""
+        olds, news = self._old.survey.fingerprints, self._new.survey.fingerprints
+        for old, new in pairs:
+            if old in olds and olds[old] == news.get(new):
+                self._record((old, new), PassedTrial(is_exact=True))
+        edits = self._screen(self._untried(pairs))
+        examples = {edit.key: pair for pair, edit in reversed(edits.items())}
+        self._try([p for p in self._untried(pairs) if p not in edits or p == examples[edits[p].key]])
+        for pair in self._untried(edits):
+            example = examples[edits[pair].key]
+            if self._vouches_for(example, edits[example], edits[pair]):
+                self._record(pair, PassedTrial())
+        self._try(self._untried(pairs))
+        return {pair: self._passed[pair].similarity for pair in pairs if pair in self._passed}
 
-    def _record_as_same(self, pair: Pair) -> None:
-        self._passed[pair] = 1.0
+    def _untried(self, pairs: Iterable[Pair]) -> list[Pair]:
+        return [pair for pair in pairs if pair not in self._passed and pair not in self._failed]
+
+    def _screen(self, pairs: Sequence[Pair]) -> dict[Pair, MaskedEdit]:
+        """Passes those whose content is the same, and gives those that differ only in their masked values."""
+        if not pairs[1:]:
+            return {}
+        edits, jobs = {}, [self._job(tasks.screen_pages, pair) for pair in pairs]
+        for pair, found in zip(pairs, self._new.run(jobs), strict=True):
+            if isinstance(found, PassedTrial):
+                self._record(pair, found)
+            # An entry is at hand only where the options are those that the page was approved with.
+            elif found and pair[0] in self._old.known:
+                edits[pair] = found
+        return edits
+
+    def _vouches_for(self, example: Pair, own: MaskedEdit, other: MaskedEdit) -> bool:
+        trial, patterns = self._passed.get(example), self._new.options.ignore_text
+        if not trial or trial.similarity < 1:
+            return False
+        return all(edit.is_masked(trial.masked_values, patterns) for edit in (own, other))
+
+    def _try(self, pairs: Sequence[Pair]) -> None:
+        entries = [self._old.known.get(old) for old, _ in pairs]
+        jobs = [
+            self._job(tasks.try_pages, pair, entry.words if entry else "")
+            for pair, entry in zip(pairs, entries, strict=True)
+        ]
+        for pair, trial in zip(pairs, self._new.run(jobs), strict=True):
+            self._record(pair, trial)
+
+    def _record(self, pair: Pair, trial: Trial) -> None:
+        if isinstance(trial, FailedTrial):
+            self._failed[pair] = trial
+            self._elements[0][pair[0]], self._elements[1][pair[1]] = trial.old, trial.new
+            return
+        self._passed[pair] = trial
         old, new = self._old, self._new
-        if pair[0] in old.known and pair[1] not in new.known and have_same_regions(old, new, pair):
+        can_borrow = trial.is_exact and pair[0] in old.known and pair[1] not in new.known
+        if can_borrow and have_same_regions(old, new, pair):
             new.borrow(pair[1], old.known[pair[0]])
 
-    def _job(self, pair: Pair) -> Job[Trial]:
-        old, new = self._old, self._new
-        entry = old.known.get(pair[0])
-        run = partial(tasks.try_pages, old.page(pair[0]), new.page(pair[1]), entry.words if entry else "")
-        return Job(f"page {pair[1]}", run, [old.source, new.source])
+    def _job(self, task: Callable[..., Result], pair: Pair, *arguments: object) -> Job[Result]:
+        run = partial(task, self._old.page(pair[0]), self._new.page(pair[1]), *arguments)
+        return Job(f"page {pair[1]}", run, [self._old.source, self._new.source])
 
     def elements(self, numbers: Sequence[int], *, is_new: bool) -> dict[int, PageElements]:
         known = self._elements[is_new]
@@ -71,20 +102,15 @@ class CloseJudge:
         return {number: known[number] for number in numbers}
 
     def see(self, looks: "Sequence[LookRequest]") -> "Iterable[LookResult]":
-        trials = [self._failed.get((look.old.number, look.new.number)) for look in looks]
-        known = [trial and trial.result_of(look) for look, trial in zip(looks, trials, strict=True)]
-        jobs = [
-            self._look_job(look, trial)
-            for look, trial, result in zip(looks, trials, known, strict=True)
-            if not result
-        ]
+        known, jobs = [], []
+        for look in looks:
+            pair = look.old.number, look.new.number
+            trial = self._failed.get(pair)
+            known.append(trial.result_of(look) if trial else None)
+            if not known[-1]:
+                jobs.append(self._job(tasks.take_look, pair, look, trial.doubtful if trial else None))
         fresh = iter(list(self._new.run(jobs)))
         return [result or next(fresh) for result in known]
-
-    def _look_job(self, look: "LookRequest", trial: FailedTrial | None) -> "Job[LookResult]":
-        pages = self._old.page(look.old.number), self._new.page(look.new.number)
-        run = partial(tasks.take_look, *pages, look, trial.doubtful if trial else None)
-        return Job(f"page {look.new.number}", run, [self._old.source, self._new.source])
 
 
 class StoredDocument:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_pdfcmp._engine.open_files import OPEN_FILES
 from pytest_pdfcmp._engine.recent_texts import RECENT_TEXTS
-from pytest_pdfcmp._engine.trials import Trial
+from pytest_pdfcmp._engine.trials import PassedTrial, Trial
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.options import Options
@@ -22,8 +22,10 @@ if TYPE_CHECKING:
     from pytest_pdfcmp._engine.page_contents import PageContents
     from pytest_pdfcmp._engine.page_reading import PageReading
     from pytest_pdfcmp._engine.redaction.plans import PagePlan
+    from pytest_pdfcmp._engine.same_values import MaskedEdit
     from pytest_pdfcmp._model.redaction import MaskMatch
     from pytest_pdfcmp._pdf.document import PdfFile
+    from pytest_pdfcmp._pdf.text_runs import Runs
 
 
 class FileRequest(NamedTuple):
@@ -159,38 +161,42 @@ def read_plan(request: PageRequest) -> "PagePlan":
         return plan_page(reading, request.file.open(), request.file.options)
 
 
-def try_pages(old: PageRequest, new: PageRequest, old_words: str) -> Trial:
-    """`old_words` is from the old page's entry."""
-    from pytest_pdfcmp._pdf.text_runs import compare_runs
-
-    runs = None
-    if old.fingerprint and new.fingerprint:
-        redacted = bool(old.lost), bool(new.lost)
-        runs = compare_runs(old.file.open(), old.number, new.file.open(), new.number, redacted=redacted)
-    if runs and not runs.unlike and old.lost == new.lost:
-        return None
-
-    from pytest_pdfcmp._engine.same_values import SameValues
+def screen_pages(old: PageRequest, new: PageRequest) -> "PassedTrial | MaskedEdit | None":
+    """What their content streams show, without reading or drawing either page."""
+    from pytest_pdfcmp._engine.same_values import MaskedEdit
+    from pytest_pdfcmp._pdf.value_edits import value_edit
     from pytest_pdfcmp._snapshot.redaction import unpack_lost
 
-    # An entry is at hand only where the options are those that the page was approved with.
-    lines = unpack_lost(old.lost, old.number).lines if runs and runs.unlike and old_words else None
-    same = (
-        SameValues(runs, lines, old.file.open(), new.file.open(), new.file.options)
-        if runs and lines
-        else None
-    )
-    if same and same.have_passed():
-        return 1.0
+    runs = _compare_runs(old, new)
+    if not runs:
+        return None
+    if not runs.unlike:
+        return PassedTrial(is_exact=True) if old.lost == new.lost else None
+    lines, tolerance = unpack_lost(old.lost, old.number).lines, new.file.options.position_tolerance
+    if not lines or not (edit := value_edit(runs, old.file.open(), new.file.open(), tolerance)):
+        return None
+    return MaskedEdit((lines.surroundings, edit.key), edit.lengths, lines.texts)
+
+
+def try_pages(old: PageRequest, new: PageRequest, old_words: str) -> Trial:
+    """`old_words` is from the old page's entry."""
+    runs = _compare_runs(old, new)
+    if runs and not runs.unlike and old.lost == new.lost:
+        return PassedTrial(is_exact=True)
 
     from pytest_pdfcmp._engine.close_look import try_readings
-    from pytest_pdfcmp._engine.redaction.masked_glyphs import masked_values
 
     with new.read_upright() as after, old.read_upright(like=after if runs else None) as before:
-        trial = try_readings(before, after, new.file.options, runs=runs, old_words=old_words)
-        if same and trial == 1.0:
-            same.remember(masked_values(after.text))
-        return trial
+        return try_readings(before, after, new.file.options, runs=runs, old_words=old_words)
+
+
+def _compare_runs(old: PageRequest, new: PageRequest) -> "Runs | None":
+    from pytest_pdfcmp._pdf.text_runs import compare_runs
+
+    if not (old.fingerprint and new.fingerprint):
+        return None
+    redacted = bool(old.lost), bool(new.lost)
+    return compare_runs(old.file.open(), old.number, new.file.open(), new.number, redacted=redacted)
 
 
 def try_entries(

@@ -25,5 +25,14 @@ class FailedTrial:
         return next((result for taken, result in self.looks if taken == look), None)
 
 
-Trial = float | FailedTrial | None
-"""None if exact evidence shows the pages to be the same, and their similarity if they match."""
+@dataclass(frozen=True)
+class PassedTrial:
+    similarity: float = 1.0
+    """Of their text."""
+    is_exact: bool = False
+    """Whether the pages are the same, with no tolerance and no mask."""
+    masked_values: Sequence[str] = ()
+    """The new page's, in reading order."""
+
+
+Trial = PassedTrial | FailedTrial

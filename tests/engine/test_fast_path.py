@@ -233,3 +233,11 @@ def test_a_repaired_file_fails_however_often_it_is_compared():
 
     old, new = invoice("1,204.50"), invoice("9,999.99")
     assert [compare(old, new, checks=["text"]).changed_pages for _ in range(3)] == [[1]] * 3
+
+
+def test_a_changed_picture_is_looked_at_once(tasks_run):
+    old, new = (
+        drawn(showing(Image.new("RGB", (9, 9), shade), (72, 72, 60, 60))) for shade in ("red", "blue")
+    )
+    assert compare(old, new).changed_pages == [1]
+    assert (tasks_run["try_pages"], tasks_run["take_look"]) == (1, 0)

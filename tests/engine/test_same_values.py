@@ -1,11 +1,8 @@
 """A masked value that recurs is judged once, and that never passes a page which a whole comparison fails."""
 
 import io
-import pickle
 import random
 import re
-import subprocess
-import sys
 from functools import cache
 
 import pikepdf
@@ -17,26 +14,6 @@ from producers import converted, laid_out, printed, skip_without, typeset
 MASK = {"ignore_text": r"\d+ [A-Z][a-z]+ 2026(?!, void)"}
 OLD, NEW = "1 May 2026", "28 September 2026"
 PAGES = 6
-COUNTING = """
-import pickle, sys
-from pytest_pdfcmp._engine import close_look, tasks
-from pytest_pdfcmp._engine.open_files import OPEN_FILES
-from pytest_pdfcmp._engine.source import spooled
-from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._snapshot.snapshot import read_snapshot
-
-approval, pdf, masks = pickle.load(sys.stdin.buffer)
-snapshot, readings, try_readings = read_snapshot(approval.snapshot), [], close_look.try_readings
-close_look.try_readings = lambda *pages, **rest: readings.append(1) or try_readings(*pages, **rest)
-with spooled(approval.redacted_pdf) as old, spooled(pdf) as new:
-    OPEN_FILES.update([], {"old": old.file, "new": new.file})
-    for page in snapshot.pages:
-        lost = snapshot.redaction.pages[page.number]
-        before = tasks.PageRequest(tasks.FileRequest("old", Options()), page.number, "a", lost)
-        after = tasks.PageRequest(tasks.FileRequest("new", Options().updated(masks)), page.number, "b")
-        assert tasks.try_pages(before, after, page.words) == 1.0
-print(len(readings))
-"""
 
 
 def judged(approval, pdf, masks=MASK):
@@ -64,18 +41,13 @@ BUILDERS = {
 
 
 @pytest.mark.parametrize("producer", BUILDERS)
-def test_a_date_on_every_page_is_judged_on_one(producer):
+def test_a_date_on_every_page_is_judged_on_one(producer, tasks_run):
     skip_without(producer)
-    approval, new = approved(BUILDERS[producer](OLD), **MASK), BUILDERS[producer](NEW)
-    # In a process of its own, as a worker is, but with a way to count its readings.
-    done = subprocess.run(
-        [sys.executable, "-c", COUNTING],
-        input=pickle.dumps((approval, new, MASK)),
-        capture_output=True,
-        check=True,
-    )
+    approval = approved(BUILDERS[producer](OLD), **MASK)
+    tasks_run.clear()
+    assert judged(approval, BUILDERS[producer](NEW)).matches
     # A first page may start at another height.
-    assert done.stdout.split() in ([b"1"], [b"2"])
+    assert tasks_run["try_pages"] in (1, 2)
 
 
 def box(*rectangle, grey):
