@@ -1,7 +1,5 @@
-"""Hands open pages to the close look, and draws them for the report. It runs in a worker."""
+"""Hands open pages to the close look. It runs in a worker."""
 
-import io
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,15 +11,10 @@ from pytest_pdfcmp._engine.redaction.masked_glyphs import masked_values
 from pytest_pdfcmp._engine.trials import FailedTrial, PassedTrial, Trial
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.options import Options
-from pytest_pdfcmp._pdf.pixels import render_picture
 from pytest_pdfcmp._pdf.text_runs import Runs, boxes_of_runs
 from pytest_pdfcmp._snapshot.encoding import decode_page
 from pytest_pdfcmp._snapshot.entries import StoredPage
 
-# A report's pictures have 144 dpi, at which 6 pt text reads. A label gets more, and a poster less.
-PICTURE_SCALE, SMALL_PAGE_PIXELS, MAX_PICTURE_PIXELS = 2.0, 1_000_000, 17_000_000
-MAX_SMALL_PAGE_SCALE = 5.0
-WEBP_MAX_SIDE = 16_000
 # In points, around a run of text. A font's own figures may understate how far its glyphs reach.
 RUN_MARGIN = 6
 
@@ -36,7 +29,8 @@ def try_readings(
         taken[:] = [(look, look_closely(look, old.canvas, new.canvas, doubtful)) for look in looks]
         return [result for _, result in taken]
 
-    if doubtful is not None and old_words and not new.appearances and not new.turn:
+    is_masked = bool(new.text.matches or new.text.dropped)
+    if is_masked and doubtful is not None and old_words and not new.appearances and not new.turn:
         # The snapshot spares a reading of the old page, but only a fresh one may fail it.
         if old.objects.uses_generic_font:
             assert old.text  # Before anything is drawn, which may bend a stand-in font.
@@ -65,17 +59,3 @@ def _doubtful_boxes(old: PageReading, new: PageReading, runs: Runs) -> list[Box]
         return None
     boxes = [Box.union(pair).grown(RUN_MARGIN) for pair in zip(before, after, strict=True)]
     return [Box.union(boxes)] if len(boxes) > 8 else boxes
-
-
-def page_picture(reading: PageReading) -> bytes:
-    width, height = (max(side, 1) for side in reading.opened.frame[:2])
-    scale = max(PICTURE_SCALE, min(MAX_SMALL_PAGE_SCALE, math.sqrt(SMALL_PAGE_PIXELS / (width * height))))
-    scale = min(scale, math.sqrt(MAX_PICTURE_PIXELS / (width * height)), WEBP_MAX_SIDE / max(width, height))
-    picture = render_picture(reading.opened, scale)
-    photos = sum(mark.box.area for mark in reading.marks if mark.bitmap and mark.bitmap.is_lossy)
-    is_photo = photos > width * height / 10
-    output = io.BytesIO()
-    picture.save(
-        output, "WEBP", lossless=not is_photo, quality=85 if is_photo else 0, method=0 if is_photo else 1
-    )
-    return output.getvalue()

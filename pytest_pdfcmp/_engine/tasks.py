@@ -242,8 +242,8 @@ def take_look(
 
 
 def draw_page(request: PageRequest) -> bytes:
-    """A picture of the page, as WebP."""
-    from pytest_pdfcmp._engine.close_look import page_picture
+    """A picture of the page, for the report."""
+    from pytest_pdfcmp._engine.page_pictures import page_picture
 
     with request.read() as reading:
         return page_picture(reading)

@@ -27,7 +27,7 @@ from pytest_pdfcmp._report.listing import Lister
 from pytest_pdfcmp._report.lost_masks import lost_mask_notes
 from pytest_pdfcmp._report.message import followers, headline, problem_lines, untold_problems
 from pytest_pdfcmp._report.records import Json, causes_across, causes_of_findings, findings_json
-from pytest_pdfcmp._report.stored_files import FILES
+from pytest_pdfcmp._report.stored_files import FILES, picture_file
 from pytest_pdfcmp._report.views import Gallery
 
 # Pictures up to this many bytes are in the page itself. The rest lie beside it, and load when they are seen.
@@ -198,12 +198,12 @@ def render_report(
 
 def _picture_names(cards: Sequence[Card], failures: Sequence[Json]) -> list[str]:
     """Those of the cards come first, to be embedded: a page that was copied alone has no others."""
-    names = []
+    names: list[str] = []
     for card in cards:
         for view in card.places:
-            names += [f"{FILES}/{key}.webp" for key in view["pictures"]]
+            names += map(picture_file, view["pictures"])
     for failure in failures:
-        names += [name for name in failure["files"] if name.endswith(".webp")]
+        names += [name for name in failure["files"] if name.endswith((".png", ".webp"))]
     return list(dict.fromkeys(names))
 
 

@@ -1,6 +1,5 @@
 """What the HTML report shows of each changed page."""
 
-import hashlib
 import io
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -21,7 +20,7 @@ from pytest_pdfcmp._model.geometry import Box, box_of, uncovered_parts
 from pytest_pdfcmp._model.page import Frame, Page, Signature, Span
 from pytest_pdfcmp._report.crops import Crops, crops_of
 from pytest_pdfcmp._report.findings import changes_by_finding
-from pytest_pdfcmp._report.stored_files import FILES, Keep
+from pytest_pdfcmp._report.stored_files import Keep, picture_file, picture_id
 from pytest_pdfcmp._snapshot.encoding import decode_page, decode_signature
 from pytest_pdfcmp._snapshot.grids import darkness_of
 from pytest_pdfcmp._snapshot.readable import INDENT
@@ -148,8 +147,8 @@ class Gallery:
             self._old_pictures.update(zip(old, keys[len(new) :], strict=True))
 
     def _keep_picture(self, picture: bytes) -> str:
-        key = f"picture-{hashlib.sha256(picture).hexdigest()[:16]}"
-        if (name := f"{FILES}/{key}.webp") not in self.files:
+        key = picture_id(picture)
+        if (name := picture_file(key)) not in self.files:
             self._keep(name, picture)
             self.files[name] = None
         return key

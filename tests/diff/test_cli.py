@@ -53,7 +53,7 @@ def test_compare_writes_json_and_html(project):
         [1],
         "1,284.50",
     )
-    assert (project.path / "out/diff.html").read_text(encoding="utf-8").count("data:image/webp") == 2
+    assert (project.path / "out/diff.html").read_text(encoding="utf-8").count("data:image/png") == 2
 
 
 def sheets(changed=()):

@@ -122,7 +122,7 @@ def test_new_removed_and_renamed_snapshots_are_listed_and_a_renamed_one_is_compa
     ]
     page = (repository.path / "sub/changes.html").read_text(encoding="utf-8")
     assert page.count('<details class="failure"') == 3
-    assert page.count("data:image/webp") == 5
+    assert page.count("data:image/png") == 5
     assert 'class="choose-' not in page
 
 

@@ -111,7 +111,7 @@ def test_a_picture_whose_file_is_missing_says_so(project, browse):
     project.write("conftest.py", "from pytest_pdfcmp._report import html\nhtml.MAX_EMBEDDED_BYTES = 0")
     project.one_test()
     project.run()
-    (picture,) = project.report.glob("pdfcmp-files/*.webp")
+    (picture,) = project.report.glob("pdfcmp-files/*.png")
     picture.unlink()
     page = browse(project.report, missing=picture.as_uri())
     for part in (".cause", ".sheets"):
