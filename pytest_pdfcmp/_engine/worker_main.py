@@ -12,14 +12,13 @@ import traceback
 import warnings
 from typing import IO
 
-import psutil
-
 from pytest_pdfcmp._engine.open_files import OPEN_FILES
 from pytest_pdfcmp._engine.protocol import OVER_MEMORY_LIMIT_STATUS, READY, Answer, Request
 from pytest_pdfcmp._model import limits
 from pytest_pdfcmp._model.errors import PdfcmpError, WorkerFailure
 
 CHUNK_BYTES = 1 << 20
+WATCH_SECONDS = 0.25
 
 _Delivery = tuple[Request, dict[str, IO[bytes]]] | WorkerFailure
 
@@ -29,13 +28,12 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.disable()
     warnings.simplefilter("ignore")
-    parent, worker = psutil.Process(os.getppid()), psutil.Process()
     requests, answers = _take_pipes()
     inbox: queue.SimpleQueue[_Delivery] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(requests, inbox), daemon=True).start()
-    threading.Thread(target=_watch, args=(parent, worker), daemon=True).start()
+    threading.Thread(target=_watch, args=(os.getppid(),), daemon=True).start()
     answers.write(READY)
-    outcome = pickle.dumps(worker.pid)
+    outcome = pickle.dumps(os.getpid())
     while True:
         pickle.dump(Answer(outcome, time.process_time()), answers)
         answers.flush()
@@ -97,12 +95,16 @@ def _received_file(pipe: IO[bytes], size: int) -> IO[bytes]:
     return file
 
 
-def _watch(parent: psutil.Process, worker: psutil.Process) -> None:
+def _watch(parent_pid: int) -> None:
     """End this worker when its parent is killed, or when a PDF blows up in memory."""
     try:
+        time.sleep(WATCH_SECONDS)  # A short run is over before it would have paid for this import.
+        import psutil
+
+        parent, worker = psutil.Process(parent_pid), psutil.Process()
         while parent.is_running():
             if worker.memory_info().rss > limits.MAX_WORKER_BYTES:
                 os._exit(OVER_MEMORY_LIMIT_STATUS)
-            time.sleep(0.25)
+            time.sleep(WATCH_SECONDS)
     finally:
         os._exit(1)
