@@ -1,5 +1,6 @@
 """A worker's main loop: it takes files and jobs from its parent, and answers."""
 
+import gc
 import logging
 import os
 import pickle
@@ -19,6 +20,8 @@ from pytest_pdfcmp._model.errors import PdfcmpError, WorkerFailure
 
 CHUNK_BYTES = 1 << 20
 WATCH_SECONDS = 0.25
+# A page is thousands of small records with no cycles, which Python would search through after each 700.
+OBJECTS_PER_COLLECTION = 20_000
 
 _Delivery = tuple[Request, dict[str, IO[bytes]]] | WorkerFailure
 
@@ -26,6 +29,7 @@ _Delivery = tuple[Request, dict[str, IO[bytes]]] | WorkerFailure
 def serve() -> None:
     # Ctrl-C reaches every process of the run; the parent stops its workers itself.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     logging.disable()
     warnings.simplefilter("ignore")
     requests, answers = _take_pipes()

@@ -32,6 +32,8 @@ MIN_WORKING_SHARE = 0.01
 MAX_STARTUP_LINES = 20
 
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# Otherwise glibc hands each drawing's memory back to the system, and has it zeroed again for the next.
+_KEPT_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 _SCRIPT = Path(__file__).absolute().with_name("starting.py")
 _SIGNAL_NAMES = {-number: number.name for number in signal.Signals}
 # A process brings these on itself. The others are sent to it.
@@ -50,7 +52,7 @@ class NoAnswer(Exception):
 
 class WorkerProcess:
     def __init__(self) -> None:
-        environment = os.environ | _ONE_THREAD
+        environment = _KEPT_MEMORY | os.environ | _ONE_THREAD
         environment.pop("PYTHONPATH", None)  # It would come before Python's own modules.
         try:
             self._process = subprocess.Popen(
