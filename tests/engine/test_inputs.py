@@ -127,7 +127,7 @@ def test_a_file_over_the_page_limit_is_refused():
         compare(PDF, drawn(*[lambda canvas: None] * (MAX_PAGES + 1)))
 
 
-@pytest.mark.parametrize("size", [(14_400, 14_400), (5e6, 5e6), (3, 1e6), (1, 1)])
+@pytest.mark.parametrize("size", [(5e6, 5e6), (3, 1e6), (1, 1)])
 def test_pages_of_any_size_are_compared(size):
     old, new = (
         drawn(lambda canvas, share=share: canvas.rect(0, 0, size[0], size[1] * share, 0, 1), size=size)

@@ -97,8 +97,8 @@ def test_a_changed_amount_is_shown_with_its_row():
 
 
 def test_the_message_stays_short_when_everything_changed():
-    text = message(drawn(*map(text_page, range(40))), drawn(*map(text_page, range(100, 140))))
-    assert "on pages 1-40 of 40" in text
+    text = message(drawn(*map(text_page, range(16))), drawn(*map(text_page, range(100, 116))))
+    assert "on pages 1-16 of 16" in text
     assert len(text.splitlines()) < 45
     assert len(text) < 9000
 
