@@ -1,4 +1,5 @@
 import compileall
+import gc
 import json
 import os
 import shutil
@@ -16,6 +17,7 @@ from hypothesis import HealthCheck, settings
 from producers import CHROMIUM
 
 import pytest_pdfcmp
+from pytest_pdfcmp._engine.worker_main import OBJECTS_PER_COLLECTION
 from pytest_pdfcmp._engine.workers import WORKERS
 
 settings.register_profile(
@@ -41,6 +43,12 @@ PLUGIN_FLAGS = {
 def pytest_configure():
     # Hundreds of processes import the package, and an environment may forbid them to cache its bytecode.
     compileall.compile_dir(Path(pytest_pdfcmp.__file__).parent, quiet=2)
+
+
+def pytest_collection_finish():
+    # Otherwise each comparison has the collector search all the tests and their libraries again.
+    gc.freeze()
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -192,7 +192,10 @@ def _run(command, folder, environment, outputs):
 
 
 if __name__ == "__main__":
+    from pytest_pdfcmp._engine.worker_main import OBJECTS_PER_COLLECTION
+
     _import_everything()
     _fill_caches()
     gc.freeze()
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     _run(*_wait_for_request())
