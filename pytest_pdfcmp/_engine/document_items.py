@@ -6,6 +6,7 @@ from itertools import chain
 from pytest_pdfcmp._model.checks import Kind
 from pytest_pdfcmp._model.damage import DAMAGE_FACT, LEFTOVER_PAGES, STRUCTURE_CHECKS, TOO_DAMAGED
 from pytest_pdfcmp._model.options import Options
+from pytest_pdfcmp._model.page import PLACEHOLDER
 from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._model.redaction import Lost
 from pytest_pdfcmp._pdf import attachments, data, file_contents
@@ -13,8 +14,8 @@ from pytest_pdfcmp._pdf.dates_and_ids import digest_without_dates
 from pytest_pdfcmp._pdf.document import PdfFile
 from pytest_pdfcmp._pdf.facts import read_facts
 from pytest_pdfcmp._pdf.leftover_pages import count_leftover_pages
-from pytest_pdfcmp._pdf.xfa import xfa_facts
-from pytest_pdfcmp._snapshot.item_masks import masked_item
+from pytest_pdfcmp._pdf.xfa import xfa_facts, xfa_xml
+from pytest_pdfcmp._snapshot.item_masks import masked_item, masked_string
 from pytest_pdfcmp._snapshot.redaction import restored_items
 
 
@@ -33,8 +34,8 @@ def document_items(file: PdfFile, options: Options, *, as_format_1: bool, as_rev
             items += data.read_custom_metadata(structure.pdf.trailer)
     if Kind.DOCUMENT in options.checks and structure:
         facts = read_facts(structure, file.data, numbers if options.pages else None, as_revision_1)
-        if not as_revision_1:
-            facts = chain(facts, xfa_facts(structure.pdf.Root, has_masks=options.has_masks))
+        if not as_revision_1 and (xml := xfa_xml(structure.pdf.Root)):
+            facts = chain(facts, xfa_facts(xml, _masked_fields(file, options)))
         items += [Item(Kind.DOCUMENT.value, name, value) for name, value in facts]
     items = [masked_item(item, options) for item in items]
     if not as_format_1 and (damage := _damage(file, options, as_revision_1)):
@@ -51,6 +52,21 @@ def with_lost_items(items: Sequence[Item], lost: Lost, options: Options) -> list
         if group.check in options.checks:
             masked.append(group._replace(items=[masked_item(item, options) for item in group.items]))
     return restored_items(items, Lost(items=masked))
+
+
+def _masked_fields(file: PdfFile, options: Options) -> set[str]:
+    """The names of those that a pattern matches or a region hides, whether or not fields are checked."""
+    from pytest_pdfcmp._engine.page_reading import page_reading
+    from pytest_pdfcmp._snapshot.signing import is_ignored
+
+    names = set()
+    for number in range(1, len(file.document) + 1) if options.has_masks else ():
+        with page_reading(file, number, options) as reading:
+            for item in reading.annotations.values():
+                is_masked = PLACEHOLDER in masked_string(item.value, options.ignore_text)
+                if item.check == Kind.FIELDS and (is_masked or is_ignored(item.box, reading.regions)):
+                    names.add(item.name)
+    return names
 
 
 def _attachments(

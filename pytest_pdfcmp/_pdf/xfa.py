@@ -1,29 +1,37 @@
 """Reads an XFA form, which Adobe's readers show in place of the pages."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 from xml.etree import ElementTree
 
+from pytest_pdfcmp._model.page import PLACEHOLDER
 from pytest_pdfcmp._pdf.structure import entry, listed, stream_bytes
 
 # The others hold settings of the designer's, and the times at which the form was saved.
 _PACKETS = ("template", "datasets")
 
 
-def xfa_facts(root: Any, *, has_masks: bool) -> Iterator[tuple[str, str]]:
-    """No mask could find a field's value in the copy that the form keeps, so with masks that is left out."""
-    xml = b"".join(map(stream_bytes, listed(entry(root, "/AcroForm", "/XFA"))))
-    if not xml:
-        return
-    hides_data = has_masks and bool(listed(entry(root, "/AcroForm", "/Fields")))
+def xfa_xml(root: Any) -> bytes:
+    """Empty for any other form."""
+    return b"".join(map(stream_bytes, listed(entry(root, "/AcroForm", "/XFA"))))
+
+
+def xfa_facts(xml: bytes, masked_fields: Collection[str]) -> Iterator[tuple[str, str]]:
+    """The data repeat each field's value, often in another form, so those of masked fields are left out."""
     try:
         packets = ElementTree.fromstring(xml.strip())
     except (ElementTree.ParseError, ValueError, LookupError):
-        yield "XFA packets", "not well-formed" if hides_data else xml.decode(errors="backslashreplace")
+        yield "XFA packets", "not well-formed" if masked_fields else xml.decode(errors="backslashreplace")
         return
+    # The field form[0].total[0] has its value in the element "total".
+    masked = {field.rpartition(".")[2].partition("[")[0] for field in masked_fields}
     for packet in packets:
-        if (name := _local(packet.tag)) in _PACKETS and not (hides_data and name == "datasets"):
-            yield f"XFA {name}", "\n".join(map(_line, packet.iter()))
+        if (name := _local(packet.tag)) not in _PACKETS:
+            continue
+        for element in packet.iter():
+            if name == "datasets" and _local(element.tag) in masked:
+                element[:], element.text = [], PLACEHOLDER
+        yield f"XFA {name}", "\n".join(map(_line, packet.iter()))
 
 
 def _line(element: ElementTree.Element) -> str:

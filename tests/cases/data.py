@@ -6,8 +6,9 @@ import zipfile
 import pikepdf
 from documents import rewritten
 
-from cases.parts import DATE, annotate, box, contents, edited, form, links, outline, sheet
+from cases.parts import DATE, annotate, contents, edited, form, links, outline
 from cases.registry import harmless, regression
+from pytest_pdfcmp import Region
 
 regression(
     "links trade targets",
@@ -59,22 +60,30 @@ regression("custom metadata", with_custom_key, "Sales", "Fees", "Sales -> Fees",
 harmless("date in custom metadata", with_custom_key, "D:20260501", "D:20260502120000Z", checks="metadata")
 
 
-def xfa_form(label="Total", total="12.00", stamp="2026-05-01", is_split=True):
+def xfa_form(label="Total", total="12.00", stamp="2026-05-01", is_split=True, day=1):
+    """Its one ordinary field shows the day in words, and its XFA data has that in digits."""
+
     def edit(pdf):
         packets = {
             "preamble": f'<xdp:xdp xmlns:xdp="http://ns.adobe.com/xdp/" timeStamp="{stamp}">',
             "template": f'<template><field name="total"><caption>{label}</caption></field></template>',
-            "datasets": f"<datasets><data><total>{total}</total></data></datasets>",
+            "datasets": f"<datasets><data><total>{total}</total><due>05/0{day}</due></data></datasets>",
             "postamble": "</xdp:xdp>",
         }
         split = [part for name, xml in packets.items() for part in (name, pdf.make_stream(xml.encode()))]
         whole = pdf.make_stream("".join(packets.values()).encode())
-        pdf.Root.AcroForm = pikepdf.Dictionary(Fields=[], XFA=split if is_split else whole)
+        pdf.Root.AcroForm.XFA = split if is_split else whole
+        pdf.Root.AcroForm.Fields[0].T = "due[0]"
 
-    return rewritten(sheet(box()), edit)
+    return rewritten(form("textfield", value=f"{day} May 2026"), edit)
 
 
 regression("XFA value", lambda total: xfa_form(total=total), "12.00", "21.00", "21.00")
+regression(
+    "XFA value beside a mask", lambda total: xfa_form(total=total), "1", "2", "total", ignore_text=DATE
+)
+for mask in ({"ignore_text": DATE}, {"ignore_regions": Region(0, 0, 600, 600)}):
+    harmless(f"XFA copy of a field under {next(iter(mask))}", lambda day: xfa_form(day=day), 1, 2, **mask)
 regression("XFA caption", xfa_form, "Total", "Net", "Net")
 regression("XFA that is not well-formed", xfa_form, "A & B", "A & C", "XFA")
 harmless("XFA saved again", lambda again: xfa_form(stamp=f"{again}", is_split=again), False, True)
