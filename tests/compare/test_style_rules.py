@@ -64,6 +64,17 @@ def test_a_chart_is_only_recoloured_while_its_bars_are_right(bars, quality):
     assert ("only recoloured" in text) == (bars == BARS)
 
 
+@pytest.mark.parametrize("merged", ["navy", "white"])
+def test_a_colour_that_merges_with_another_is_no_recolouring(merged):
+    def pdf(colour):
+        image = Image.new("RGB", (420, 140), "white")
+        image.paste("navy", (0, 0, 200, 140))
+        image.paste(colour, (250, 30, 400, 110))
+        return drawn(picture(image))
+
+    assert "recoloured" not in " ".join(run((pdf("red"), pdf(merged))))
+
+
 def test_a_second_new_colour_in_a_chart_is_named():
     old = drawn(picture(chart(PURPLE)))
     causes = run((old, drawn(picture(chart(TEAL)))), (old, drawn(picture(chart(TEAL, second="#cc0000")))))

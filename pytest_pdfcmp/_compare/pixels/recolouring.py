@@ -101,7 +101,11 @@ def find_palette(old: Image.Image, new: Image.Image, *, is_lossy: bool) -> Palet
             return None
         palette[colour] = target if _gap(colour, target) > noise else colour
         wrong = mispredicted(palette)
-    return _without_blends(palette, mispredicted)
+    palette = _without_blends(palette, mispredicted)
+    # The palette need not name a colour that stayed, so another may have merged with it.
+    stayed = after[is_flat & (abs(after - shades.levels).max(axis=2) <= noise)]
+    targets = (target for colour, target in palette.items() if colour != target)
+    return None if any((abs(stayed - target).max(axis=1) <= noise).any() for target in targets) else palette
 
 
 def _without_blends(palette: Palette, mispredicted: Callable[[Palette], Flags]) -> Palette:
