@@ -160,7 +160,7 @@ def _changes(
         *Order(pieces, match, whole).changes(),
         *(layout.changes() if layout else ()),
         *heights.mark_changes(marks),
-        *repaintings(match, marks, restylings, seen.unseen_paints),
+        *repaintings(match, marks, whole, restylings, seen.unseen_paints),
         *resized_pictures(match, marks),
         *unmatched_mark_changes(match, marks, lacking, RowPatterns(match, marks).applied_to),
         *with_recoloured_pictures(seen.changes, marks),

@@ -2,6 +2,7 @@
 
 import io
 import random
+from functools import partial
 
 import pytest
 from ledgers import run
@@ -157,6 +158,19 @@ def test_what_keeps_its_colour_in_one_test_did_not_follow(links, kept, said):
     text = own_text(draw, {"brand": PURPLE}, {"kept": kept})
     assert "did not follow" in text
     assert said in text
+
+
+def with_a_second_page(canvas, data, brand=BLUE, kept=False):
+    branded(canvas, data, brand)
+    canvas.showPage()
+    canvas.drawString(20, 300, "Terms")
+    canvas.setFillColor(BLUE if kept else brand)
+    canvas.rect(20, 100, 200, 80, stroke=0, fill=1)
+
+
+def test_a_fill_that_keeps_its_colour_on_an_unchanged_page_sets_its_test_apart():
+    assert "fill" in own_text(with_a_second_page, {"brand": PURPLE}, {"kept": True})
+    assert "colour" in one_cause(partial(with_a_second_page, kept=True), {"brand": PURPLE})
 
 
 def linked(canvas, _, font="Helvetica", height=-1.5, width=0.7):

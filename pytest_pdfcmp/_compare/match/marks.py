@@ -133,15 +133,19 @@ class Finder:
         return found
 
 
+def placed_marks(page: DocumentPage, left_out: Collection[tuple[DocumentPage, int]] = ()) -> list[PlacedMark]:
+    marks = [PlacedMark(page, mark) for mark in page.marks if (page, mark.number) not in left_out]
+    small = [placed for placed in marks if _is_small(placed.mark)]
+    for placed in small if len(small) > MANY_MARKS else ():
+        placed.is_in_a_crowd = True
+    return marks
+
+
 def match_marks(match: Match, left_out: Collection[tuple[DocumentPage, int]]) -> MarkMatch:
     """The marks that stayed, or went along with the words near them. `left_out` has objects' numbers."""
     found = MarkMatch({})
     for page in match.pages:
-        marks = [PlacedMark(page, mark) for mark in page.marks if (page, mark.number) not in left_out]
-        small = [placed for placed in marks if _is_small(placed.mark)]
-        for placed in small if len(small) > MANY_MARKS else ():
-            placed.is_in_a_crowd = True
-        found.by_page[page] = marks
+        found.by_page[page] = placed_marks(page, left_out)
     for page in match.old.values():
         crowd = [placed for placed in found.by_page[page] if placed.is_in_a_crowd]
         found.moves.update(dict.fromkeys(crowd, _moves_of_a_crowd(crowd, match, found)))

@@ -5,9 +5,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pytest_pdfcmp._compare.match.document import Match
+from pytest_pdfcmp._compare.match.marks import PlacedMark, placed_marks
 from pytest_pdfcmp._document.roles import assign_roles, link_tables
 from pytest_pdfcmp._document.structure import DocumentPage, Word
 from pytest_pdfcmp._model.elements import PageElements
+
+# A longer document repeats its template, and reading a page takes ten times as long as passing it.
+MAX_PAGES_READ_FOR_MARKS = 20
 
 ReadPages = Callable[[Sequence[int]], Mapping[int, PageElements]]
 """Reads the pages that have these numbers."""
@@ -65,6 +69,16 @@ class WholeText:
             if pair[page.is_new] == page.number - 1 and pair.old and pair.old not in match.old:
                 return self._in_full(pair.old)
         return None
+
+    @cached_property
+    def passed_marks(self) -> list[PlacedMark]:
+        """Those on the first pages that passed."""
+        match = self._match
+        numbers = [pair.old for pair in match.page_pairs if pair.old and pair.old not in match.old]
+        marks = []
+        for elements in self._read_old.in_full(numbers[:MAX_PAGES_READ_FOR_MARKS]).values():
+            marks += placed_marks(DocumentPage(elements, is_new=False))
+        return marks
 
     def _in_full(self, number: int) -> DocumentPage:
         if number not in self._passed_in_full:

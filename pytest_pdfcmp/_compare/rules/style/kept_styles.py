@@ -32,7 +32,11 @@ def kept_styles(
         if is_styled and (is_of_words or change.property == Property.COLOUR):
             changed[change.property, change.old].add(change.subject)
     colours = {old: subjects for (what, old), subjects in changed.items() if what == Property.COLOUR}
-    kept = [*_pictures(marks), *_marks(colours, marks)] if colours else []
+    kept: list[KeptValue] = []
+    if colours:
+        pairs = (*marks.twins, *marks.stretched)
+        unchanged = [new for old, new in pairs if old.mark.paint == new.mark.paint]
+        kept += [*_pictures(marks), *_marks(colours, [*unchanged, *whole.passed_marks])]
     for (what, old), subjects in changed.items():
         kept += _text(what, old, subjects, _words_with(what, old, match, whole))
     first: dict[str, KeptValue] = {}
@@ -67,10 +71,10 @@ def _text(
         yield KeptValue(style_site(what, old, Subject.WORDS, wordings[row]), place, text)
 
 
-def _marks(colours: dict[str, set[Subject]], marks: MarkMatch) -> Iterator[KeptValue]:
-    for old, new in (*marks.twins, *marks.stretched):
+def _marks(colours: dict[str, set[Subject]], unchanged: Sequence[PlacedMark]) -> Iterator[KeptValue]:
+    for new in unchanged:
         paint = new.mark.paint
-        if old.mark.paint != paint or new.is_in_a_crowd:
+        if new.is_in_a_crowd:
             continue
         for colour in colours.keys() & map(hex_colour, filter(None, [paint.fill, paint.stroke])):
             place, text = _place(new), f"the colour {colour}"

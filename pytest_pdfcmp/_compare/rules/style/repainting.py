@@ -7,6 +7,7 @@ from itertools import chain
 
 from pytest_pdfcmp._compare.match.document import Match
 from pytest_pdfcmp._compare.match.marks import MarkMatch, MarkPair, PlacedMark
+from pytest_pdfcmp._compare.match.whole import WholeText
 from pytest_pdfcmp._compare.measure.marks import bar_of, identity_of, paint_differences
 from pytest_pdfcmp._compare.measure.style import Difference
 from pytest_pdfcmp._compare.measure.style_sites import site_of_mark
@@ -22,7 +23,11 @@ from pytest_pdfcmp._model.marks import Mark, Paint, hex_colour
 
 
 def repaintings(
-    match: Match, marks: MarkMatch, restylings: Restylings, unseen: Collection[tuple[Paint, Paint]]
+    match: Match,
+    marks: MarkMatch,
+    whole: WholeText,
+    restylings: Restylings,
+    unseen: Collection[tuple[Paint, Paint]],
 ) -> Iterator[Change]:
     """The cause is a rule if most marks that had the old paint have the new one, and else it is theirs."""
     changed: dict[tuple[Subject, Difference, Claim], list[MarkPair]] = defaultdict(list)
@@ -35,6 +40,8 @@ def repaintings(
         for difference in differences if paints not in unseen else ():
             of_words = _rule_of_words(pair, match, restylings) if difference.what == Property.WIDTH else None
             changed[paints[1].subject, difference, of_words or Claim(Rule.STYLE, *difference)].append(pair)
+    for placed in whole.passed_marks if changed else ():
+        kept[placed.mark.paint].append(placed)
     for (subject, difference, rule), found in changed.items():
         change = Change(Kind.GRAPHICS, subject, difference.what, old=difference.old, new=difference.new)
         paints_before = {pair.old.mark.paint for pair in found}
