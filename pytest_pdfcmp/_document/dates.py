@@ -31,6 +31,8 @@ _PATTERNS = [
         rf"{_YEAR}(?P<first>[-./年])(?P<m>\d\d?)(?P<second>[-./月])(?P<d>\d\d?)(?P<last>日)?",
         rf"(?P<d>\d\d?)(?P<first>[-./])(?P<m>\d\d?)(?P<second>(?P=first)){_YEAR}",
         r"(?P<d>\d\d)(?P<first>[-./])(?P<m>\d\d)(?P<second>(?P=first))(?P<y>\d\d)",
+        r"(?!\d\d/\d\d/)(?P<d>\d\d?)(?P<first>/)(?P<m>\d\d?)(?P<second>/)(?P<y>\d\d)",
+        rf"{_DAY}(?P<first>-){_NAME}(?P<second>-)(?P<y>\d\d)",
     )
 ]
 

@@ -11,13 +11,14 @@ from pytest_pdfcmp._text.records import Word
 MIN_PAIRS = 3
 # In em.
 SAME_GAP = 0.005
+# Past Latin, Greek and Cyrillic, letters may join or stand on one another, and have no gaps to measure.
+FIRST_OTHER_SCRIPT = "\u0590"
 
 
 def letter_spacing(words: Sequence[Word]) -> LetterSpacing:
     gaps = {}
     for first, second in chain.from_iterable(map(pairwise, words)):
-        # Letters that join, or that stand on one another, have no gaps to measure.
-        if (pair := first.text + second.text).isascii():
+        if max(pair := first.text + second.text) < FIRST_OTHER_SCRIPT:
             gaps[pair] = second.x - first.end
     usual, glyph = statistics.median_low(gaps.values() or [0]), words[0][0]
     agreeing = sum(abs(gap - usual) <= SAME_GAP * glyph.size for gap in gaps.values())

@@ -87,6 +87,7 @@ def test_subsections_and_figures_follow_their_sections():
     ("heading", "numbers"),
     [
         ("Qty", [1, 2, 3, 4, 5]),
+        ("Stück", [1, 2, 3, 4, 5]),
         ("Packs", [1, 2, 3, 7, 2]),
         ("When", ["1 Mar", "2 Mar", "3 Mar", "4 Mar", "5 Mar"]),
     ],

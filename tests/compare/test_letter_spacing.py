@@ -40,7 +40,7 @@ def test_a_masked_value_that_is_set_as_before_passes(check, setting):
 
 
 @pytest.mark.parametrize("bug", BUGS, ids=str)
-@pytest.mark.parametrize("edit", [{"font": "Times-Roman"}, {"text": "Reminder"}], ids=str)
+@pytest.mark.parametrize("edit", [{"font": "Times-Roman"}, {"text": "Höhen"}], ids=str)
 def test_it_is_said_beside_an_edit(edit, bug):
     old, edited = line("Statement"), {"text": "Statement"} | edit
     assert SAID not in message(old, line(**edited))

@@ -51,6 +51,8 @@ def test_the_documents_other_numbers_tell_what_three_digits_after_a_comma_are():
         "4 de mayo de 2027",
         "2027-05-04",
         "04.05.27",
+        "4/5/27",
+        "04-May-27",
         "2027年5月4日",
     ],
 )

@@ -17,7 +17,8 @@ from pytest_pdfcmp._document.structure import LEADER, DocumentPage, Row, Word
 MIN_BARE_RUN = 3
 _COUNTING_COLUMN = re.compile(r"(#|n[or°º]|№|pos|position|item|line)\.?", re.IGNORECASE)
 _MEASURING_COLUMN = re.compile(
-    r"(qty|qté|quantit\w+|cantidad|menge|anzahl|aantal|units|pcs|hours|days?|date|week|month|year)\.?",
+    r"(qty|qté|quantit\w+|cantidad|menge|anzahl|aantal|count|units|pcs|pieces|stück|stk|hours|stunden|heures"
+    r"|days?|tage?|jours?|días?|date|datum|week|woche|month|monat|year|jahr)\.?",
     re.IGNORECASE,
 )
 _LETTER = re.compile(r"[^\W\d]")
