@@ -1,6 +1,7 @@
 """Reads the items that belong to a whole document. It runs in a worker."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
 
 from pytest_pdfcmp._model.checks import Kind
@@ -14,7 +15,7 @@ from pytest_pdfcmp._pdf.dates_and_ids import digest_without_dates
 from pytest_pdfcmp._pdf.document import PdfFile
 from pytest_pdfcmp._pdf.facts import read_facts
 from pytest_pdfcmp._pdf.leftover_pages import count_leftover_pages
-from pytest_pdfcmp._pdf.xfa import xfa_facts, xfa_xml
+from pytest_pdfcmp._pdf.structure import entry
 from pytest_pdfcmp._snapshot.item_masks import masked_item, masked_string
 from pytest_pdfcmp._snapshot.redaction import restored_items
 
@@ -34,8 +35,11 @@ def document_items(file: PdfFile, options: Options, *, as_format_1: bool, as_rev
             items += data.read_custom_metadata(structure.pdf.trailer)
     if Kind.DOCUMENT in options.checks and structure:
         facts = read_facts(structure, file.data, numbers if options.pages else None, as_revision_1)
-        if not as_revision_1 and (xml := xfa_xml(structure.pdf.Root)):
-            facts = chain(facts, xfa_facts(xml, _masked_fields(file, options)))
+        if not as_revision_1 and (xfa := entry(structure.pdf.Root, "/AcroForm", "/XFA")) is not None:
+            from pytest_pdfcmp._pdf.xfa import xfa_facts  # Few files have one.
+
+            mask = partial(masked_string, patterns=options.ignore_text)
+            facts = chain(facts, xfa_facts(xfa, mask, _masked_fields(file, options)))
         items += [Item(Kind.DOCUMENT.value, name, value) for name, value in facts]
     items = [masked_item(item, options) for item in items]
     if not as_format_1 and (damage := _damage(file, options, as_revision_1)):

@@ -3,6 +3,7 @@
 import ctypes
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from typing import Any
 
 import pypdfium2.raw as c
@@ -240,9 +241,13 @@ def read_metadata(document: Handle) -> Iterator[Item]:
 
 def read_custom_metadata(trailer: Any) -> Iterator[Item]:
     for key, value in entries(entry(trailer, "/Info")):
-        name, text = key[1:].encode(errors="replace").decode(), text_of(value)
+        name, text = key[1:].encode(errors="replace").decode(), _in_full(value)
         if text and name not in (*METADATA_KEYS, *_DATE_KEYS) and not _DATE.match(text):
             yield Item("metadata", name, text)
+
+
+def _in_full(value: Any) -> str:
+    return str(value) if isinstance(value, int | Decimal) else text_of(value)
 
 
 def joined_links(items: Iterable[Item]) -> list[Item]:

@@ -1,47 +1,43 @@
 """Reads an XFA form, which Adobe's readers show in place of the pages."""
 
 from collections.abc import Collection, Iterator
+from html import escape
 from typing import Any
 from xml.etree import ElementTree
 
 from pytest_pdfcmp._model.page import PLACEHOLDER
-from pytest_pdfcmp._pdf.structure import entry, listed, stream_bytes
+from pytest_pdfcmp._pdf.redaction.encoded_text import PDF_ENCODINGS, decoded_text
+from pytest_pdfcmp._pdf.redaction.markup import masked_xml
+from pytest_pdfcmp._pdf.redaction.matches import Mask
+from pytest_pdfcmp._pdf.structure import listed, stream_bytes
 
-# The others hold settings of the designer's, and the times at which the form was saved.
-_PACKETS = ("template", "datasets")
-
-
-def xfa_xml(root: Any) -> bytes:
-    """Empty for any other form."""
-    return b"".join(map(stream_bytes, listed(entry(root, "/AcroForm", "/XFA"))))
+# These record when the form was saved or signed, and a viewer's state.
+_VARYING_PACKETS = ("xmpmeta", "Signature", "form")
 
 
-def xfa_facts(xml: bytes, masked_fields: Collection[str]) -> Iterator[tuple[str, str]]:
-    """The data repeat each field's value, often in another form, so those of masked fields are left out."""
+def xfa_facts(streams: Any, mask: Mask, masked_fields: Collection[str]) -> Iterator[tuple[str, str]]:
+    """One for each packet. They repeat a field's value, often in another form, so a masked one's goes."""
+    xml = masked_xml(decoded_text(b"".join(map(stream_bytes, listed(streams))), PDF_ENCODINGS), mask)
     try:
         packets = ElementTree.fromstring(xml.strip())
-    except (ElementTree.ParseError, ValueError, LookupError):
-        yield "XFA packets", "not well-formed" if masked_fields else xml.decode(errors="backslashreplace")
+    except (ElementTree.ParseError, ValueError):
+        yield "XFA packets", "not well-formed" if masked_fields else xml
         return
-    # The field form[0].total[0] has its value in the element "total".
+    # The field form[0].total[0] goes by "total".
     masked = {field.rpartition(".")[2].partition("[")[0] for field in masked_fields}
+    for element in packets.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    for value in _values_of(packets, masked):
+        value[:], value.text = [], PLACEHOLDER
     for packet in packets:
-        if (name := _local(packet.tag)) not in _PACKETS:
-            continue
-        for element in packet.iter():
-            if name == "datasets" and _local(element.tag) in masked:
-                element[:], element.text = [], PLACEHOLDER
-        yield f"XFA {name}", "\n".join(map(_line, packet.iter()))
+        if packet.tag not in _VARYING_PACKETS:
+            packet.tail = None
+            written = ElementTree.canonicalize(ElementTree.tostring(packet, "unicode"), strip_text=True)
+            yield f"XFA {packet.tag}", written.replace(escape(PLACEHOLDER), PLACEHOLDER)
 
 
-def _line(element: ElementTree.Element) -> str:
-    """Its count of children tells the tree's shape."""
-    attributes = (f"{_local(name)}={value}" for name, value in sorted(element.attrib.items()))
-    texts = (element.text, *(child.tail for child in element))
-    words = " ".join(filter(None, texts)).split()
-    children = [f"({len(element)})"] if len(element) else []
-    return " ".join([f"{_local(element.tag)}:", *attributes, *words, *children])
-
-
-def _local(name: str) -> str:
-    return name.rpartition("}")[2]
+def _values_of(packets: ElementTree.Element, names: Collection[str]) -> list[ElementTree.Element]:
+    values = [element for element in packets.iterfind("datasets//*") if element.tag in names]
+    for field in packets.iterfind("template//field"):
+        values += field.findall("value") if field.get("name") in names else ()
+    return values

@@ -21,7 +21,6 @@ _WORDED_FACTS = (
     "document timestamp",
     "timestamp of",
     "page labels",
-    "XFA",
 )
 _WORDED_DETAILS = {
     "author",

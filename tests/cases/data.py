@@ -57,6 +57,7 @@ regression(
 )
 with_custom_key = edited(lambda pdf, value: pdf.docinfo.__setitem__("/Ledger", value))
 regression("custom metadata", with_custom_key, "Sales", "Fees", "Sales -> Fees", checks="metadata")
+regression("long number as metadata", with_custom_key, 73519264001, 73519264002, "4002", checks="metadata")
 harmless("date in custom metadata", with_custom_key, "D:20260501", "D:20260502120000Z", checks="metadata")
 
 
@@ -84,6 +85,9 @@ regression(
 )
 for mask in ({"ignore_text": DATE}, {"ignore_regions": Region(0, 0, 600, 600)}):
     harmless(f"XFA copy of a field under {next(iter(mask))}", lambda day: xfa_form(day=day), 1, 2, **mask)
+regression("XFA rich text", xfa_form, "Do <b>not</b> pay or call", "Do pay or <b>not</b> call", "not")
+regression("XFA script", xfa_form, "// fee\ntotal = 1", "// fee total = 1", "total")
+harmless("XFA value that is masked whole", lambda n: xfa_form(total=n), "A-1", "A-2", ignore_text=r"^A-\d$")
 regression("XFA caption", xfa_form, "Total", "Net", "Net")
 regression("XFA that is not well-formed", xfa_form, "A & B", "A & C", "XFA")
 harmless("XFA saved again", lambda again: xfa_form(stamp=f"{again}", is_split=again), False, True)
