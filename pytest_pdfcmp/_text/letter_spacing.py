@@ -18,9 +18,16 @@ FIRST_OTHER_SCRIPT = "\u0590"
 def letter_spacing(words: Sequence[Word]) -> LetterSpacing:
     gaps = {}
     for first, second in chain.from_iterable(map(pairwise, words)):
-        if max(pair := first.text + second.text) < FIRST_OTHER_SCRIPT:
-            gaps[pair] = second.x - first.end
+        pair, gap = first.text + second.text, second.x - first.end
+        if max(pair) < FIRST_OTHER_SCRIPT and not (gap < -SAME_GAP * first.size and _may_be_kerned(pair)):
+            gaps[pair] = gap
     usual, glyph = statistics.median_low(gaps.values() or [0]), words[0][0]
     agreeing = sum(abs(gap - usual) <= SAME_GAP * glyph.size for gap in gaps.values())
     is_known = agreeing >= MIN_PAIRS and agreeing > len(gaps) / 2
-    return LetterSpacing(round(usual, 2) if is_known else None, glyph.stretch)
+    stretch = max({glyph.stretch for glyph in chain.from_iterable(words)}, key=lambda share: abs(share - 1))
+    return LetterSpacing(round(usual, 2) if is_known else None, stretch)
+
+
+def _may_be_kerned(pair: str) -> bool:
+    """Fonts give one value to whole classes of pairs, such as AV, AT and YA."""
+    return pair != pair.lower() or not set(pair).isdisjoint("vwy")

@@ -67,6 +67,20 @@ def test_kerning_is_no_letter_spacing(producer):
         html = f"<p style='font: 30pt Liberation Sans; letter-spacing: {spacing}pt'>{value}"
         return printed(html)[0] if producer == "Chromium" else laid_out(html)
 
-    for value in ("11111", "AVAVA", "TAVERN"):
+    for value in ("11111", "AVATAR", "YAVAPAI", "AVATAWAY"):
         assert compare(pdf("20468"), pdf(value), ignore_text=r"\w+").matches
     assert not compare(pdf("20468"), pdf("20468", 2), ignore_text=r"\w+").matches
+
+
+def test_a_squeezed_end_of_a_masked_value_fails():
+    def pdf(percent):
+        def draw(canvas):
+            pen = canvas.beginText(72, 700)
+            pen.textOut("INV-")
+            pen.setHorizScale(percent)
+            pen.textOut("73911")
+            canvas.drawText(pen)
+
+        return drawn(draw)
+
+    assert SAID in message(pdf(100), pdf(50), ignore_text=r"INV-\d+")
