@@ -237,3 +237,12 @@ def test_roman_page_numbers_follow_a_new_page(case):
     assert miscounts(old, with_front_matter(*map(case, ["i", "ii", "iv", "1", "2"]))) == [
         f"page number is wrong: {case('iv')} should be {case('iii')}:"
     ]
+
+
+@pytest.mark.parametrize("labels", ["1 2 3 4 5", "i ii iii iv v"])
+def test_a_new_page_is_the_only_cause_though_each_later_number_was_on_another_page(labels):
+    def pdf(*seeds):
+        return drawn(*(text_page(s, footer=f"Page {n}") for s, n in zip(seeds, labels.split(), strict=False)))
+
+    changes = compare(pdf(0, 1, 2, 3), pdf(0, 7, 1, 2, 3)).changes
+    assert [(change.kind, change.page) for change in changes if not change.follows] == [("page", 2)]

@@ -1,8 +1,9 @@
 """One match over the whole document: its pages, then the words on them, and where those went."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
-from itertools import chain, starmap, zip_longest
+from itertools import chain, filterfalse, starmap, zip_longest
 from statistics import median_low
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from pytest_pdfcmp._model.changes import Change
 from pytest_pdfcmp._model.elements import PageElements
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.options import Options
+
+_NUMBERS = re.compile(r"\d+|\b[ivx]+\b", re.IGNORECASE)
 
 
 class PagePair(NamedTuple):
@@ -118,7 +121,10 @@ class Match:
                     margins += [
                         Stream(old.rows_of(role), new.rows_of(role)) for role in (Role.HEADER, Role.FOOTER)
                     ]
-        self.words.pair_streams(bodies + margins)
+        # A footer that only counts on must not be taken for the one that another page had.
+        self.words.pair_streams(bodies + list(filterfalse(_differs_only_in_numbers, margins)))
+        for margin in filter(_differs_only_in_numbers, margins):
+            self.words.pair_streams([margin])
         for run in runs:
             self._match_overflows(run)
             self._match_repeated_headings(run)
@@ -264,3 +270,8 @@ def _stream(run: Sequence[_Pages], role: Role) -> Stream:
         if new:
             news += new.rows_of(role)
     return Stream(olds, news)
+
+
+def _differs_only_in_numbers(stream: Stream) -> bool:
+    old, new = ([_NUMBERS.sub("0", " ".join(row.keys)) for row in rows] for rows in (stream.old, stream.new))
+    return old == new
