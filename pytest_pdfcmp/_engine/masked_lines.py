@@ -4,7 +4,7 @@ import zlib
 from itertools import chain
 
 from pytest_pdfcmp._engine.page_reading import PageReading
-from pytest_pdfcmp._model.drawing import GRAPHICS, pixel_size
+from pytest_pdfcmp._model.drawing import WHOLE, pixel_size
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.page import Joint, Span, spans_by_cell
@@ -53,11 +53,12 @@ def _drawn_in(band: Box, reading: PageReading) -> list[object]:
     marks = []
     for mark in reading.marks:
         if mark.box.grown(1).overlaps(band):
-            # Whether it lies under all of the text there, over all of it, or between.
             below = sum(index < objects.texts_before[mark.number] for index in texts)
-            marks.append((mark.box.within(band).rounded(2), mark.paint, below > 0, below == len(texts)))
+            marks.append((mark.box.within(band).rounded(2), mark.paint, below))
     ground = 0
-    if marks and (shown := band.within(reading.page.box)).area:
+    if (marks or items) and (shown := band.within(reading.page.box)).area:
         size = pixel_size(shown, PIXELS_PER_POINT)
-        ground = zlib.crc32(reading.canvas.draw(shown[:2], size, PIXELS_PER_POINT, GRAPHICS).data)
+        ground = zlib.crc32(
+            reading.canvas.draw(shown[:2], size, PIXELS_PER_POINT, WHOLE._replace(text=False)).data
+        )
     return [words, items, marks, ground]

@@ -107,6 +107,16 @@ def test_a_mark_over_the_text_is_not_taken_for_the_same_one_under_it():
     assert judged(approved(pdf(OLD), **MASK), pdf(NEW)).changed_pages == [2]
 
 
+def test_nor_is_it_where_other_text_is_drawn_before_and_after_both():
+    def pdf(date):
+        cover, footer = box(215, 30, 60, 30, grey=1), writing(f"Printed {date}, page 1", y=40)
+        first, last = writing("Left", x=20, y=40), writing("Right", x=500, y=40)
+        pages = [("First", cover, footer), ("Second", footer, cover)]
+        return drawn(*(together(writing(title), first, *middle, last) for title, *middle in pages))
+
+    assert judged(approved(pdf(OLD), **MASK), pdf(NEW)).changed_pages == [2]
+
+
 @pytest.mark.parametrize("edit", [{"ending": "page 8"}, {"x": 73}], ids=["another digit", "a move"])
 def test_an_edit_beside_the_value_on_one_page_fails_it(edit):
     assert judged(approved(statement(OLD), **MASK), statement(NEW, **edit)).changed_pages == [3]
