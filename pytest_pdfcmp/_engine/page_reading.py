@@ -28,6 +28,7 @@ from pytest_pdfcmp._pdf.layers import default_state_facts, has_print_layers, lay
 from pytest_pdfcmp._pdf.marks import read_marks
 from pytest_pdfcmp._pdf.mirroring import mirrored_spans
 from pytest_pdfcmp._pdf.objects import read_objects
+from pytest_pdfcmp._pdf.opacity import group_opacities
 from pytest_pdfcmp._pdf.outlines import font_outlines
 from pytest_pdfcmp._pdf.page_copies import annotations_alone
 from pytest_pdfcmp._pdf.page_labels import page_label
@@ -180,6 +181,7 @@ class PageReading:
         return replace(
             self.elements,
             outlines=font_outlines(self.objects, self.page.spans, self._file.memo),
+            opacities=group_opacities(self.objects, self.page.spans),
             mirrored=mirrored_spans(self.objects, self.page.spans),
             letter_spacings={**self.text.letter_spacings(masked=False), **self.elements.letter_spacings},
         )

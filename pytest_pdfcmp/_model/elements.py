@@ -27,6 +27,8 @@ class PageElements:
     mirrored: frozenset[int] = frozenset()
     """The indexes of the spans that are drawn as in a mirror."""
     letter_spacings: Mapping[Span, LetterSpacing] = field(default_factory=dict)
+    opacities: Mapping[Span, float] = field(default_factory=dict)
+    """For the spans in translucent groups, that of the groups."""
     ignored_glyphs: Sequence[Box] = ()
     """The boxes of the glyphs that are centred in an ignored region, and reach out of it."""
     turn: int = 0

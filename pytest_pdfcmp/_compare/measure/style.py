@@ -4,7 +4,7 @@ import re
 import statistics
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -31,8 +31,8 @@ _STANDARD_CLONES = [
     (re.compile("^(?:d050000l|dingbats)"), "zapfdingbats"),
 ]
 _SAYS_NOTHING = re.compile("identity[hv]$|regular|roman|book|normal|psmt|mt$")
-# Some producers number their fonts in order of use, and drop the name.
-_NUMBERED = re.compile(r"(?:cidfont)?[a-z]?\d+|(?:t3font|cairofont|font)\d*")
+# Some producers number their fonts in order of use, and drop the name. URW's P052 and Z003 are names.
+_NUMBERED = re.compile(r"(?![a-z]0\d\d)(?:cidfont)?[a-z]?\d+|(?:t3font|cairofont|font)\d*")
 
 
 class Difference(NamedTuple):
@@ -77,6 +77,11 @@ class Styles:
 
     def differences(self, old: Word, new: Word) -> tuple[Difference, ...]:
         """Every way in which the style of any of their characters differs."""
+        # The pixels of any other word show its opacity.
+        if old.key != new.key or old.spans[0].masked:
+            before, after = (word.page.elements.opacities.get(word.spans[0], 1) for word in (old, new))
+            if before != after:
+                return self._of_styles(_faded(old.spans[0].style, before), _faded(new.spans[0].style, after))
         if len(old.spans) == len(new.spans) == 1 or old.key != new.key:
             return self._of_styles(old.spans[0].style, new.spans[0].style)
         olds, news = _style_of_each_character(old), _style_of_each_character(new)
@@ -103,13 +108,28 @@ class Styles:
             self._same_fonts[old.font, new.font] = self._is_same_font(old.font, new.font)
         return _differences(old, new, self._same_fonts[old.font, new.font])
 
+    @cached_property
+    def _faces_on_both_sides(self) -> set[str]:
+        def faces(pages: Collection[DocumentPage]) -> set[str]:
+            spans = chain.from_iterable(page.elements.page.spans for page in pages)
+            return {_face(span.style.font) for span in spans}
+
+        return faces(self._match.old.values()) & faces(self._match.new.values())
+
     def _is_same_font(self, old: str, new: str) -> bool:
         """A font is its outlines. Under one name, other outlines are for the pixels to find."""
-        if not _face(old) or not _face(new) or _face(old) == _face(new):
+        if _face(old) == _face(new):
             return True
+        if not _face(old) or not _face(new):
+            # A font that lost or gained its name did so for all of its words.
+            return (_face(old) or _face(new)) not in self._faces_on_both_sides
         before, after = self._old_outlines.get(old, {}), self._new_outlines.get(new, {})
         shared = before.keys() & after.keys()
         return bool(shared) and all(before[char] == after[char] for char in shared)
+
+
+def _faded(style: Style, opacity: float) -> Style:
+    return style._replace(color=(*style.color[:3], round(style.color[3] * opacity)))
 
 
 def _style_of_each_character(word: Word) -> list[Style]:

@@ -15,12 +15,13 @@ from pytest_pdfcmp._compare.pixels.views import DrawablePage, Views
 from pytest_pdfcmp._document.boxes import BoxSet, Flags, as_regions
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
-from pytest_pdfcmp._model.drawing import CONTENT, GRAPHICS, pixel_size
+from pytest_pdfcmp._model.drawing import GRAPHICS, WHOLE, pixel_size
 from pytest_pdfcmp._model.escaping import shortened
 from pytest_pdfcmp._model.files import digest_of
 from pytest_pdfcmp._model.geometry import Box
 from pytest_pdfcmp._model.options import POSITION_TOLERANCE
 from pytest_pdfcmp._model.page import Span
+from pytest_pdfcmp._model.page_parts import Item
 from pytest_pdfcmp._problems.page import is_cut, is_visible, overlapping_words, runs_off
 
 # In levels of 255. Fainter ink is not seen, and a ground with more contrast has a drawing in it.
@@ -164,7 +165,13 @@ class _Inspector:
     def _glyphs(self) -> tuple[BoxSet, Flags]:
         """Those around the spans, and whether each is hidden."""
         area = Box.union(span.box for span in self._spans).grown(2).within(self._page.box)
-        regions = self._drawable.elements.regions
+        # An item whose check is off has no name and no value.
+        unchecked = (
+            item.box
+            for item in self._page.items
+            if item == Item(item.check, "", "", item.box) and item.check != Kind.LINKS
+        )
+        regions = [*self._drawable.elements.regions, *filter(None, unchecked)]
         glyphs = [
             box
             for box in self._drawable.canvas.glyph_boxes()
@@ -183,9 +190,8 @@ class _Inspector:
             RESOLUTION_SHARE * self._views.scale,
         )
         size, canvas = pixel_size(window, scale), self._drawable.canvas
-        whole, ground = (
-            planes_of(canvas.draw(window[:2], size, scale, layer)) for layer in (CONTENT, GRAPHICS)
-        )
+        layers = WHOLE, WHOLE._replace(text=False)
+        whole, ground = (planes_of(canvas.draw(window[:2], size, scale, layer)) for layer in layers)
         inked = distance(whole, ground).max(axis=0) > MIN_INK
         sums = np.pad(inked.cumsum(axis=0, dtype=np.int32).cumsum(axis=1), ((1, 0), (1, 0)))
         left, top, right, bottom = ((np.array(glyphs) - (*window[:2], *window[:2])) * scale).T
