@@ -1,7 +1,8 @@
 """A masked or edited word has no old pixels to be held against, and must keep its look all the same."""
 
+import pikepdf
 import pytest
-from documents import drawn, together, writing
+from documents import drawn, rewritten, together, writing
 from helpers import approved, check_as_fixture, message
 from producers import laid_out, printed, skip_without
 
@@ -36,6 +37,18 @@ def test_it_keeps_its_font_though_the_other_has_no_name():
         return drawn(draw).replace(b"/Courier", b"/F123456")
 
     assert "font" in message(pdf("INV-1001", "Helvetica"), pdf("INV-2742", "Courier"), **MASK)
+
+
+def test_a_nameless_font_of_other_widths_is_another_font():
+    def widened(document):
+        for font in document.pages[0].Resources.Font.values():
+            font.BaseFont, font.FirstChar, font.Widths = pikepdf.Name("/F7"), 32, [700] * 96
+            font.LastChar = 127
+
+    pdf = drawn(writing("Payment is due within thirty days"))
+    text = message(pdf, rewritten(pdf, widened))
+    assert "Helvetica -> F7" in text
+    assert "letter spacing" not in text
 
 
 def test_the_urw_fonts_have_real_names():

@@ -13,6 +13,7 @@ from pytest_pdfcmp._document.structure import DocumentPage, Word
 from pytest_pdfcmp._model.changes import Change, Property
 from pytest_pdfcmp._model.checks import Kind, Subject
 from pytest_pdfcmp._model.marks import hex_colour, look_alike
+from pytest_pdfcmp._model.options import POSITION_TOLERANCE
 from pytest_pdfcmp._model.page_parts import Font, Style
 
 # In points. Producers round sizes to 0.01; the smallest step that people choose is 0.25.
@@ -116,13 +117,25 @@ class Styles:
 
         return faces(self._match.old.values()) & faces(self._match.new.values())
 
+    def _have_same_widths(self, old_font: str, new_font: str) -> bool:
+        """Whether most words that went from one to the other do, at whatever size."""
+        lead = 0
+        for old, new in self._match.words.pairs:
+            a, b = old.spans[0], new.spans[0]
+            if (a.style.font, b.style.font, a.text) == (old_font, new_font, b.text) and a.reach:
+                lead += (
+                    1 if abs(a.reach * b.style.size / a.style.size - b.reach) <= POSITION_TOLERANCE else -1
+                )
+        return lead >= 0
+
     def _is_same_font(self, old: str, new: str) -> bool:
         """A font is its outlines. Under one name, other outlines are for the pixels to find."""
         if _face(old) == _face(new):
             return True
         if not _face(old) or not _face(new):
-            # A font that lost or gained its name did so for all of its words.
-            return (_face(old) or _face(new)) not in self._faces_on_both_sides
+            # A font that only lost or gained its name did so in all of its words, which kept their widths.
+            is_still_used = (_face(old) or _face(new)) in self._faces_on_both_sides
+            return not is_still_used and self._have_same_widths(old, new)
         before, after = self._old_outlines.get(old, {}), self._new_outlines.get(new, {})
         shared = before.keys() & after.keys()
         return bool(shared) and all(before[char] == after[char] for char in shared)
@@ -153,7 +166,7 @@ def _outlines_by_font(pages: Collection[DocumentPage]) -> dict[str, dict[str, in
 
 def style_value(style: Style, what: Property) -> str:
     values = {
-        Property.FONT: style.font,
+        Property.FONT: style.font or "unnamed font",
         Property.SIZE: f"{style.size:g} pt",
         Property.PAINT: style.paint,
         Property.SLANT: f"{style.slant} degrees",
