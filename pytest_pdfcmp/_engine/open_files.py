@@ -19,7 +19,9 @@ class OpenFileCache:
 
     def update(self, wanted: Collection[str], files: Mapping[str, IO[bytes]]) -> None:
         """Called between jobs, when no page is open."""
-        is_full = self._jobs >= JOBS_PER_OPENING
+        # Between two documents it costs next to nothing, so it is done sooner.
+        is_between = all(key not in wanted for key, _ in self._open)
+        is_full = self._jobs >= (JOBS_PER_OPENING // 4 if is_between else JOBS_PER_OPENING)
         needs_restart = any(file.needs_restart for file in self._open.values())
         for key, password in list(self._open):
             if is_full or key not in wanted:
