@@ -1,10 +1,14 @@
 """The other ways to snapshot a PDF, as people use them."""
 
 import io
+import logging
 import shutil
 import subprocess
 
 import pypdfium2
+
+# It warns of each XFA form.
+logging.getLogger("pypdfium2").setLevel(logging.ERROR)
 
 
 def png_snapshot(pdf, password=None):

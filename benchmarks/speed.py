@@ -15,7 +15,7 @@ CASES = {"unchanged": "Unchanged", "one_changed": "One page changed", "masked": 
 
 
 def measure(kind, pages, folder):
-    repeats = 3 if pages <= 100 else 1
+    repeats = 5 if pages <= 100 else 1
     pdfs = workloads.variants(kind, pages)
     for name, date in (("warm", "1 May 2026"), ("warm_changed", "2 May 2026")):
         pdfs[name] = workloads.reportlab(workloads.sheets(40, date=date))
