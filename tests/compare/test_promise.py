@@ -19,7 +19,7 @@ from pytest_pdfcmp import compare
 from pytest_pdfcmp._compare.causes import cause_id
 
 SEEDS = range(int(os.environ.get("PROMISE_SEEDS", "1")))
-BUGS_PER_DOCUMENT = 2
+BUGS_PER_DOCUMENT = 3
 
 UNSEEN_EDITS = ("masked-date", "drift", "none")
 ADDED_WORDS = ("row", "paragraph")

@@ -22,9 +22,8 @@ def test_labelled_pairs_from_real_producers(pair):
         assert sorted({change.kind for change in comparison.changes if not change.follows}) == pair["kinds"]
 
 
-# Every second one, for time. The accuracy benchmark has them all.
 @pytest.mark.parametrize(
-    "pair", [pair for pair in PAIRS[::2] if not pair.get("needs_pdf")], ids=lambda pair: pair["id"]
+    "pair", [pair for pair in PAIRS if not pair.get("needs_pdf")], ids=lambda pair: pair["id"]
 )
 def test_labelled_pairs_by_signatures_alone(pair):
     snapshot = snapshot_of(pair["before"], **pair["options"])
