@@ -168,10 +168,10 @@ def screen_pages(old: PageRequest, new: PageRequest) -> "PassedTrial | MaskedEdi
     from pytest_pdfcmp._snapshot.redaction import unpack_lost
 
     runs = _compare_runs(old, new)
-    if not runs:
+    if _are_exactly_the_same(old, new, runs):
+        return PassedTrial(is_exact=True)
+    if not runs or not runs.unlike:
         return None
-    if not runs.unlike:
-        return PassedTrial(is_exact=True) if old.lost == new.lost else None
     lines, tolerance = unpack_lost(old.lost, old.number).lines, new.file.options.position_tolerance
     if not lines or not (edit := value_edit(runs, old.file.open(), new.file.open(), tolerance)):
         return None
@@ -181,13 +181,17 @@ def screen_pages(old: PageRequest, new: PageRequest) -> "PassedTrial | MaskedEdi
 def try_pages(old: PageRequest, new: PageRequest, old_words: str) -> Trial:
     """`old_words` is from the old page's entry."""
     runs = _compare_runs(old, new)
-    if runs and not runs.unlike and old.lost == new.lost:
+    if _are_exactly_the_same(old, new, runs):
         return PassedTrial(is_exact=True)
 
     from pytest_pdfcmp._engine.close_look import try_readings
 
     with new.read_upright() as after, old.read_upright(like=after if runs else None) as before:
         return try_readings(before, after, new.file.options, runs=runs, old_words=old_words)
+
+
+def _are_exactly_the_same(old: PageRequest, new: PageRequest, runs: "Runs | None") -> bool:
+    return runs is not None and not runs.unlike and old.lost == new.lost
 
 
 def _compare_runs(old: PageRequest, new: PageRequest) -> "Runs | None":

@@ -136,8 +136,8 @@ class _GlyphReader:
                 extents[key] = (*self._extent(char, text, pen, left, right), self._kind(char, text, pen, y))
             offset, advance, kind = extents[key]
             style = pen.style
-            # Three times as quick as the record's own constructor.
             fields = left + offset, y, left + advance, text, style.size, style, pen.stretch
+            # Three times as quick as the record's own constructor.
             glyphs.append(tuple.__new__(kind, fields))
         return dict(directions)
 

@@ -64,7 +64,7 @@ def _path_marks(number: int, drawn: PageObject, clip: Box) -> Iterator[Mark]:
     is_filled, is_stroked = c_int(), c_int()
     c.FPDFPath_GetDrawMode(path, is_filled, is_stroked)
     segments = c.FPDFPath_CountSegments(path)
-    fill = _colour(c.FPDFPageObj_GetFillColor, path) if is_filled.value else None
+    fill = colour_of(c.FPDFPageObj_GetFillColor, path) if is_filled.value else None
     box = drawn.box.within(clip)
     if not is_stroked.value:
         if is_rule(box) and segments <= 2 * MAX_RECTANGLE_SEGMENTS:
@@ -77,7 +77,7 @@ def _path_marks(number: int, drawn: PageObject, clip: Box) -> Iterator[Mark]:
     matrix = matrix_of(path).multiply(drawn.nesting.to_display)
     width = round(stroke_width(path, matrix), 2)
     paint = Paint(
-        Subject.SHAPE, fill, _colour(c.FPDFPageObj_GetStrokeColor, path), width, _dash(path, matrix)
+        Subject.SHAPE, fill, colour_of(c.FPDFPageObj_GetStrokeColor, path), width, _dash(path, matrix)
     )
     lines = [] if fill else _level_lines(path, segments, matrix, width)
     for line in lines:
@@ -105,7 +105,8 @@ def _level_lines(path: Handle, segments: int, matrix: Any, width: float) -> list
     return lines
 
 
-def _colour(read: Any, path: Handle) -> Colour:
+def colour_of(read: Any, path: Handle) -> Colour:
+    """Opaque black if PDFium gives none."""
     red, green, blue, alpha = c_uint(), c_uint(), c_uint(), c_uint(255)
     read(path, red, green, blue, alpha)
     return red.value, green.value, blue.value, alpha.value

@@ -1,6 +1,5 @@
 """Finds the text in translucent groups, whose own colour does not tell that. CSS `opacity` makes them."""
 
-import ctypes
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ import pypdfium2.raw as c
 from pytest_pdfcmp._model.geometry import turn
 from pytest_pdfcmp._model.page import Span
 from pytest_pdfcmp._pdf.calls import Handle
+from pytest_pdfcmp._pdf.marks import colour_of
 from pytest_pdfcmp._pdf.objects import PageObjects, matrix_of
 
 # In points. Spans are rounded to a twentieth.
@@ -38,5 +38,4 @@ def group_opacities(objects: PageObjects, spans: Sequence[Span]) -> dict[Span, f
 
 
 def _opacity(form: Handle) -> float:
-    red, green, blue, alpha = (ctypes.c_uint() for _ in range(4))
-    return alpha.value / 255 if c.FPDFPageObj_GetFillColor(form, red, green, blue, alpha) else 1.0
+    return colour_of(c.FPDFPageObj_GetFillColor, form)[3] / 255

@@ -64,9 +64,9 @@ class PenReader:
         height = abs(along[0] * up[1] - along[1] * up[0]) / em
         slant = math.degrees(math.atan2((along[0] * up[0] + along[1] * up[1]) / em, height))
         style = Style(font_name(font), max(round(height, 2), 0.01), color, _PAINTS[mode], round(slant))
-        # A Type 3 font picks its own units.
-        stretch = 1.0 if is_type3(font) else max(round(em / style.size, 2), 0.01)
-        return Pen(style, _direction(*along), em, font, is_type3(font), stretch)
+        picks_own_units = is_type3(font)
+        stretch = 1.0 if picks_own_units else max(round(em / style.size, 2), 0.01)
+        return Pen(style, _direction(*along), em, font, picks_own_units, stretch)
 
     def _vector(self, x: float, y: float) -> tuple[float, float]:
         matrix = self._to_display

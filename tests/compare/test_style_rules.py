@@ -1,13 +1,12 @@
 """One edit of style is one cause, which names its places and covers for nothing else."""
 
+import ledgers
 import pytest
 from documents import drawn, prose, showing, together, writing
 from PIL import Image, ImageDraw, ImageOps
 from producers import typeset
 
-from pytest_pdfcmp import compare
 from pytest_pdfcmp._compare.rules.style.families import parted
-from pytest_pdfcmp._report.records import causes_across, findings_json, with_causes
 
 PURPLE, TEAL = "#5b2c86", "#0a6b74"
 BARS = (30, 55, 80, 45)
@@ -15,8 +14,7 @@ BARS = (30, 55, 80, 45)
 
 def run(*pairs):
     """The causes of a run with a test for each pair, and the numbers of the tests that have them."""
-    records = [{"id": at, "findings": findings_json(compare(*pair))} for at, pair in enumerate(pairs)]
-    return {cause["text"]: cause["failures"] for cause in causes_across(with_causes(records))}
+    return {cause["text"]: cause["failures"] for cause in ledgers.run(*pairs)}
 
 
 def chart(colour, bars=BARS, second="#777777"):
